@@ -1,0 +1,23 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_XOPEN_SOURCE=700 $(CORE_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
+
+lib_LTLIBRARIES = libweir.la
+libweir_la_SOURCES =
+libweir_la_LIBADD = $(CORE_LIBS) -lm
+pkginclude_HEADERS =
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_DIST =
+
+include include/local.am
+include base/local.am
+include rdf/local.am
+include store/local.am
+include sparql/local.am
+include rete/local.am
+include engine/local.am
+include dialects/local.am
+include cli/local.am
+include tests/local.am

@@ -1,0 +1,63 @@
+#include "base/arena.h"
+
+#include <string.h>
+
+enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 20 };
+
+struct ArenaChunk {
+  ArenaChunk *older;
+  size_t size;
+  _Alignas(16) char bytes[];
+};
+
+void *arena_refill(Arena *arena, size_t size) {
+  size_t chunk_size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
+  if (chunk_size > LARGEST_CHUNK)
+    chunk_size = LARGEST_CHUNK;
+  if (chunk_size < size)
+    chunk_size = size;
+  ArenaChunk *chunk = mem_alloc(sizeof *chunk + chunk_size);
+  chunk->older = arena->chunks;
+  chunk->size = chunk_size;
+  *arena = (Arena){chunk->bytes + size, chunk_size - size, chunk};
+  return chunk->bytes;
+}
+
+void *arena_zalloc(Arena *arena, size_t count, size_t size) {
+  return memset(arena_alloc(arena, count * size), 0, count * size);
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size) {
+  void *copy = arena_alloc(arena, size);
+  return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_text(Arena *arena, const char *text, size_t length) {
+  char *copy = arena_alloc(arena, length + 1);
+  if (length)
+    memcpy(copy, text, length);
+  copy[length] = '\0';
+  return copy;
+}
+
+static void free_chunks(ArenaChunk *chunk) {
+  while (chunk) {
+    ArenaChunk *older = chunk->older;
+    mem_free(chunk);
+    chunk = older;
+  }
+}
+
+void arena_reset(Arena *arena) {
+  ArenaChunk *newest = arena->chunks;
+  if (!newest)
+    return;
+  free_chunks(newest->older);
+  newest->older = NULL;
+  *arena = (Arena){newest->bytes, newest->size, newest};
+}
+
+void arena_free(Arena *arena) {
+  free_chunks(arena->chunks);
+  *arena = (Arena){0};
+}

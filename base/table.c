@@ -1,0 +1,117 @@
+#include "base/table.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+enum { FIRST_SLOTS = 8, SLOTS_KEPT_BY_CLEAR = 256 };
+
+void table_init(Table *table, size_t key_words, size_t payload_bytes) {
+  size_t entry_words = key_words + (payload_bytes + 7) / 8;
+  *table = (Table){.key_words = (uint32_t)key_words,
+                   .entry_words = (uint32_t)(entry_words ? entry_words : 1)};
+}
+
+void table_free(Table *table) {
+  mem_free(table->slots);
+  mem_free(table->entries);
+  *table = (Table){.key_words = table->key_words, .entry_words = table->entry_words};
+}
+
+void table_clear(Table *table) {
+  /* One large use must not make every later clearing slow. */
+  if (table->mask >= SLOTS_KEPT_BY_CLEAR && table->count < table->mask / 16) {
+    table_free(table);
+    return;
+  }
+  if (table->count)
+    memset(table->slots, 0, ((size_t)table->mask + 1) * sizeof *table->slots);
+  table->count = table->highest = table->vacant = 0;
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static inline TableSlot *probe(const Table *table, const uint64_t *key, uint32_t hash) {
+  for (uint32_t at = hash & table->mask;; at = (at + 1) & table->mask) {
+    TableSlot *slot = &table->slots[at];
+    if (!slot->id ||
+        (slot->hash == hash && words_equal(table_key(table, slot->id), key, table->key_words)))
+      return slot;
+  }
+}
+
+uint32_t table_find(const Table *table, const uint64_t *key) {
+  return table->count ? probe(table, key, hash_words(key, table->key_words))->id : 0;
+}
+
+static void grow_slots(Table *table) {
+  size_t old_size = table->slots ? (size_t)table->mask + 1 : 0;
+  size_t size = old_size ? old_size * 2 : FIRST_SLOTS;
+  TableSlot *slots = mem_zalloc(size, sizeof *slots);
+  table->mask = (uint32_t)(size - 1);
+  for (size_t i = 0; i < old_size; i++) {
+    if (!table->slots[i].id)
+      continue;
+    uint32_t at = table->slots[i].hash & table->mask;
+    while (slots[at].id)
+      at = (at + 1) & table->mask;
+    slots[at] = table->slots[i];
+  }
+  mem_free(table->slots);
+  table->slots = slots;
+}
+
+static uint32_t take_entry(Table *table) {
+  uint32_t id = table->vacant;
+  if (id) {
+    table->vacant = (uint32_t)*table_key(table, id);
+    return id;
+  }
+  if (table->highest == table->capacity) {
+    table->capacity += table->capacity / 2 + 2;
+    table->entries = mem_resize(table->entries, table->capacity, table->entry_words * sizeof(uint64_t));
+  }
+  return ++table->highest;
+}
+
+uint32_t table_insert(Table *table, const uint64_t *key, bool *created) {
+  if (UNLIKELY(table->count >= table->mask / 2))
+    grow_slots(table);
+  uint32_t hash = hash_words(key, table->key_words);
+  TableSlot *slot = probe(table, key, hash);
+  *created = !slot->id;
+  if (slot->id)
+    return slot->id;
+  *slot = (TableSlot){hash, take_entry(table)};
+  table->count++;
+  uint64_t *entry = table_key(table, slot->id);
+  for (uint32_t i = 0; i < table->entry_words; i++)
+    entry[i] = i < table->key_words ? key[i] : 0;
+  return slot->id;
+}
+
+void table_remove(Table *table, uint32_t id) {
+  uint32_t mask = table->mask;
+  uint32_t hole = hash_words(table_key(table, id), table->key_words) & mask;
+  while (table->slots[hole].id != id)
+    hole = (hole + 1) & mask;
+  for (uint32_t at = (hole + 1) & mask; table->slots[at].id; at = (at + 1) & mask) {
+    if (((at - table->slots[at].hash) & mask) >= ((at - hole) & mask)) {
+      table->slots[hole] = table->slots[at];
+      hole = at;
+    }
+  }
+  table->slots[hole].id = 0;
+  *table_key(table, id) = table->vacant;
+  table->vacant = id;
+  table->count--;
+}
+
+uint32_t table_next(const Table *table, uint32_t *cursor) {
+  while (table->count && *cursor <= table->mask) {
+    uint32_t id = table->slots[(*cursor)++].id;
+    if (id)
+      return id;
+  }
+  return 0;
+}

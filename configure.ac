@@ -1,0 +1,16 @@
+AC_INIT([weir], [0.1.0])
+AC_CONFIG_SRCDIR([include/weir/weir.h])
+AC_CONFIG_AUX_DIR([autotools])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-shared])
+
+PKG_CHECK_MODULES([CORE], [libxxhash libpcre2-8 libutf8proc libcrypto zlib serd-0 raptor2])
+PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
+AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,40 @@
+/* The one-shot evaluator. It reads a store and changes nothing, and retains no term. */
+#ifndef WEIR_SPARQL_EVAL_H
+#define WEIR_SPARQL_EVAL_H
+
+#include "rdf/event.h"
+#include "rdf/load.h"
+#include "sparql/algebra.h"
+#include "store/store.h"
+
+typedef struct {
+  const Store *store;
+  Dict *dict; /* the store's, or an overlay of it */
+  WeirTime now;
+  uint64_t seed;
+
+  /* Polled now and then; true ends the evaluation with WEIR_STOPPED. May be NULL. */
+  bool (*should_stop)(void *data);
+  size_t memory_limit; /* bytes of rows held at once, past which it ends with WEIR_LIMIT; 0: none */
+
+  /* The events in a window, borrowed until the evaluation ends. For a stream variable, those of
+   * every stream. With no such function, a statement that names a stream is refused. */
+  const Event *(*window)(void *data, const StreamSource *source, size_t *count);
+  const Event *tick_event; /* seen by GRAPH ?variable beside the stored graphs; may be NULL */
+  void *data;
+} EvalOptions;
+
+/* `row` is indexed by variable, and borrowed. A status other than WEIR_OK stops the evaluation. */
+typedef WeirStatus (*SolutionSink)(void *data, const Term *row);
+
+/* The solutions of the statement's `where`, over its dataset, in order if it has one. */
+WeirStatus eval_solutions(const Statement *statement, const EvalOptions *options, SolutionSink sink, void *data, WeirError *error);
+
+/* The solutions of `pattern`, which is the inside of one of the statement's STREAM blocks, when
+ * the window holds just `event`. Reads no store. */
+WeirStatus eval_in_event(const Statement *statement, const Op *pattern, const Event *event, const EvalOptions *options, SolutionSink sink, void *data);
+
+/* The graph of a CONSTRUCT or DESCRIBE, each quad once. */
+WeirStatus eval_graph(const Statement *statement, const EvalOptions *options, QuadSink sink, void *data, WeirError *error);
+
+#endif
