@@ -15,7 +15,8 @@ void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments) {
   va_end(again);
   if (length <= 0)
     return;
-  (void)vsnprintf(buffer_reserve(buffer, (size_t)length + 1), (size_t)length + 1, format, arguments);
+  (void)vsnprintf(buffer_reserve(buffer, (size_t)length + 1), (size_t)length + 1, format,
+                  arguments);
   buffer->length += (size_t)length;
 }
 

@@ -15,7 +15,8 @@ WeirStatus error_vset(WeirError *error, WeirStatus status, const char *format, v
   if (!error)
     return status;
   *error = (WeirError){.status = status};
-  if (vsnprintf(error->message, sizeof error->message, format, arguments) >= (int)sizeof error->message) {
+  if (vsnprintf(error->message, sizeof error->message, format, arguments) >=
+      (int)sizeof error->message) {
     size_t cut = sizeof error->message - sizeof "...";
     while (cut && continues_character(error->message[cut]))
       cut--;
@@ -64,7 +65,8 @@ void error_excerpt(WeirError *error, const char *text, size_t length, size_t off
   error->caret = (unsigned)(offset - start);
 }
 
-void error_locate(WeirError *error, const char *file, const char *text, size_t length, size_t offset) {
+void error_locate(WeirError *error, const char *file, const char *text, size_t length,
+                  size_t offset) {
   unsigned line = 1;
   unsigned column = 1;
   for (size_t i = 0; i < offset && i < length; i++) {
@@ -84,7 +86,8 @@ static void add_printable(Buffer *out, const char *text) {
     unsigned char byte = (unsigned char)*text;
     bool is_c1 = byte == 0xc2 && ((unsigned char)text[1] & 0xe0) == 0x80;
     text += is_c1;
-    buffer_add_char(out, (char)(is_c1 || byte == 0x7f || (byte < ' ' && byte != '\t') ? '?' : byte));
+    buffer_add_char(out,
+                    (char)(is_c1 || byte == 0x7f || (byte < ' ' && byte != '\t') ? '?' : byte));
   }
 }
 

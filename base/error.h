@@ -9,8 +9,10 @@
 #include "weir/status.h"
 
 /* Clears the error, sets its message, and returns `status`. */
-PRINTF_LIKE(3, 4) WeirStatus error_set(WeirError *error, WeirStatus status, const char *format, ...);
-PRINTF_LIKE(3, 0) WeirStatus error_vset(WeirError *error, WeirStatus status, const char *format, va_list arguments);
+PRINTF_LIKE(3, 4)
+WeirStatus error_set(WeirError *error, WeirStatus status, const char *format, ...);
+PRINTF_LIKE(3, 0)
+WeirStatus error_vset(WeirError *error, WeirStatus status, const char *format, va_list arguments);
 
 /* Adds the place. `file` may be NULL. */
 void error_place(WeirError *error, const char *file, unsigned line, unsigned column);
@@ -19,7 +21,8 @@ void error_place(WeirError *error, const char *file, unsigned line, unsigned col
 void error_excerpt(WeirError *error, const char *text, size_t length, size_t offset);
 
 /* Adds both, for a text that is at hand from its first byte. */
-void error_locate(WeirError *error, const char *file, const char *text, size_t length, size_t offset);
+void error_locate(WeirError *error, const char *file, const char *text, size_t length,
+                  size_t offset);
 
 /* Appends "file:line:column: LABELmessage", the line and a caret. Control characters become
  * '?', so that input cannot drive a terminal. `label` may be NULL. */

@@ -38,7 +38,8 @@ static void merge_sort(const Sorter *sorter, char *items, size_t count) {
 void sort_items(void *items, size_t count, size_t size, SortCompare compare, void *context) {
   _Alignas(16) char small[1024];
   size_t spare_size = count / 2 * size;
-  Sorter sorter = {size, compare, context, spare_size <= sizeof small ? small : mem_alloc(spare_size)};
+  Sorter sorter = {size, compare, context,
+                   spare_size <= sizeof small ? small : mem_alloc(spare_size)};
   merge_sort(&sorter, items, count);
   if (sorter.spare != small)
     mem_free(sorter.spare);

@@ -69,7 +69,8 @@ static uint32_t take_entry(Table *table) {
   }
   if (table->highest == table->capacity) {
     table->capacity += table->capacity / 2 + 2;
-    table->entries = mem_resize(table->entries, table->capacity, table->entry_words * sizeof(uint64_t));
+    table->entries =
+        mem_resize(table->entries, table->capacity, table->entry_words * sizeof(uint64_t));
   }
   return ++table->highest;
 }

@@ -40,7 +40,7 @@ void table_remove(Table *table, uint32_t id);
 /* The next entry in no particular order, or 0. Start `*cursor` at 0; do not change the table. */
 uint32_t table_next(const Table *table, uint32_t *cursor);
 
-#define TABLE_EACH(id, table) \
+#define TABLE_EACH(id, table)                                                                      \
   for (uint32_t id##_cursor = 0, id = 0; ((id) = table_next(table, &id##_cursor)) != 0;)
 
 static inline uint64_t *table_key(const Table *table, uint32_t id) {

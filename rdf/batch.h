@@ -22,8 +22,8 @@ struct WeirBatch {
   VEC(BatchItem) items;
   VEC(Triple) triples;
   VEC(WeirError) errors;
-  Dict *importer;      /* the engine's dictionary, once the batch has been fed */
-  VEC(Term) imported;  /* terms of `importer`, retained until the batch is freed */
+  Dict *importer;     /* the engine's dictionary, once the batch has been fed */
+  VEC(Term) imported; /* terms of `importer`, retained until the batch is freed */
 };
 
 WeirBatch *batch_new(const char *source);

@@ -29,7 +29,8 @@ size_t time_format(WeirTime time, char out[TIME_TEXT_SIZE]);
 
 /* These return NULL, or the cause of the refusal as a constant string. */
 
-/* An xsd:dateTime or xsd:date; a space may stand for the T. Digits past microseconds are dropped. */
+/* An xsd:dateTime or xsd:date; a space may stand for the T. Digits past microseconds are dropped.
+ */
 const char *time_parse(const char *text, size_t length, int default_zone_minutes, WeirTime *out);
 
 /* "Z", "UTC", "+02:00", "-0530" or "+02". */

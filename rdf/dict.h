@@ -29,10 +29,12 @@ Term dict_blank(Dict *dict, const char *label, size_t length);
 
 /* For a datatype from TYPE_STRING on. The text need not be valid for it. */
 Term dict_literal(Dict *dict, const char *text, size_t length, Datatype datatype);
-Term dict_typed_literal(Dict *dict, const char *text, size_t length, const char *datatype, size_t datatype_length);
+Term dict_typed_literal(Dict *dict, const char *text, size_t length, const char *datatype,
+                        size_t datatype_length);
 
 /* Tags differing in case are one tag, kept in BCP 47's usual case: en-GB, zh-Hant. */
-Term dict_language_literal(Dict *dict, const char *text, size_t length, const char *tag, size_t tag_length);
+Term dict_language_literal(Dict *dict, const char *text, size_t length, const char *tag,
+                           size_t tag_length);
 Term dict_integer(Dict *dict, int64_t value);
 Term dict_date_time(Dict *dict, WeirTime time); /* in UTC */
 

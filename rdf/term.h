@@ -24,8 +24,8 @@ typedef struct {
 
 /* The datatypes that weir computes with. */
 typedef enum {
-  TYPE_NONE,  /* not a literal */
-  TYPE_OTHER, /* its IRI is the entry's suffix */
+  TYPE_NONE,        /* not a literal */
+  TYPE_OTHER,       /* its IRI is the entry's suffix */
   TYPE_LANG_STRING, /* the language tag is the entry's suffix */
   TYPE_STRING,
   TYPE_BOOLEAN,
@@ -79,7 +79,14 @@ typedef struct {
   char text[];
 } TermEntry;
 
-typedef enum { TAG_ENTRY, TAG_INTEGER, TAG_DECIMAL, TAG_DATE_TIME, TAG_BOOLEAN, TAG_MARK = 7 } TermTag;
+typedef enum {
+  TAG_ENTRY,
+  TAG_INTEGER,
+  TAG_DECIMAL,
+  TAG_DATE_TIME,
+  TAG_BOOLEAN,
+  TAG_MARK = 7
+} TermTag;
 
 #define TERM_FALSE ((Term)TAG_BOOLEAN)
 #define TERM_TRUE ((Term)(8 | TAG_BOOLEAN))

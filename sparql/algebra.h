@@ -244,11 +244,11 @@ typedef struct {
 } Template;
 
 typedef enum {
-  STATEMENT_SELECT,   /* `where` is an OP_SELECT */
+  STATEMENT_SELECT, /* `where` is an OP_SELECT */
   STATEMENT_ASK,
-  STATEMENT_DESCRIBE, /* `described` */
-  STATEMENT_RULE,     /* any of the three templates: CONSTRUCT, DELETE/INSERT, DELETE WHERE */
-  STATEMENT_VIEW,     /* `construct`, whose quads all name the view's graph */
+  STATEMENT_DESCRIBE,    /* `described` */
+  STATEMENT_RULE,        /* any of the three templates: CONSTRUCT, DELETE/INSERT, DELETE WHERE */
+  STATEMENT_VIEW,        /* `construct`, whose quads all name the view's graph */
   STATEMENT_INSERT_DATA, /* `inserts`; `where` is NULL from here on */
   STATEMENT_DELETE_DATA, /* `deletes` */
   STATEMENT_LOAD,        /* from.name into `to` */
@@ -316,6 +316,7 @@ void script_free(Script *script);
 
 /* Sets the error, with the place of `offset` in the script, and returns `status`. */
 PRINTF_LIKE(5, 6)
-WeirStatus script_error(const Script *script, size_t offset, WeirError *error, WeirStatus status, const char *format, ...);
+WeirStatus script_error(const Script *script, size_t offset, WeirError *error, WeirStatus status,
+                        const char *format, ...);
 
 #endif

@@ -28,13 +28,16 @@ typedef struct {
 typedef WeirStatus (*SolutionSink)(void *data, const Term *row);
 
 /* The solutions of the statement's `where`, over its dataset, in order if it has one. */
-WeirStatus eval_solutions(const Statement *statement, const EvalOptions *options, SolutionSink sink, void *data, WeirError *error);
+WeirStatus eval_solutions(const Statement *statement, const EvalOptions *options, SolutionSink sink,
+                          void *data, WeirError *error);
 
 /* The solutions of `pattern`, which is the inside of one of the statement's STREAM blocks, when
  * the window holds just `event`. Reads no store. */
-WeirStatus eval_in_event(const Statement *statement, const Op *pattern, const Event *event, const EvalOptions *options, SolutionSink sink, void *data);
+WeirStatus eval_in_event(const Statement *statement, const Op *pattern, const Event *event,
+                         const EvalOptions *options, SolutionSink sink, void *data);
 
 /* The graph of a CONSTRUCT or DESCRIBE, each quad once. */
-WeirStatus eval_graph(const Statement *statement, const EvalOptions *options, QuadSink sink, void *data, WeirError *error);
+WeirStatus eval_graph(const Statement *statement, const EvalOptions *options, QuadSink sink,
+                      void *data, WeirError *error);
 
 #endif

@@ -21,6 +21,7 @@ typedef struct {
 } ParseOptions;
 
 /* On success the caller owns *out. Dialects are recognised from the text. */
-WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, Script **out, WeirError *error);
+WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, Script **out,
+                        WeirError *error);
 
 #endif

@@ -10,11 +10,13 @@ typedef struct {
   void (*insert)(void *data, const Quad *quad);
   void (*remove)(void *data, const Quad *quad);
   /* Reads the document for a LOAD into `sink`. With NULL, LOAD is refused. */
-  WeirStatus (*fetch)(void *data, const char *iri, QuadSink sink, void *sink_data, WeirError *error);
+  WeirStatus (*fetch)(void *data, const char *iri, QuadSink sink, void *sink_data,
+                      WeirError *error);
   void *data;
 } UpdateTarget;
 
 /* Runs one operation. If it fails it has changed nothing. */
-WeirStatus update_run(const Statement *statement, const EvalOptions *options, const UpdateTarget *target, WeirError *error);
+WeirStatus update_run(const Statement *statement, const EvalOptions *options,
+                      const UpdateTarget *target, WeirError *error);
 
 #endif

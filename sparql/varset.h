@@ -39,7 +39,7 @@ size_t varset_count(VarSet set);
 Var varset_next(const VarSet *set, Var from);
 
 /* `set` is an lvalue. */
-#define VARSET_EACH(var, set) \
+#define VARSET_EACH(var, set)                                                                      \
   for (Var var = varset_next(&(set), 0); (var) != VAR_NONE; (var) = varset_next(&(set), (var) + 1))
 
 #endif

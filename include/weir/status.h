@@ -6,13 +6,13 @@
 
 typedef enum {
   WEIR_OK,
-  WEIR_BAD_SYNTAX,   /* the text is not in the language */
-  WEIR_BAD_INPUT,    /* well formed, but its meaning is refused */
-  WEIR_UNSUPPORTED,  /* legal, but weir does not run it */
-  WEIR_LIMIT,        /* past a stated size, depth or count */
-  WEIR_IO,           /* a file could not be read or written */
-  WEIR_ROLLED_BACK,  /* rules did not come to rest, so the input had no effect */
-  WEIR_STOPPED       /* a sink or a deadline asked to stop */
+  WEIR_BAD_SYNTAX,  /* the text is not in the language */
+  WEIR_BAD_INPUT,   /* well formed, but its meaning is refused */
+  WEIR_UNSUPPORTED, /* legal, but weir does not run it */
+  WEIR_LIMIT,       /* past a stated size, depth or count */
+  WEIR_IO,          /* a file could not be read or written */
+  WEIR_ROLLED_BACK, /* rules did not come to rest, so the input had no effect */
+  WEIR_STOPPED      /* a sink or a deadline asked to stop */
 } WeirStatus;
 
 /* Holds no pointer, so it can be copied and outlives what it describes. */
@@ -22,7 +22,7 @@ typedef struct {
   unsigned caret;        /* byte offset of the place within `excerpt` */
   char file[256];        /* the caller's name for the input; may be empty */
   char message[400];
-  char excerpt[160];     /* the part of the line around the place; may be empty */
+  char excerpt[160]; /* the part of the line around the place; may be empty */
 } WeirError;
 
 /* Microseconds since the Unix epoch, and a number of microseconds. */

@@ -19,10 +19,12 @@ void harness_add(const char *suite, const char *name, void (*run)(void)) {
   VEC_PUSH(registered, (Registered){suite, name, run});
 }
 
-void harness_assert_text(const char *actual, const char *expected, const char *file, unsigned line) {
+void harness_assert_text(const char *actual, const char *expected, const char *file,
+                         unsigned line) {
   bool same = actual && expected ? strcmp(actual, expected) == 0 : actual == expected;
   if (!same)
-    printf("%s:%u:\n  expected: %s\n  actual:   %s\n", file, line, expected ? expected : "NULL", actual ? actual : "NULL");
+    printf("%s:%u:\n  expected: %s\n  actual:   %s\n", file, line, expected ? expected : "NULL",
+           actual ? actual : "NULL");
   CU_assertImplementation(same, line, "the texts are equal", file, "", CU_FALSE);
 }
 

@@ -8,11 +8,11 @@
 
 void harness_add(const char *suite, const char *name, void (*run)(void));
 
-#define TEST(suite, name) \
-  static void test_##suite##_##name(void); \
-  __attribute__((constructor)) static void add_##suite##_##name(void) { \
-    harness_add(#suite, #name, test_##suite##_##name); \
-  } \
+#define TEST(suite, name)                                                                          \
+  static void test_##suite##_##name(void);                                                         \
+  __attribute__((constructor)) static void add_##suite##_##name(void) {                            \
+    harness_add(#suite, #name, test_##suite##_##name);                                             \
+  }                                                                                                \
   static void test_##suite##_##name(void)
 
 /* Prints both strings if they differ. Either may be NULL. */
