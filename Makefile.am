@@ -21,3 +21,8 @@ include engine/local.am
 include dialects/local.am
 include cli/local.am
 include tests/local.am
+
+EXTRA_DIST += LICENSE README.md docs scripts
+
+.PHONY: test-programs
+test-programs: $(check_PROGRAMS)

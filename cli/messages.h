@@ -1,0 +1,19 @@
+/* Messages on standard error. Control characters never reach the terminal. Any thread may call. */
+#ifndef WEIR_CLI_MESSAGES_H
+#define WEIR_CLI_MESSAGES_H
+
+#include "base/memory.h"
+#include "weir/status.h"
+
+/* "weir: MESSAGE" and "weir: warning: MESSAGE". */
+PRINTF_LIKE(1, 2) void complain(const char *format, ...);
+PRINTF_LIKE(1, 2) void caution(const char *format, ...);
+
+/* "file:line:column: message", the line and a caret; "weir: message" if it has no place. */
+void print_error(const WeirError *error);
+void print_warning(const WeirError *warning);
+
+/* Shows a line of progress, which the next message or status replaces. "" takes it away. */
+void show_status(const char *line);
+
+#endif

@@ -1,0 +1,57 @@
+/* The options that prepare an engine, alike in every subcommand that has one. */
+#ifndef WEIR_CLI_SETUP_H
+#define WEIR_CLI_SETUP_H
+
+#include "cli/options.h"
+#include "weir/engine.h"
+
+typedef struct {
+  const char *argument;          /* a file, or the name of a rule set of the library */
+  VEC(WeirParameter) parameters; /* the names are owned */
+} StatementArgument;
+
+typedef struct {
+  Strings data;
+  VEC(StatementArgument) statements;
+  WeirEngineOptions engine; /* the caller adds the sinks */
+} Setup;
+
+/* --data, --rules, --query, --set, --retain, --dialect and --seed, into a Setup. */
+extern const Option setup_options[];
+
+/* With a random seed. */
+Setup setup_defaults(void);
+void setup_free(Setup *setup);
+
+/* The taker of --rules, for a subcommand whose operands are statement files too. */
+const char *setup_take_statements(void *setup, const char *value);
+
+typedef VEC(WeirSource) Sources;
+
+/* Reads the statement files. Their parameters are borrowed from the setup. Complains and returns
+ * false if one cannot be read; the sources are to be freed either way. */
+bool setup_read_statements(const Setup *setup, Sources *sources);
+void sources_free(Sources *sources);
+
+/* Loads the data, then registers all the statements in one tick. Complains and returns NULL on
+ * failure. */
+WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine);
+
+typedef struct {
+  WeirClockOptions clock;
+  WeirReaderOptions reader; /* its time_property is owned */
+} Timing;
+
+/* --time-property and --timezone, into a Timing. */
+extern const Option event_time_options[];
+
+/* --lateness and --grace, into a Timing. */
+extern const Option clock_options[];
+
+Timing timing_defaults(void);
+void timing_free(Timing *timing);
+
+/* A taker for a WeirDuration. */
+const char *option_duration(void *duration, const char *value);
+
+#endif
