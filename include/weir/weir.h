@@ -3,6 +3,7 @@
 #define WEIR_WEIR_H
 
 #include "weir/engine.h"
+#include "weir/functions.h"
 #include "weir/memory.h"
 #include "weir/reader.h"
 #include "weir/status.h"
