@@ -152,6 +152,9 @@ static inline int64_t term_date_time_millis(Term term) {
   return (int64_t)term >> 12;
 }
 
+/* The xsd:dateTime in UTC with the fewest digits, for a time in the years 1 to 9999. */
+Term term_inline_utc(int64_t millis);
+
 /* False if it has no zone. */
 bool term_date_time_zone(Term term, int *minutes);
 

@@ -20,6 +20,7 @@ bool expr_has_exists(const Expr *expr);
 
 /* The union of the BuiltinFlags of its calls, those inside EXISTS included. */
 unsigned expr_flags(const Expr *expr);
+unsigned op_flags(const Op *op);
 
 /* Calls `test` on `op` and all below it, inside EXISTS too, until one call returns true. */
 bool op_any(const Op *op, bool (*test)(const Op *op, void *data), void *data);

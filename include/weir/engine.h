@@ -54,7 +54,8 @@ typedef struct {
   bool retain_events; /* add each event to the store's graph of its name */
   bool instans;       /* read statements in the INSTANS dialect */
   bool trace;
-  uint64_t seed; /* of RAND, BNODE and UUID */
+  uint64_t seed;                         /* of RAND, BNODE and UUID */
+  const struct WeirFunctions *functions; /* added by the caller; borrowed; may be NULL */
   void (*on_report)(void *data, const WeirReport *report);
   void (*on_notice)(void *data, WeirNoticeKind kind, const WeirError *notice);
   void *data;

@@ -1,0 +1,24 @@
+#include "sparql/algebra.h"
+
+#include "base/error.h"
+
+void script_free(Script *script) {
+  if (!script)
+    return;
+  VEC_FREE(script->statements);
+  VEC_FREE(script->prefixes);
+  VEC_FREE(script->notes);
+  VEC_FREE(script->constants);
+  arena_free(&script->arena);
+  mem_free(script);
+}
+
+WeirStatus script_error(const Script *script, size_t offset, WeirError *error, WeirStatus status,
+                        const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  error_vset(error, status, format, arguments);
+  va_end(arguments);
+  error_locate(error, script->file, script->text, script->length, offset);
+  return status;
+}
