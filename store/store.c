@@ -1,0 +1,120 @@
+/* Changing the store, and the lives of its snapshots.
+ *
+ * A snapshot retains no term when it is made. A quad that leaves the store hands its references
+ * to a live snapshot that has it, if there is one. So a snapshot holds on to at most its own
+ * contents, however long it lives and however much the store changes. */
+#include <assert.h>
+
+#include "base/memory.h"
+#include "store/indexes.h"
+
+Store *store_new(Dict *dict) {
+  Store *store = MEM_NEW(Store);
+  store->dict = dict;
+  for (Index index = 0; index < INDEX_COUNT; index++)
+    store->trees[index].arity = index < INDEX_SPGO ? 3 : KEY_COLUMNS;
+  return store;
+}
+
+/* Gives up the references that a quad had in the store or in a snapshot. */
+static inline void let_go(Store *origin, const Quad *quad) {
+  Term terms[KEY_COLUMNS] = {quad->s, quad->p, quad->o, quad->g};
+  for (Store *snapshot = origin->snapshots; snapshot; snapshot = snapshot->snapshots) {
+    if (!store_contains(snapshot, quad))
+      continue;
+    bool is_new;
+    table_insert(&snapshot->kept, terms, &is_new);
+    if (is_new)
+      return;
+    break;
+  }
+  terms_release(origin->dict, terms, KEY_COLUMNS);
+}
+
+static bool let_go_visit(void *origin, const Quad *quad) {
+  let_go(origin, quad);
+  return true;
+}
+
+static void free_indexes(Store *store) {
+  for (Index index = 0; index < INDEX_COUNT; index++)
+    tree_free(&store->trees[index]);
+  mem_free(store);
+}
+
+static void free_snapshot(Store *snapshot) {
+  Store **link = &snapshot->origin->snapshots;
+  while (*link != snapshot)
+    link = &(*link)->snapshots;
+  *link = snapshot->snapshots;
+  TABLE_EACH (id, &snapshot->kept) {
+    const Term *terms = table_key(&snapshot->kept, id);
+    let_go(snapshot->origin, &(Quad){terms[0], terms[1], terms[2], terms[3]});
+  }
+  table_free(&snapshot->kept);
+  free_indexes(snapshot);
+}
+
+void store_free(Store *store) {
+  if (!store)
+    return;
+  Store *origin = store->origin ? store->origin : store;
+  if (store == origin)
+    origin->is_freed = true;
+  else
+    free_snapshot(store);
+  if (!origin->is_freed || origin->snapshots)
+    return;
+  store_scan(origin, &(Quad){.g = TERM_DEFAULT_GRAPH}, let_go_visit, origin);
+  store_scan(origin, &(Quad){0}, let_go_visit, origin);
+  free_indexes(origin);
+}
+
+Store *store_snapshot(Store *store) {
+  Store *snapshot = MEM_NEW(Store);
+  for (Index index = 0; index < INDEX_COUNT; index++)
+    snapshot->trees[index] = tree_share(&store->trees[index]);
+  snapshot->dict = store->dict;
+  snapshot->origin = store->origin ? store->origin : store;
+  snapshot->snapshots = snapshot->origin->snapshots;
+  snapshot->origin->snapshots = snapshot;
+  table_init(&snapshot->kept, KEY_COLUMNS, 0);
+  return snapshot;
+}
+
+/* All the indexes of a family hold the same quads, so only the first can be left unchanged. */
+static inline bool change_indexes(Store *store, const Quad *quad,
+                                  bool (*change)(Tree *tree, const Key *key)) {
+  assert(!store->origin && quad->s && quad->p && quad->o && quad->g);
+  for (Index index = family_first(quad->g); index < family_end(quad->g); index++) {
+    Key key = index_key(index, quad);
+    if (!change(&store->trees[index], &key))
+      return false;
+  }
+  return true;
+}
+
+bool store_insert(Store *store, const Quad *quad) {
+  if (!change_indexes(store, quad, tree_insert))
+    return false;
+  quad_retain(quad);
+  return true;
+}
+
+bool store_remove(Store *store, const Quad *quad) {
+  if (!change_indexes(store, quad, tree_remove))
+    return false;
+  let_go(store, quad);
+  return true;
+}
+
+size_t store_count(const Store *store) {
+  return store->trees[INDEX_SPO].count + store->trees[INDEX_SPGO].count;
+}
+
+size_t store_bytes(const Store *store) {
+  size_t bytes = sizeof *store;
+  for (Index index = 0; index < INDEX_COUNT; index++)
+    bytes += tree_bytes(&store->trees[index]);
+  return bytes;
+}
