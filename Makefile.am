@@ -1,5 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_XOPEN_SOURCE=700 $(CORE_CFLAGS)
+AM_CPPFLAGS += -DWEIR_LIBRARY_FOLDER='"$(pkgdatadir)/queries"'
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
 
 lib_LTLIBRARIES = libweir.la
@@ -26,3 +27,8 @@ EXTRA_DIST += LICENSE README.md docs scripts
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS)
+
+# For tools that run in the source folder.
+.PHONY: print-compile-flags
+print-compile-flags:
+	@$(info -I. -Iinclude $(DEFS) $(AM_CPPFLAGS) -std=c11)

@@ -81,7 +81,7 @@ void error_locate(WeirError *error, const char *file, const char *text, size_t l
   error_excerpt(error, text, length, offset);
 }
 
-static void add_printable(Buffer *out, const char *text) {
+void add_printable(Buffer *out, const char *text) {
   for (; *text; text++) {
     unsigned char byte = (unsigned char)*text;
     bool is_c1 = byte == 0xc2 && ((unsigned char)text[1] & 0xe0) == 0x80;

@@ -28,4 +28,7 @@ void error_locate(WeirError *error, const char *file, const char *text, size_t l
  * '?', so that input cannot drive a terminal. `label` may be NULL. */
 void error_format(Buffer *out, const WeirError *error, const char *label);
 
+/* Appends the text with the same care. */
+void add_printable(Buffer *out, const char *text);
+
 #endif

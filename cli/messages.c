@@ -29,6 +29,14 @@ void print_warning(const WeirError *warning) {
   print_labelled(warning, "warning: ");
 }
 
+void print_line(const char *text) {
+  show_status("");
+  Buffer line = {0};
+  add_printable(&line, text);
+  (void)fprintf(stderr, "%s\n", buffer_string(&line));
+  buffer_free(&line);
+}
+
 void complain(const char *format, ...) {
   WeirError error;
   va_list arguments;

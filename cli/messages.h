@@ -13,6 +13,9 @@ PRINTF_LIKE(1, 2) void caution(const char *format, ...);
 void print_error(const WeirError *error);
 void print_warning(const WeirError *warning);
 
+/* The text alone. */
+void print_line(const char *text);
+
 /* Shows a line of progress, which the next message or status replaces. "" takes it away. */
 void show_status(const char *line);
 

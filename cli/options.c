@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "rdf/iri.h"
 #include "rdf/vocab.h"
 
 enum { HELP_COLUMN = 26 };
@@ -172,15 +173,23 @@ char *iri_argument(const char *text, size_t length) {
   return iri.bytes;
 }
 
-static bool names_file(const char *path) {
+const char *iri_argument_refusal(const char *iri) {
+  if (!iri_has_valid_characters(iri, strlen(iri)))
+    return "an IRI holds no space, and none of <>\"{}|^`\\";
+  if (!iri_is_absolute(iri, strlen(iri)))
+    return "expected a whole IRI, such as http://example.org/name";
+  return NULL;
+}
+
+bool argument_names_file(const char *path) {
   return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
 }
 
 NamedFile named_file_split(const char *argument) {
   const char *split = NULL;
-  if (!names_file(argument))
+  if (!argument_names_file(argument))
     for (const char *at = argument; (at = strchr(at, '=')); at++)
-      if (!split || !names_file(split + 1))
+      if (!split || !argument_names_file(split + 1))
         split = at;
   if (!split)
     return (NamedFile){.path = argument};

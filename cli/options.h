@@ -72,4 +72,10 @@ NamedFile named_file_split(const char *argument);
 /* An IRI as typed, without its <> and with `weir:` expanded. The caller owns it. */
 char *iri_argument(const char *text, size_t length);
 
+/* NULL for an absolute IRI, else why it is refused. */
+const char *iri_argument_refusal(const char *iri);
+
+/* True for "-" and for a path that exists. */
+bool argument_names_file(const char *path);
+
 #endif

@@ -1,0 +1,101 @@
+#include "cli/dump.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/sort.h"
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "engine/inspect.h"
+#include "rdf/order.h"
+#include "rdf/write.h"
+
+typedef VEC(Quad) Quads;
+
+bool dump_is_possible(const char *path) {
+  struct stat file;
+  int failure = 0;
+  if (strcmp(path, "-") == 0)
+    return true;
+  if (stat(path, &file) == 0) {
+    failure = S_ISDIR(file.st_mode) ? EISDIR : access(path, W_OK) ? errno : 0;
+  } else {
+    char *copy = mem_string(path);
+    failure = errno != ENOENT || !*path || access(dirname(copy), W_OK) ? errno : 0;
+    mem_free(copy);
+  }
+  if (failure)
+    complain("cannot write %s: %s", path, strerror(failure));
+  return !failure;
+}
+
+static bool collect(void *quads, const Quad *quad) {
+  VEC_PUSH(*(Quads *)quads, *quad);
+  return true;
+}
+
+static int compare_quads(const void *left, const void *right, void *data) {
+  (void)data;
+  const Quad *a = left;
+  const Quad *b = right;
+  if (a->g != b->g)
+    return term_compare(a->g, b->g);
+  if (a->s != b->s)
+    return term_compare(a->s, b->s);
+  return a->p != b->p ? term_compare(a->p, b->p) : term_compare(a->o, b->o);
+}
+
+/* Sorted, as the store's own order follows addresses and differs from run to run. */
+static void write_graphs(const Store *store, Term graph, Output *out) {
+  Quads quads = {0};
+  store_scan(store, &(Quad){.g = graph}, collect, &quads);
+  sort_items(quads.items, quads.count, sizeof(Quad), compare_quads, NULL);
+  for (size_t i = 0; i < quads.count && output_spill(out); i++)
+    write_quad(&out->text, &quads.items[i]);
+  VEC_FREE(quads);
+}
+
+static int write_store(const Store *store, Output *out) {
+  write_graphs(store, TERM_DEFAULT_GRAPH, out);
+  write_graphs(store, 0, out);
+  return output_close(out, STATUS_OK);
+}
+
+static int overwrite(const Store *store, const char *path) {
+  Output out;
+  return output_open(&out, path) ? write_store(store, &out) : STATUS_FAILED;
+}
+
+static int replace(const Store *store, const char *path, mode_t mode) {
+  Buffer draft = {0};
+  buffer_printf(&draft, "%s.XXXXXX", path);
+  Output out = {.descriptor = mkstemp(draft.bytes), .name = path};
+  int status = STATUS_OK;
+  if (out.descriptor < 0) {
+    status = overwrite(store, path); /* the file may be writable though its folder is not */
+  } else {
+    (void)fchmod(out.descriptor, mode);
+    status = write_store(store, &out);
+    if (status == STATUS_OK && rename(draft.bytes, path) != 0) {
+      complain("cannot write %s: %s", path, strerror(errno));
+      status = STATUS_FAILED;
+    }
+    if (status != STATUS_OK)
+      (void)unlink(draft.bytes);
+  }
+  buffer_free(&draft);
+  return status;
+}
+
+int dump_store(const WeirEngine *engine, const char *path, int status) {
+  const Store *store = engine_store(engine);
+  struct stat file;
+  bool is_regular = strcmp(path, "-") != 0 && lstat(path, &file) == 0 && S_ISREG(file.st_mode);
+  int written = is_regular ? replace(store, path, file.st_mode) : overwrite(store, path);
+  return written == STATUS_OK ? status : written;
+}

@@ -1,0 +1,14 @@
+/* --dump: the store as N-Quads. */
+#ifndef WEIR_CLI_DUMP_H
+#define WEIR_CLI_DUMP_H
+
+#include "weir/engine.h"
+
+/* Finds out before a long run that its dump could not be written. Complains if so. */
+bool dump_is_possible(const char *path);
+
+/* A regular file is replaced only once the dump is whole, so it may be one that --data read.
+ * Returns `status` on success, as output_close does. */
+int dump_store(const WeirEngine *engine, const char *path, int status);
+
+#endif

@@ -1,0 +1,50 @@
+/* Reports in the format of --format.
+ *
+ * Headers depend on all the statements, and those report while they are still being registered. So
+ * reports are held until printer_start. */
+#ifndef WEIR_CLI_PRINTER_H
+#define WEIR_CLI_PRINTER_H
+
+#include "base/buffer.h"
+#include "weir/engine.h"
+
+/* One layout. Any function may be NULL. */
+typedef struct {
+  const char *name;
+  /* Sets *state. Complains and returns false if the format cannot show these statements. */
+  bool (*start)(void **state, Buffer *out, const WeirProgram *program);
+  void (*print)(void *state, Buffer *out, const WeirReport *report);
+  /* Frees the state. */
+  void (*finish)(void *state, Buffer *out, const WeirProgram *program);
+} Format;
+
+extern const Format format_table, format_jsonl, format_csv, format_tsv, format_trig, format_nquads,
+    format_count;
+
+typedef struct {
+  const WeirTerm *terms; /* NULL if the report has no columns */
+  bool is_removed;
+} ReportRow;
+
+/* The removed rows come first, so that a changed value reads as the old one, then the new. */
+static inline ReportRow report_row(const WeirReport *report, size_t index) {
+  bool is_removed = index < report->removed_count;
+  const WeirTerm *rows = is_removed ? report->removed : report->added;
+  index -= is_removed ? 0 : report->removed_count;
+  return (ReportRow){report->width ? rows + index * report->width : NULL, is_removed};
+}
+
+/* A taker for a const Format *. */
+const char *option_format(void *format, const char *value);
+
+typedef struct Printer Printer;
+
+/* `out` is borrowed, and may be drained between calls. */
+Printer *printer_new(const Format *format, Buffer *out);
+bool printer_start(Printer *printer, const WeirProgram *program);
+void printer_print(Printer *printer, const WeirReport *report);
+
+/* Ends the output, and frees the printer. */
+void printer_finish(Printer *printer);
+
+#endif

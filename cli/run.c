@@ -1,0 +1,286 @@
+/* weir run: streams through standing statements, from the first event to the last. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/dump.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/printer.h"
+#include "cli/progress.h"
+#include "cli/read_ahead.h"
+#include "cli/setup.h"
+#include "cli/stop.h"
+#include "cli/system_time.h"
+#include "cli/wiring.h"
+#include "rdf/calendar.h"
+
+/* While input keeps coming, output waits at most this long for its buffer to fill. */
+#define FLUSH_INTERVAL (100 * WEIR_MILLISECOND)
+
+enum { LATE_EVENTS_NAMED = 10 };
+
+typedef struct {
+  Setup setup;
+  Timing timing;
+  Feeds feeds;
+  const Format *format;
+  const char *until_text, *dump;
+  WeirTime until; /* or WEIR_NEVER */
+  bool strict, stats;
+} Settings;
+
+typedef struct {
+  Settings *settings;
+  WeirEngine *engine;
+  WeirProgram *program;
+  WeirClock *clock;
+  Merge *merge;
+  Output out;
+  Printer *printer;
+  Progress progress;
+  WeirTime flush_due;
+  uint64_t bytes_read, late;
+  bool prints_to_terminal, has_failed;
+} Run;
+
+static const Option options[] = {
+    {"--stream", "IRI=FILE", "feed the stream IRI from a file", feeds_take_stream,
+     offsetof(Settings, feeds), 's'},
+    {"--format", "FORMAT", "table, jsonl, csv, tsv, trig, nquads or count", option_format,
+     offsetof(Settings, format), 'f'},
+    {"--until", "TIME", "after the last event, move the clock to this time", option_text,
+     offsetof(Settings, until_text), 0},
+    {"--live", NULL, "follow the wall clock, not the events' times", option_flag,
+     offsetof(Settings, timing.clock.live), 0},
+    {"--strict", NULL, "stop at the first bad event", option_flag, offsetof(Settings, strict), 0},
+    {"--dump", "FILE", "write the final store as N-Quads", option_text, offsetof(Settings, dump),
+     0},
+    {"--stats", NULL, "end with counts and speed, on standard error", option_flag,
+     offsetof(Settings, stats), 0},
+    {"--trace", NULL, "tell which rule fired on what, on standard error", option_flag,
+     offsetof(Settings, setup.engine.trace), 0},
+    {0}};
+
+static void flush(Run *run) {
+  if (run->out.text.length && run->prints_to_terminal)
+    show_status("");
+  if (!output_flush(&run->out))
+    stop_request();
+  run->flush_due = steady_time() + FLUSH_INTERVAL;
+}
+
+static void on_report(void *data, const WeirReport *report) {
+  Run *run = data;
+  printer_print(run->printer, report);
+  if (run->out.text.length >= OUTPUT_SPILL_SIZE)
+    flush(run);
+}
+
+static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) {
+  Run *run = data;
+  if (kind == WEIR_NOTICE_LATE && ++run->late > LATE_EVENTS_NAMED)
+    return;
+  /* Where both outputs go to one place, the notice then stands among the right results. */
+  flush(run);
+  if (kind == WEIR_NOTICE_TRACE) {
+    print_line(notice->message);
+  } else if (kind == WEIR_NOTICE_FAILURE) {
+    print_error(notice);
+    run->has_failed = true;
+    if (run->settings->strict)
+      stop_request();
+  } else {
+    print_warning(notice);
+  }
+}
+
+static bool is_standard_input(const char *argument) {
+  NamedFile file = named_file_split(argument);
+  mem_free(file.iri);
+  return strcmp(file.path, "-") == 0;
+}
+
+static size_t count_standard_inputs(const Settings *settings) {
+  size_t count = 0;
+  VEC_EACH (data, settings->setup.data)
+    count += is_standard_input(*data);
+  VEC_EACH (statements, settings->setup.statements)
+    count += strcmp(statements->argument, "-") == 0;
+  VEC_EACH (feed, settings->feeds)
+    count += strcmp(feed->file.path, "-") == 0;
+  return count;
+}
+
+static bool check_settings(Settings *settings) {
+  const char *text = settings->until_text;
+  const char *refusal =
+      text ? time_parse(text, strlen(text), settings->timing.reader.zone_minutes, &settings->until)
+           : NULL;
+  if (refusal)
+    complain("--until '%s': %s", text, refusal);
+  else if (!settings->setup.statements.count && !settings->setup.data.count &&
+           !settings->feeds.count)
+    complain("there is nothing to run: give --query or --rules; 'weir run --help' has examples");
+  else if (count_standard_inputs(settings) > 1)
+    complain("standard input ('-') can be read only once");
+  else
+    return !settings->dump || dump_is_possible(settings->dump);
+  return false;
+}
+
+/* Everything that can refuse the command line, the quickest first. */
+static bool prepare(Run *run) {
+  Settings *settings = run->settings;
+  VEC_EACH (feed, settings->feeds)
+    if (!merge_add(run->merge, feed->file.path, &settings->timing.reader))
+      return false;
+  if (settings->timing.clock.live)
+    weir_clock_advance(run->clock, wall_time());
+  run->program = setup_apply(&settings->setup, run->engine);
+  if (!run->program)
+    return false;
+  if (!settings->feeds.count && !count_standard_inputs(settings) && !isatty(STDIN_FILENO) &&
+      (settings->setup.engine.retain_events || wiring_needs_input(run->engine, run->program))) {
+    feeds_take_file(&settings->feeds, "-");
+    if (!merge_add(run->merge, "-", &settings->timing.reader))
+      return false;
+  }
+  return wiring_connect(run->engine, run->program, &settings->feeds) &&
+         printer_start(run->printer, run->program);
+}
+
+static void feed_slice(Run *run, const Slice *slice) {
+  WeirStream *stream = run->settings->feeds.items[slice->input].stream;
+  size_t step = run->settings->strict ? 1 : slice->count;
+  for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step)
+    weir_stream_feed(stream, run->clock, slice->batch, slice->first + done, step);
+}
+
+static void feed_parcel(Run *run, const Parcel *parcel) {
+  VEC_EACH (slice, parcel->slices)
+    feed_slice(run, slice);
+  if (parcel->failure && !stop_is_requested())
+    on_notice(run, WEIR_NOTICE_FAILURE, parcel->failure);
+  if (parcel->bytes_read)
+    run->bytes_read = parcel->bytes_read;
+}
+
+static WeirTime earlier(WeirTime a, WeirTime b) {
+  return a < b ? a : b;
+}
+
+/* The steady time at which there is work to do though no input has come. */
+static WeirTime next_deadline(const Run *run) {
+  WeirTime deadline = run->out.text.length ? run->flush_due : WEIR_NEVER;
+  deadline = earlier(deadline, run->progress.next_due);
+  if (!run->settings->timing.clock.live)
+    return deadline;
+  /* Never further than a second, as the wall clock may be set meanwhile. */
+  WeirTime due = earlier(weir_clock_next_due(run->clock), run->settings->until);
+  WeirTime now = wall_time();
+  return earlier(deadline, steady_time() + (earlier(due, now + WEIR_SECOND) - now));
+}
+
+/* Returns false once the wall clock has passed --until. */
+static bool follow_wall_clock(Run *run) {
+  WeirTime now = wall_time();
+  weir_clock_advance(run->clock, earlier(now, run->settings->until));
+  return now < run->settings->until;
+}
+
+static void read_inputs(Run *run, ReadAhead *ahead) {
+  bool is_live = run->settings->timing.clock.live;
+  bool outlasts_input = is_live && run->settings->until != WEIR_NEVER;
+  while (!stop_is_requested()) {
+    const Parcel *parcel = read_ahead_next(ahead, next_deadline(run));
+    if (is_live && !follow_wall_clock(run))
+      return;
+    feed_parcel(run, parcel);
+    if (parcel->is_last && !outlasts_input)
+      return;
+    if (parcel->is_stalled || steady_time() >= run->flush_due)
+      flush(run);
+    progress_update(&run->progress, run->engine, run->clock, run->bytes_read);
+  }
+}
+
+static void end_input(Run *run) {
+  const Settings *settings = run->settings;
+  if (!settings->timing.clock.live && settings->until != WEIR_NEVER) {
+    if (weir_clock_time(run->clock) > settings->until)
+      caution("--until %s has no effect: the events went past that time", settings->until_text);
+    else
+      weir_clock_advance(run->clock, settings->until);
+  }
+  weir_clock_finish(run->clock);
+}
+
+static void process(Run *run) {
+  stop_on_signals();
+  run->progress = progress_start(merge_size(run->merge));
+  ReadAhead *ahead = read_ahead_new(run->merge);
+  read_inputs(run, ahead);
+  /* A run that is cut short leaves its windows open: a part of one would pass for the whole. */
+  if (!stop_is_requested())
+    end_input(run);
+  read_ahead_free(ahead);
+  show_status("");
+  if (run->late > LATE_EVENTS_NAMED)
+    caution("%" PRIu64 " events were late in all; --lateness puts them in order", run->late);
+}
+
+static int run_with(Settings *settings) {
+  Run run = {.settings = settings,
+             .merge = merge_new(settings->timing.clock.live),
+             .out = output_standard(),
+             .prints_to_terminal = isatty(STDOUT_FILENO)};
+  const Format *usual = run.prints_to_terminal ? &format_table : &format_jsonl;
+  run.printer = printer_new(settings->format ? settings->format : usual, &run.out.text);
+  settings->setup.engine.on_report = on_report;
+  settings->setup.engine.on_notice = on_notice;
+  settings->setup.engine.data = &run;
+  run.engine = weir_engine_new(&settings->setup.engine);
+  run.clock = weir_clock_new(run.engine, &settings->timing.clock);
+
+  bool is_ready = prepare(&run);
+  if (is_ready)
+    process(&run);
+  printer_finish(run.printer);
+  int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
+  status = output_close(&run.out, status);
+  if (is_ready && settings->dump && !run.out.failure)
+    status = dump_store(run.engine, settings->dump, status);
+  if (is_ready && settings->stats)
+    progress_summarise(&run.progress, run.engine, run.program);
+  merge_free(run.merge);
+  weir_engine_free(run.engine);
+  return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;
+}
+
+int command_run(int argc, char **argv) {
+  Settings settings = {.setup = setup_defaults(), .timing = timing_defaults(), .until = WEIR_NEVER};
+  CommandLine line = {
+      .usage = "[OPTION]... [FILE|-]...",
+      .about =
+          "Runs standing queries and rules over streams of events, and prints what they report.\n"
+          "A FILE is TriG or N-Quads, plain or gzipped, and feeds the only input stream that\n"
+          "the statements name. Several are merged by time. With none, a pipe is read.\n",
+      .examples = "  weir run --query hot.rq readings.trig\n"
+                  "  weir run --data rooms.ttl --rules alarms.ru --format csv \\\n"
+                  "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
+                  "  tail -f readings.trig | weir run --live --query silence.rq\n",
+      .groups = {{setup_options, &settings.setup},
+                 {options, &settings},
+                 {event_time_options, &settings.timing},
+                 {clock_options, &settings.timing}},
+      .take_operand = feeds_take_file,
+      .operands = &settings.feeds};
+  int status = STATUS_REFUSED;
+  if (options_parse(&line, argc, argv, &status) && check_settings(&settings))
+    status = run_with(&settings);
+  feeds_free(&settings.feeds);
+  timing_free(&settings.timing);
+  setup_free(&settings.setup);
+  return status;
+}

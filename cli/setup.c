@@ -1,0 +1,135 @@
+#include "cli/setup.h"
+
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/library.h"
+#include "cli/messages.h"
+#include "cli/statement_file.h"
+#include "rdf/calendar.h"
+
+const char *setup_take_statements(void *setup, const char *value) {
+  VEC_PUSH(((Setup *)setup)->statements, (StatementArgument){.argument = value});
+  return NULL;
+}
+
+static const char *take_parameter(void *field, const char *value) {
+  Setup *setup = field;
+  const char *equals = strchr(value, '=');
+  if (!equals || equals == value)
+    return "expected NAME=VALUE";
+  if (!setup->statements.count)
+    return "it must follow the --rules that it applies to";
+  WeirParameter parameter = {mem_text(value, (size_t)(equals - value)), equals + 1};
+  VEC_PUSH(VEC_LAST(setup->statements).parameters, parameter);
+  return NULL;
+}
+
+static const char *take_retention(void *retain_events, const char *value) {
+  int choice = option_choice(value, (const char *[]){"drop", "keep", NULL});
+  *(bool *)retain_events = choice == 1;
+  return choice < 0 ? "expected keep or drop" : NULL;
+}
+
+static const char *take_dialect(void *instans, const char *value) {
+  *(bool *)instans = strcmp(value, "instans") == 0;
+  return *(bool *)instans ? NULL : "expected instans; other dialects are recognised from the text";
+}
+
+const Option setup_options[] = {
+    {"--data", "[IRI=]FILE", "load RDF into the default graph, or into graph IRI", option_list,
+     offsetof(Setup, data), 'd'},
+    {"--query", "FILE", "register the statements of a file", setup_take_statements, 0, 'q'},
+    {"--rules", "FILE|NAME", "the same, or a rule set of the library", setup_take_statements, 0,
+     'r'},
+    {"--set", "NAME=VALUE", "give a parameter to the --rules before it", take_parameter, 0, 0},
+    {"--retain", "keep", "add each event to the store's graph of its name", take_retention,
+     offsetof(Setup, engine.retain_events), 0},
+    {"--dialect", "instans", "read rule files as INSTANS does", take_dialect,
+     offsetof(Setup, engine.instans), 0},
+    {"--seed", "N", "fix the values of RAND, BNODE and UUID", option_uint64,
+     offsetof(Setup, engine.seed), 0},
+    {0}};
+
+Setup setup_defaults(void) {
+  Setup setup = {0};
+  if (getentropy(&setup.engine.seed, sizeof setup.engine.seed) != 0)
+    setup.engine.seed = (uint64_t)time(NULL) << 22 ^ (uint64_t)getpid();
+  return setup;
+}
+
+void setup_free(Setup *setup) {
+  VEC_EACH (statement, setup->statements) {
+    VEC_EACH (parameter, statement->parameters)
+      mem_free((char *)parameter->name);
+    VEC_FREE(statement->parameters);
+  }
+  VEC_FREE(setup->statements);
+  VEC_FREE(setup->data);
+}
+
+static bool read_file_or_set(const char *argument, WeirSource *source) {
+  if (strpbrk(argument, "./") || argument_names_file(argument))
+    return statement_file_read(argument, source);
+  Library library = library_list();
+  const RuleSet *set = library_find(&library, argument);
+  bool is_read = set && statement_file_read(set->path, source);
+  library_free(&library);
+  return is_read;
+}
+
+bool setup_read_statements(const Setup *setup, Sources *sources) {
+  VEC_EACH (statement, setup->statements) {
+    WeirSource source = {.parameters = statement->parameters.items,
+                         .parameter_count = statement->parameters.count};
+    if (!read_file_or_set(statement->argument, &source))
+      return false;
+    VEC_PUSH(*sources, source);
+  }
+  return true;
+}
+
+void sources_free(Sources *sources) {
+  VEC_EACH (source, *sources)
+    statement_file_free(source);
+  VEC_FREE(*sources);
+}
+
+static const char *take_time_property(void *field, const char *value) {
+  char **iri = field;
+  mem_free(*iri);
+  *iri = iri_argument(value, strlen(value));
+  return iri_argument_refusal(*iri);
+}
+
+static const char *take_zone(void *minutes, const char *value) {
+  return zone_parse(value, strlen(value), minutes);
+}
+
+const char *option_duration(void *duration, const char *value) {
+  return duration_parse(value, strlen(value), duration);
+}
+
+const Option event_time_options[] = {
+    {"--time-property", "IRI", "the property that gives an event's time", take_time_property,
+     offsetof(Timing, reader.time_property), 0},
+    {"--timezone", "OFFSET", "the zone of times that name none, as +02:00 (UTC)", take_zone,
+     offsetof(Timing, reader.zone_minutes), 0},
+    {0}};
+
+const Option clock_options[] = {
+    {"--lateness", "DURATION", "hold events this long, to take them in time order", option_duration,
+     offsetof(Timing, clock.lateness), 0},
+    {"--grace", "DURATION", "live windows close this long after their end (2s)", option_duration,
+     offsetof(Timing, clock.grace), 0},
+    {0}};
+
+Timing timing_defaults(void) {
+  return (Timing){.clock.grace = 2 * WEIR_SECOND};
+}
+
+void timing_free(Timing *timing) {
+  mem_free((char *)timing->reader.time_property);
+}

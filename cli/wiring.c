@@ -1,0 +1,171 @@
+#include "cli/wiring.h"
+
+#include "cli/messages.h"
+#include "engine/inspect.h"
+#include "rdf/iri.h"
+#include "rdf/vocab.h"
+
+#define DEFAULT_STREAM NS_WEIR "input"
+
+static bool ends_with(const char *text, const char *end) {
+  return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+static const char *add_feed(Feeds *feeds, NamedFile file) {
+  VEC_PUSH(*feeds, (Feed){.file = file});
+  return NULL;
+}
+
+const char *feeds_take_file(void *feeds, const char *value) {
+  if (ends_with(value, ".rq") || ends_with(value, ".ru") || ends_with(value, ".sparql"))
+    return "a bare file is a stream of events; give statements with --query or --rules";
+  return add_feed(feeds, (NamedFile){.path = value});
+}
+
+const char *feeds_take_stream(void *feeds, const char *value) {
+  NamedFile file = named_file_split(value);
+  return file.iri ? add_feed(feeds, file) : "expected IRI=FILE";
+}
+
+void feeds_free(Feeds *feeds) {
+  VEC_EACH (feed, *feeds)
+    mem_free(feed->file.iri);
+  VEC_FREE(*feeds);
+}
+
+static WeirStreamInfo info_of(const WeirStream *stream) {
+  WeirStreamInfo info;
+  weir_stream_info(stream, &info);
+  return info;
+}
+
+static bool op_sees_every_stream(const Op *op);
+
+static bool expr_sees_every_stream(const Expr *expr) {
+  bool sees = expr->kind == EXPR_EXISTS && op_sees_every_stream(expr->pattern);
+  for (size_t i = 0; i < expr->arg_count && !sees; i++)
+    sees = expr_sees_every_stream(expr->args[i]);
+  return sees;
+}
+
+/* STREAM ?s does, and so does GRAPH ?g outside a STREAM block. */
+static bool op_sees_every_stream(const Op *op) {
+  if (op->kind == OP_STREAM)
+    return atom_is_variable(op->source.stream);
+  bool sees = (op->kind == OP_GRAPH && atom_is_variable(op->name)) ||
+              (op->expr && expr_sees_every_stream(op->expr));
+  for (size_t i = 0; i < op->input_count && !sees; i++)
+    sees = op_sees_every_stream(op->inputs[i]);
+  return sees;
+}
+
+static bool sees_every_stream(const WeirProgram *program) {
+  for (size_t i = 0; i < weir_program_count(program); i++) {
+    const Op *where = statement_algebra(weir_program_statement(program, i))->where;
+    if (where && op_sees_every_stream(where))
+      return true;
+  }
+  return false;
+}
+
+/* Counts the streams that statements name, and sets *last. Those that rules feed as well count
+ * only if there are no others. */
+static size_t count_inputs(const WeirEngine *engine, WeirStream **last) {
+  size_t counts[2] = {0};
+  WeirStream *found[2] = {0};
+  for (size_t i = 0; i < weir_engine_stream_count(engine); i++) {
+    WeirStream *stream = weir_engine_stream_at(engine, i);
+    WeirStreamInfo info = info_of(stream);
+    if (info.is_read && strcmp(info.iri, NS_WEIR "late") != 0) {
+      counts[info.is_emitted]++;
+      found[info.is_emitted] = stream;
+    }
+  }
+  *last = found[!counts[0]];
+  return counts[!counts[0]];
+}
+
+bool wiring_needs_input(const WeirEngine *engine, const WeirProgram *program) {
+  WeirStream *last = NULL;
+  return count_inputs(engine, &last) || sees_every_stream(program);
+}
+
+static WeirStream *stream_of_bare_files(WeirEngine *engine, const WeirProgram *program) {
+  WeirStream *only = NULL;
+  /* Rules over GRAPH ?g that emit a stream and read it again do not mean it as their input. */
+  if (count_inputs(engine, &only) == 1 && !(info_of(only).is_emitted && sees_every_stream(program)))
+    return only;
+  return weir_engine_stream(engine, DEFAULT_STREAM);
+}
+
+/* Consumes the text. */
+static WeirStream *find_read_stream(const WeirEngine *engine, Buffer iri) {
+  WeirStream *found = NULL;
+  for (size_t i = 0; i < weir_engine_stream_count(engine) && !found; i++) {
+    WeirStreamInfo info = info_of(weir_engine_stream_at(engine, i));
+    if (info.is_read && strcmp(info.iri, buffer_string(&iri)) == 0)
+      found = weir_engine_stream_at(engine, i);
+  }
+  buffer_free(&iri);
+  return found;
+}
+
+/* The stream that the script would mean by this name, if a statement reads it. */
+static WeirStream *find_as_written(const WeirEngine *engine, const Script *script,
+                                   const char *name) {
+  Buffer resolved = {0};
+  iri_resolve(&resolved, script->base, name, strlen(name));
+  WeirStream *found = find_read_stream(engine, resolved);
+  VEC_EACH (prefix, script->prefixes) {
+    size_t length = strlen(prefix->name);
+    if (!found && strncmp(name, prefix->name, length) == 0 && name[length] == ':') {
+      Buffer expanded = {0};
+      buffer_printf(&expanded, "%s%s", prefix->iri, name + length + 1);
+      found = find_read_stream(engine, expanded);
+    }
+  }
+  return found;
+}
+
+static WeirStream *stream_named(WeirEngine *engine, const WeirProgram *program, const char *name) {
+  const Script *tried = NULL;
+  for (size_t i = 0; i < weir_program_count(program); i++) {
+    const Script *script = statement_algebra(weir_program_statement(program, i))->script;
+    WeirStream *found = script == tried ? NULL : find_as_written(engine, script, name);
+    if (found)
+      return found;
+    tried = script;
+  }
+  const char *refusal = iri_argument_refusal(name);
+  if (refusal)
+    complain("--stream '%s': no statement reads a stream of this name; %s", name, refusal);
+  return refusal ? NULL : weir_engine_stream(engine, name);
+}
+
+static void warn_of_loose_ends(const WeirEngine *engine, const WeirProgram *program,
+                               const Feeds *feeds) {
+  bool reads_all = sees_every_stream(program) || !weir_program_count(program);
+  for (size_t i = 0; i < weir_engine_stream_count(engine); i++) {
+    const WeirStream *stream = weir_engine_stream_at(engine, i);
+    const char *path = NULL;
+    VEC_EACH (feed, *feeds)
+      path = feed->stream == stream ? feed->file.path : path;
+    WeirStreamInfo info = info_of(stream);
+    if (info.is_read && !info.is_emitted && !path)
+      caution("nothing feeds the stream <%s>; give it a file with --stream '%s=FILE'", info.iri,
+              info.iri);
+    if (!info.is_read && !reads_all && path)
+      caution("no statement reads the stream <%s>, which '%s' feeds", info.iri, path);
+  }
+}
+
+bool wiring_connect(WeirEngine *engine, const WeirProgram *program, Feeds *feeds) {
+  VEC_EACH (feed, *feeds) {
+    feed->stream = feed->file.iri ? stream_named(engine, program, feed->file.iri)
+                                  : stream_of_bare_files(engine, program);
+    if (!feed->stream)
+      return false;
+  }
+  warn_of_loose_ends(engine, program, feeds);
+  return true;
+}
