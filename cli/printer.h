@@ -22,7 +22,7 @@ extern const Format format_table, format_jsonl, format_csv, format_tsv, format_t
     format_count;
 
 typedef struct {
-  const WeirTerm *terms; /* NULL if the report has no columns */
+  const WeirTerm *terms;
   bool is_removed;
 } ReportRow;
 
@@ -31,7 +31,7 @@ static inline ReportRow report_row(const WeirReport *report, size_t index) {
   bool is_removed = index < report->removed_count;
   const WeirTerm *rows = is_removed ? report->removed : report->added;
   index -= is_removed ? 0 : report->removed_count;
-  return (ReportRow){report->width ? rows + index * report->width : NULL, is_removed};
+  return (ReportRow){&rows[index * report->width], is_removed};
 }
 
 /* A taker for a const Format *. */
