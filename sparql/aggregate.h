@@ -1,7 +1,8 @@
 /* The state of one aggregate for one group, under insertion and retraction.
  *
  * The result depends on the multiset of values alone, never on the order or history of changes.
- * A value is only retracted after it was added. Every change costs O(log n) or less. */
+ * A value is only retracted after it was added. Every change costs O(log n) or less, amortised.
+ * MIN, MAX and SAMPLE cost O(1) for as long as values leave in the order in which they came. */
 #ifndef WEIR_SPARQL_AGGREGATE_H
 #define WEIR_SPARQL_AGGREGATE_H
 

@@ -3,6 +3,7 @@
 #define WEIR_SPARQL_BUILTIN_H
 
 #include "sparql/algebra.h"
+#include "weir/functions.h"
 
 /* The calls that planners look into. */
 typedef enum {
@@ -40,13 +41,11 @@ struct Builtin {
   unsigned min_args, max_args;
   unsigned flags;
   CallKind kind;
-  void (*run)(const Call *call, Value *result);
+  void (*run)(const Call *call, Value *result); /* `result` starts as an error */
+  int variant;                                  /* tells apart builtins that share `run` */
 };
 
-/* Functions added through the public API. NULL is an empty registry. */
-typedef struct WeirFunctions WeirFunctions;
-
-/* NULL if there is none. Keywords ignore case. */
+/* NULL if there is none. Keywords ignore case. `added` may be NULL. */
 const Builtin *builtin_by_keyword(const char *name, size_t length);
 const Builtin *builtin_by_iri(const WeirFunctions *added, const char *iri, size_t length);
 

@@ -24,7 +24,7 @@ typedef void (*WeirFunction)(WeirCall *call, void *data);
 WeirFunctions *weir_functions_new(void);
 void weir_functions_free(WeirFunctions *functions);
 
-/* The IRI is copied. Refuses one that is relative or already names a function. */
+/* The IRI is copied. Refuses one that is relative, in weir: or already a function. */
 WeirStatus weir_functions_add(WeirFunctions *functions, const char *iri, unsigned min_arguments,
                               unsigned max_arguments, WeirFunction function, void *data,
                               WeirError *error);
