@@ -142,3 +142,18 @@ size_t number_length(const char *text, size_t available, Datatype *datatype) {
   *datatype = has_fraction ? TYPE_DECIMAL : TYPE_INTEGER;
   return has_fraction ? mantissa : whole;
 }
+
+size_t language_tag_length(const char *text, size_t available) {
+  size_t length = 0;
+  bool is_first_subtag = true;
+  for (size_t at = 0; at < available; at++) {
+    unsigned char byte = (unsigned char)text[at];
+    if (char_is_letter(byte) || (char_is_digit(byte) && !is_first_subtag))
+      length = at + 1;
+    else if (byte == '-' && at > 0 && at == length)
+      is_first_subtag = false;
+    else
+      break;
+  }
+  return length;
+}

@@ -67,4 +67,7 @@ size_t escape_decode_unicode(const char *text, size_t available, uint32_t *code)
 /* The length and datatype of the INTEGER, DECIMAL or DOUBLE at `text`, sign included; 0 if none. */
 size_t number_length(const char *text, size_t available, Datatype *datatype);
 
+/* The length of the LANGTAG at `text`, which is past its '@'; 0 if none. */
+size_t language_tag_length(const char *text, size_t available);
+
 #endif

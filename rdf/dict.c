@@ -228,13 +228,17 @@ static inline TermEntry *look_up(Dict *dict, const Key *key) {
   return entry || !dict->shared ? entry : pin(dict, key);
 }
 
+static inline void set_hash(Key *key) {
+  if (!key->length)
+    key->text = "";
+  uint64_t hash = hash_bytes(key->text, key->length, 0) + key->kind + (uint64_t)key->datatype * 4;
+  if (key->suffix_length)
+    hash = hash_bytes(key->suffix, key->suffix_length, hash);
+  key->hash = (uint32_t)hash ? (uint32_t)hash : 1;
+}
+
 static Term intern(Dict *dict, Key key) {
-  if (!key.length)
-    key.text = "";
-  uint64_t hash = hash_bytes(key.text, key.length, 0) + key.kind + (uint64_t)key.datatype * 4;
-  if (key.suffix_length)
-    hash = hash_bytes(key.suffix, key.suffix_length, hash);
-  key.hash = (uint32_t)hash ? (uint32_t)hash : 1;
+  set_hash(&key);
   TermEntry *entry = look_up(dict, &key);
   return (Term)(uintptr_t)(entry ? entry
                                  : create(dict, &key, needs_no_escape(key.text, key.length)));
@@ -242,6 +246,12 @@ static Term intern(Dict *dict, Key key) {
 
 Term dict_iri(Dict *dict, const char *iri, size_t length) {
   return intern(dict, (Key){.text = iri, .length = length, .kind = WEIR_IRI});
+}
+
+Term dict_find_iri(Dict *dict, const char *iri, size_t length) {
+  Key key = {.text = iri, .length = length, .kind = WEIR_IRI};
+  set_hash(&key);
+  return (Term)(uintptr_t)look_up(dict, &key);
 }
 
 Term dict_iri_string(Dict *dict, const char *iri) {
@@ -336,6 +346,12 @@ Term dict_import(Dict *dict, Term foreign) {
   Key key = key_of(term_entry(foreign));
   TermEntry *entry = look_up(dict, &key);
   return (Term)(uintptr_t)(entry ? entry : create(dict, &key, term_entry(foreign)->is_plain));
+}
+
+void dict_import_triples(Dict *dict, Triple *triples, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    triples[i] = (Triple){dict_import(dict, triples[i].s), dict_import(dict, triples[i].p),
+                          dict_import(dict, triples[i].o)};
 }
 
 Term dict_find(Dict *dict, Term foreign) {

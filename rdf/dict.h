@@ -43,9 +43,11 @@ Term dict_fresh_blank(Dict *dict, uint64_t high, uint64_t low);
 
 /* The same term in `dict`, given one of any dictionary. */
 Term dict_import(Dict *dict, Term foreign);
+void dict_import_triples(Dict *dict, Triple *triples, size_t count); /* in place */
 
 /* As dict_import, but 0 if `dict` does not hold it. */
 Term dict_find(Dict *dict, Term foreign);
+Term dict_find_iri(Dict *dict, const char *iri, size_t length);
 
 void dict_list_unreferenced(Dict *dict, TermEntry *entry);
 

@@ -13,7 +13,7 @@ typedef struct {
   const char *name;  /* for errors; NULL takes the path */
   const char *base;  /* NULL takes a file's own IRI, and leaves a text's IRIs as written */
   uint64_t scope;    /* documents with different scopes share no blank node */
-  Dict *dict;        /* where the terms are made */
+  Dict *dict;        /* where the terms are made; the sink must not sweep it */
   QuadSink sink;
   void *data;
 } LoadOptions;
@@ -24,5 +24,8 @@ WeirStatus load_text(const char *text, size_t length, const LoadOptions *options
 
 /* By the extension, ignoring ".gz"; WEIR_SYNTAX_GUESS if it says nothing. */
 WeirSyntax syntax_of_path(const char *path);
+
+/* WEIR_RDFXML or WEIR_RDFA if the text starts like one of them, else WEIR_SYNTAX_GUESS. */
+WeirSyntax syntax_of_text(const char *text, size_t length);
 
 #endif

@@ -1,0 +1,185 @@
+#include "rdf/markup.h"
+
+#include <pthread.h>
+#include <raptor2.h>
+
+#include "base/error.h"
+#include "rdf/chars.h"
+
+/* raptor needs a base. IRIs resolved against this one are made relative again. */
+#define NO_BASE "weir-relative://base/"
+
+/* A document may yield this many bytes of terms for each of its own, beyond an allowance. */
+enum { EXPANSION_MAX = 200, EXPANSION_ALLOWANCE = 16 << 20, CHUNK = 64 << 10 };
+
+/* raptor sets libxml2's error handlers and frees its tables, which are the whole process's. */
+static pthread_mutex_t raptor_lock = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct {
+  const LoadOptions *options;
+  Names *names;
+  raptor_parser *parser;
+  WeirStatus status;
+  WeirError *error;
+  uint64_t budget; /* bytes of terms */
+  Buffer label;
+} Markup;
+
+WeirStatus markup_refuse_length(const char *name, WeirError *error) {
+  error_set(error, WEIR_LIMIT, "an RDF/XML or RDFa document may have at most %d MiB",
+            MARKUP_LENGTH_MAX >> 20);
+  error_place(error, name, 0, 0);
+  return WEIR_LIMIT;
+}
+
+static void stop(Markup *markup, WeirStatus status, const char *message, raptor_locator *place) {
+  if (markup->status != WEIR_OK)
+    return;
+  markup->status = error_set(markup->error, status, "%s", message);
+  if (!place && markup->parser)
+    place = raptor_parser_get_locator(markup->parser);
+  error_place(markup->error, markup->options->name, place && place->line > 0 ? place->line : 0,
+              place && place->column > 0 ? place->column : 0);
+  if (markup->parser)
+    raptor_parser_parse_abort(markup->parser);
+}
+
+static void on_log(void *data, raptor_log_message *message) {
+  if (message->level >= RAPTOR_LOG_LEVEL_ERROR)
+    stop(data, WEIR_BAD_SYNTAX, message->text, message->locator);
+}
+
+static const char *iri_text(raptor_uri *uri, size_t *length) {
+  const char *text = (const char *)raptor_uri_as_counted_string(uri, length);
+  size_t skipped = strncmp(text, NO_BASE, sizeof NO_BASE - 1) == 0 ? sizeof NO_BASE - 1 : 0;
+  *length -= skipped;
+  return text + skipped;
+}
+
+static bool accepts_text(Markup *markup, const char *text, size_t length) {
+  if (length > markup->budget || length > TERM_LENGTH_MAX) {
+    stop(markup, WEIR_LIMIT, "the document's entities expand to too much text", NULL);
+    return false;
+  }
+  markup->budget -= length;
+  if (utf8_valid_length(text, length) != length)
+    stop(markup, WEIR_BAD_SYNTAX, "a term is not valid UTF-8", NULL);
+  return markup->status == WEIR_OK;
+}
+
+/* XML allows labels that Turtle cannot write, so all but letters and digits become hexadecimal. */
+static Term blank_term(Markup *markup, const unsigned char *label) {
+  markup->label.length = 0;
+  for (; *label; label++) {
+    if (char_is_letter(*label) || char_is_digit(*label))
+      buffer_add_char(&markup->label, (char)*label);
+    else
+      buffer_printf(&markup->label, "_%02x", *label);
+  }
+  return names_blank(markup->names, markup->label.bytes, markup->label.length);
+}
+
+static Term literal_term(Markup *markup, const raptor_term_literal_value *literal) {
+  Dict *dict = markup->names->dict;
+  const char *text = (const char *)literal->string;
+  if (!accepts_text(markup, text, literal->string_len))
+    return 0;
+  size_t length = 0;
+  const char *datatype = literal->datatype ? iri_text(literal->datatype, &length) : NULL;
+  if (length)
+    return accepts_text(markup, datatype, length)
+               ? dict_typed_literal(dict, text, literal->string_len, datatype, length)
+               : 0;
+  const char *tag = (const char *)literal->language;
+  if (!tag || !*tag)
+    return dict_literal(dict, text, literal->string_len, TYPE_STRING);
+  if (language_tag_length(tag, strlen(tag)) == strlen(tag))
+    return dict_language_literal(dict, text, literal->string_len, tag, strlen(tag));
+  stop(markup, WEIR_BAD_SYNTAX, "the language is not a language tag, such as en or en-GB", NULL);
+  return 0;
+}
+
+static Term make_term(Markup *markup, const raptor_term *term) {
+  if (term->type == RAPTOR_TERM_TYPE_LITERAL)
+    return literal_term(markup, &term->value.literal);
+  if (term->type == RAPTOR_TERM_TYPE_BLANK)
+    return blank_term(markup, term->value.blank.string);
+  size_t length = 0;
+  const char *iri = iri_text(term->value.uri, &length);
+  return accepts_text(markup, iri, length) ? dict_iri(markup->names->dict, iri, length) : 0;
+}
+
+static void on_statement(void *data, raptor_statement *statement) {
+  Markup *markup = data;
+  if (markup->status != WEIR_OK || !statement->subject || !statement->predicate ||
+      !statement->object)
+    return;
+  Quad quad = {.s = make_term(markup, statement->subject), .g = TERM_DEFAULT_GRAPH};
+  quad.p = make_term(markup, statement->predicate);
+  quad.o = make_term(markup, statement->object);
+  WeirStatus status =
+      markup->status == WEIR_OK ? markup->options->sink(markup->options->data, &quad) : WEIR_OK;
+  if (status != WEIR_OK) {
+    markup->status = status;
+    raptor_parser_parse_abort(markup->parser);
+  }
+}
+
+static int refuse_uri(void *data, raptor_uri *uri) {
+  (void)data;
+  (void)uri;
+  return 1;
+}
+
+static void run_parser(Markup *markup, raptor_uri *base, const char *text, size_t length) {
+  raptor_parser *parser = markup->parser;
+  raptor_parser_set_option(parser, RAPTOR_OPTION_NO_NET, NULL, 1);
+  raptor_parser_set_option(parser, RAPTOR_OPTION_NO_FILE, NULL, 1);
+  raptor_parser_set_option(parser, RAPTOR_OPTION_LOAD_EXTERNAL_ENTITIES, NULL, 0);
+  raptor_parser_set_uri_filter(parser, refuse_uri, NULL);
+  raptor_parser_set_statement_handler(parser, markup, on_statement);
+  bool has_failed = raptor_parser_parse_start(parser, base) != 0;
+  for (size_t done = 0; done < length && !has_failed && markup->status == WEIR_OK; done += CHUNK) {
+    bool is_last = length - done <= CHUNK;
+    has_failed = raptor_parser_parse_chunk(parser, (const unsigned char *)text + done,
+                                           is_last ? length - done : CHUNK, is_last) != 0;
+  }
+  if (has_failed)
+    stop(markup, WEIR_BAD_SYNTAX, "the document is not well-formed XML", NULL);
+}
+
+WeirStatus markup_read(const char *text, size_t length, const LoadOptions *options, Names *names,
+                       WeirError *error) {
+  if (length > MARKUP_LENGTH_MAX)
+    return markup_refuse_length(options->name, error);
+  Markup markup = {.options = options,
+                   .names = names,
+                   .error = error,
+                   .budget = (uint64_t)length * EXPANSION_MAX + EXPANSION_ALLOWANCE};
+  pthread_mutex_lock(&raptor_lock);
+  raptor_world *world = raptor_new_world();
+  raptor_uri *base = NULL;
+  if (world) {
+    raptor_world_set_flag(world, RAPTOR_WORLD_FLAG_WWW_SKIP_INIT_FINISH, 1);
+    raptor_world_set_log_handler(world, &markup, on_log);
+    /* No rdf:nodeID starts with a digit. */
+    raptor_world_set_generate_bnodeid_parameters(world, "0", 1);
+    markup.parser = raptor_new_parser(world, options->syntax == WEIR_RDFA ? "rdfa" : "rdfxml");
+    base = raptor_new_uri(world, (const unsigned char *)(names->base ? names->base : NO_BASE));
+  }
+  if (markup.parser && base)
+    run_parser(&markup, base, text, length);
+  else
+    stop(&markup, WEIR_UNSUPPORTED, "raptor has no parser for this syntax", NULL);
+  raptor_parser *parser = markup.parser;
+  markup.parser = NULL;
+  if (parser)
+    raptor_free_parser(parser);
+  if (base)
+    raptor_free_uri(base);
+  if (world)
+    raptor_free_world(world);
+  pthread_mutex_unlock(&raptor_lock);
+  buffer_free(&markup.label);
+  return markup.status;
+}

@@ -1,0 +1,22 @@
+/* RDF/XML and RDFa, read by raptor2. A document can reach neither the network nor a file. */
+#ifndef WEIR_RDF_MARKUP_H
+#define WEIR_RDF_MARKUP_H
+
+#include "rdf/load.h"
+#include "rdf/turtle_names.h"
+
+enum { MARKUP_LENGTH_MAX = 1 << 30 };
+
+static inline bool syntax_is_markup(WeirSyntax syntax) {
+  return syntax == WEIR_RDFXML || syntax == WEIR_RDFA;
+}
+
+/* Reads a whole document, and stops at its first error. The base, the dictionary and the blank
+ * nodes are those of `names`, not of `options`. */
+WeirStatus markup_read(const char *text, size_t length, const LoadOptions *options, Names *names,
+                       WeirError *error);
+
+/* The error for a document longer than MARKUP_LENGTH_MAX. */
+WeirStatus markup_refuse_length(const char *name, WeirError *error);
+
+#endif

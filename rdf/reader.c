@@ -1,0 +1,165 @@
+/* Joins the parser to the framer. Markup is gathered, and read when its message ends. */
+#include "weir/reader.h"
+
+#include "base/error.h"
+#include "rdf/framer.h"
+#include "rdf/markup.h"
+#include "rdf/turtle.h"
+
+_Static_assert((int)TURTLE_WATCHED == (int)TIME_SOURCES, "the parser watches each source of time");
+
+struct WeirReader {
+  TurtleParser *parser;
+  Framer framer;
+  Buffer markup;
+  bool has_too_much_markup;
+};
+
+static void watch_times(WeirReader *reader) {
+  memcpy(reader->parser->watched, reader->framer.clock.predicates, sizeof reader->parser->watched);
+}
+
+WeirReader *weir_reader_new(const WeirReaderOptions *options) {
+  WeirReader *reader = MEM_NEW(WeirReader);
+  WeirBatch *batch = batch_new(options->name);
+  reader->parser =
+      turtle_new(options->syntax, options->name, options->base, options->scope, batch->terms);
+  reader->parser->triples_max = EVENT_TRIPLES_MAX + 1;
+  reader->parser->reads_message_comments = true;
+  framer_init(&reader->framer, batch, &reader->parser->lexer.names, options);
+  watch_times(reader);
+  return reader;
+}
+
+void weir_reader_free(WeirReader *reader) {
+  if (!reader)
+    return;
+  turtle_free(reader->parser);
+  framer_free(&reader->framer);
+  buffer_free(&reader->markup);
+  mem_free(reader);
+}
+
+static void check_time(WeirReader *reader) {
+  WeirError *error = event_clock_check(&reader->framer.clock, VEC_LAST(reader->parser->triples).o);
+  if (error)
+    turtle_locate_object(reader->parser, error);
+}
+
+static void refuse_overflow(TurtleParser *parser) {
+  WeirError error;
+  framer_describe_overflow(&error);
+  turtle_refuse(parser, &error);
+}
+
+static void parse(WeirReader *reader) {
+  TurtleParser *parser = reader->parser;
+  Framer *framer = &reader->framer;
+  for (;;) {
+    switch (turtle_next(parser)) {
+    case TURTLE_STATEMENT:
+      framer_statement(framer, &parser->triples, parser->graph, parser->line);
+      break;
+    case TURTLE_GRAPH_OPEN:
+      framer_open(framer, parser->graph, parser->line);
+      break;
+    case TURTLE_GRAPH_CLOSE:
+      framer_close(framer, &parser->triples);
+      break;
+    case TURTLE_WATCHED_HIT:
+      check_time(reader);
+      break;
+    case TURTLE_FULL:
+      refuse_overflow(parser);
+      break;
+    case TURTLE_ERROR:
+      framer_error(framer, &parser->error, parser->subject, parser->graph);
+      break;
+    case TURTLE_MESSAGE:
+      framer_end_message(framer);
+      break;
+    default:
+      return;
+    }
+  }
+}
+
+void weir_reader_push(WeirReader *reader, const char *bytes, size_t length) {
+  if (syntax_is_markup(reader->parser->syntax)) {
+    reader->has_too_much_markup |= length > MARKUP_LENGTH_MAX - reader->markup.length;
+    if (!reader->has_too_much_markup)
+      buffer_add(&reader->markup, bytes, length);
+    return;
+  }
+  for (size_t done = 0; done < length; done += TURTLE_SLICE) {
+    turtle_push(reader->parser, bytes + done,
+                length - done < TURTLE_SLICE ? length - done : TURTLE_SLICE);
+    parse(reader);
+  }
+}
+
+/* A pause within a statement is a slow writer's, and no sign that the event is whole. */
+static bool has_waiting_graph(const WeirReader *reader) {
+  return framer_is_waiting(&reader->framer) && turtle_is_at_rest(reader->parser);
+}
+
+bool weir_reader_is_waiting(const WeirReader *reader) {
+  return has_waiting_graph(reader) || reader->parser->state == STATE_FAILING;
+}
+
+void weir_reader_pause(WeirReader *reader) {
+  if (reader->parser->state == STATE_FAILING) {
+    reader->parser->is_paused = true;
+    parse(reader);
+  }
+  if (has_waiting_graph(reader))
+    framer_pause(&reader->framer);
+}
+
+static WeirStatus gather_triple(void *data, const Quad *quad) {
+  Triples *triples = data;
+  VEC_PUSH(*triples, (Triple){quad->s, quad->p, quad->o});
+  return triples->count > EVENT_TRIPLES_MAX ? WEIR_STOPPED : WEIR_OK;
+}
+
+static void parse_markup(WeirReader *reader) {
+  TurtleParser *parser = reader->parser;
+  LoadOptions options = {.syntax = parser->syntax,
+                         .name = parser->name,
+                         .sink = gather_triple,
+                         .data = &parser->triples};
+  WeirError error;
+  WeirStatus status = WEIR_OK;
+  if (reader->has_too_much_markup)
+    status = markup_refuse_length(parser->name, &error);
+  else if (reader->markup.length)
+    status = markup_read(reader->markup.bytes, reader->markup.length, &options,
+                         &parser->lexer.names, &error);
+  if (status == WEIR_OK || status == WEIR_STOPPED)
+    framer_statement(&reader->framer, &parser->triples, 0, 1);
+  else
+    framer_error(&reader->framer, &error, 0, 0);
+  parser->triples.count = 0;
+  buffer_free(&reader->markup);
+  reader->has_too_much_markup = false;
+  names_next_message(&parser->lexer.names);
+}
+
+void weir_reader_end(WeirReader *reader) {
+  if (syntax_is_markup(reader->parser->syntax)) {
+    parse_markup(reader);
+  } else {
+    turtle_finish(reader->parser);
+    parse(reader);
+  }
+  framer_end_message(&reader->framer);
+}
+
+WeirBatch *weir_reader_take(WeirReader *reader) {
+  if (!reader->framer.batch->items.count)
+    return NULL;
+  WeirBatch *batch = framer_take(&reader->framer);
+  turtle_move_terms(reader->parser, reader->framer.batch->terms);
+  watch_times(reader);
+  return batch;
+}

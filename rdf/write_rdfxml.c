@@ -1,0 +1,134 @@
+/* RDF/XML output: a Description for each run of one subject. A property element declares its own
+ * namespace, so nothing has to be known ahead. */
+#include "base/error.h"
+#include "rdf/chars.h"
+#include "rdf/graph_syntax.h"
+#include "rdf/vocab.h"
+
+static void start_rdfxml(GraphWriter *writer) {
+  buffer_add_string(writer->out, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
+                                 "<rdf:RDF xmlns:rdf=\"" NS_RDF "\">\n");
+}
+
+/* Where the longest XML name at the end of the IRI starts, or its length if there is none. */
+static size_t local_name_start(const TermEntry *iri) {
+  size_t start = iri->length;
+  uint32_t code = 0;
+  for (size_t at = 0, step = 0; at < iri->length; at += step ? step : 1) {
+    step = utf8_decode(iri->text + at, iri->length - at, &code);
+    if (!step || (!char_is_pn(code) && code != '.'))
+      start = iri->length;
+    else if (start == iri->length && at > 0 && char_is_pn_start(code))
+      start = at;
+  }
+  return start;
+}
+
+static bool is_syntax_name(const char *iri) {
+  static const char *const names[] = {"RDF",      "ID",        "about",           "parseType",
+                                      "resource", "nodeID",    "datatype",        "Description",
+                                      "li",       "aboutEach", "aboutEachPrefix", "bagID"};
+  if (strncmp(iri, NS_RDF, sizeof NS_RDF - 1) != 0)
+    return false;
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (strcmp(iri + sizeof NS_RDF - 1, names[i]) == 0)
+      return true;
+  return false;
+}
+
+/* XML 1.0 has no way to write most control characters, U+FFFE or U+FFFF. */
+static bool is_xml_text(const char *text, size_t length) {
+  for (size_t i = 0; i < length; i++) {
+    unsigned char byte = (unsigned char)text[i];
+    if ((byte < ' ' && !char_is_space(byte)) ||
+        (byte == 0xef && length - i > 2 && text[i + 1] == '\xbf' && (text[i + 2] | 1) == '\xbf'))
+      return false;
+  }
+  return true;
+}
+
+static WeirStatus check_rdfxml(const Quad *quad, WeirError *error) {
+  const Term terms[] = {quad->s, quad->p, quad->o};
+  if (term_kind(quad->s) == WEIR_LITERAL || term_kind(quad->p) != WEIR_IRI)
+    return error_set(error, WEIR_BAD_INPUT, "RDF/XML cannot write what is not an RDF triple");
+  const TermEntry *predicate = term_entry(quad->p);
+  if (local_name_start(predicate) == predicate->length || is_syntax_name(predicate->text))
+    return error_set(error, WEIR_UNSUPPORTED,
+                     "RDF/XML cannot write the predicate <%s>; choose another format",
+                     predicate->text);
+  for (size_t i = 0; i < COUNT_OF(terms); i++) {
+    const TermEntry *entry = term_has_entry(terms[i]) ? term_entry(terms[i]) : NULL;
+    if (entry && !(is_xml_text(entry->text, entry->length) &&
+                   is_xml_text(entry_suffix(entry), entry->suffix_length)))
+      return error_set(
+          error, WEIR_UNSUPPORTED,
+          "a triple with <%s> holds a character that XML cannot; choose another format",
+          predicate->text);
+  }
+  return WEIR_OK;
+}
+
+static void add_escaped(Buffer *out, const char *text, size_t length) {
+  static const char *const entities[] = {
+      ['\t'] = "&#9;", ['\n'] = "&#10;", ['\r'] = "&#13;", ['"'] = "&quot;",
+      ['&'] = "&amp;", ['<'] = "&lt;",   ['>'] = "&gt;"};
+  for (size_t i = 0; i < length; i++) {
+    unsigned char byte = (unsigned char)text[i];
+    if (byte < COUNT_OF(entities) && entities[byte])
+      buffer_add_string(out, entities[byte]);
+    else
+      buffer_add_char(out, text[i]);
+  }
+}
+
+static void add_attribute(Buffer *out, const char *name, const char *value, size_t length) {
+  buffer_add_char(out, ' ');
+  buffer_add_string(out, name);
+  buffer_add_string(out, "=\"");
+  add_escaped(out, value, length);
+  buffer_add_char(out, '"');
+}
+
+static void add_node(Buffer *out, const char *attribute_for_iri, Term node) {
+  const TermEntry *entry = term_entry(node);
+  add_attribute(out, entry->kind == WEIR_BLANK ? "rdf:nodeID" : attribute_for_iri, entry->text,
+                entry->length);
+}
+
+static void close_rdfxml(GraphWriter *writer, Sharing kept) {
+  if (kept <= SHARES_GRAPH)
+    buffer_add_string(writer->out, "  </rdf:Description>\n");
+}
+
+static void add_rdfxml(GraphWriter *writer, const Quad *quad, Sharing shared) {
+  Buffer *out = writer->out;
+  if (shared <= SHARES_GRAPH) {
+    buffer_add_string(out, "  <rdf:Description");
+    add_node(out, "rdf:about", quad->s);
+    buffer_add_string(out, ">\n");
+  }
+  const TermEntry *predicate = term_entry(quad->p);
+  size_t split = local_name_start(predicate);
+  bool is_rdf = split == sizeof NS_RDF - 1 && memcmp(predicate->text, NS_RDF, split) == 0;
+  const char *prefix = is_rdf ? "rdf:" : "";
+  buffer_printf(out, "    <%s%s", prefix, predicate->text + split);
+  if (!is_rdf)
+    add_attribute(out, "xmlns", predicate->text, split);
+  WeirTermText object;
+  weir_term_text(quad->o, &object);
+  if (object.kind != WEIR_LITERAL) {
+    add_node(out, "rdf:resource", quad->o);
+    buffer_add_string(out, "/>\n");
+    return;
+  }
+  if (object.language)
+    add_attribute(out, "xml:lang", object.language, strlen(object.language));
+  else if (term_datatype(quad->o) != TYPE_STRING)
+    add_attribute(out, "rdf:datatype", object.datatype, strlen(object.datatype));
+  buffer_add_char(out, '>');
+  add_escaped(out, object.text, object.length);
+  buffer_printf(out, "</%s%s>\n", prefix, predicate->text + split);
+}
+
+const GraphSyntax rdfxml_syntax = {start_rdfxml, close_rdfxml, add_rdfxml, check_rdfxml,
+                                   "</rdf:RDF>\n"};
