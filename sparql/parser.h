@@ -4,6 +4,18 @@
 
 #include "sparql/algebra.h"
 #include "sparql/builtin.h"
+#include "sparql/departure.h"
+
+enum {
+  SCRIPT_BYTES_MAX = 1 << 28,
+  SCRIPT_NODES_MAX = 1000000,     /* operators, triple patterns and parts of expressions */
+  STATEMENT_PATTERNS_MAX = 10000, /* operators and triple patterns of one WHERE */
+  SYNTAX_NESTING_MAX = 200,       /* brackets of any kind */
+  PATH_STEPS_MAX = 250,
+  WINDOW_COUNT_MAX = 1000000000, /* events or triples */
+  DECLARED_WINDOWS_MAX = 256,
+  STATEMENT_NAME_MAX = 200
+};
 
 typedef enum {
   GRAMMAR_SCRIPT, /* any statements, separated by ';' */
@@ -17,10 +29,11 @@ typedef struct {
   const WeirFunctions *functions;
   bool allow_unknown_functions; /* as the standard does; else one is refused with a suggestion */
   bool instans;
-  uint64_t scope; /* of the blank nodes in INSERT DATA */
+  uint64_t scope;         /* of the blank nodes in INSERT DATA */
+  Departures *departures; /* if not NULL, is told where the text is not in the native form */
 } ParseOptions;
 
-/* On success the caller owns *out. Dialects are recognised from the text. */
+/* On success the caller owns *out. Dialects are recognised from the text, which is UTF-8. */
 WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, Script **out,
                         WeirError *error);
 
