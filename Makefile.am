@@ -10,6 +10,8 @@ pkginclude_HEADERS =
 
 bin_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
+CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST =
 
 include include/local.am
@@ -22,13 +24,14 @@ include engine/local.am
 include dialects/local.am
 include cli/local.am
 include tests/local.am
+include bench/local.am
 
 EXTRA_DIST += LICENSE README.md docs scripts
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS)
 
-# For tools that run in the source folder.
-.PHONY: print-compile-flags
-print-compile-flags:
-	@$(info -I. -Iinclude $(DEFS) $(AM_CPPFLAGS) -std=c11)
+# For clang-tidy and clangd, which take its paths as relative to the build folder.
+CLEANFILES += compile_flags.txt
+compile_flags.txt: Makefile
+	$(AM_V_GEN)printf '%s\n' $(DEFS) $(AM_CPPFLAGS) -std=c11 >$@

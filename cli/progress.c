@@ -88,18 +88,31 @@ static void add_statements(Buffer *out, const WeirProgram *program) {
   }
 }
 
+/* Linux's getrusage starts from the peak of the process that ran weir, so it is the last resort. */
+static double peak_kibibytes(void) {
+  static const char label[] = "VmHWM:";
+  struct rusage usage = {0};
+  (void)getrusage(RUSAGE_SELF, &usage);
+  double peak = (double)usage.ru_maxrss;
+  FILE *status = fopen("/proc/self/status", "r");
+  for (char line[128]; status && fgets(line, sizeof line, status);)
+    if (strncmp(line, label, strlen(label)) == 0)
+      peak = strtod(line + strlen(label), NULL);
+  if (status)
+    (void)fclose(status);
+  return peak;
+}
+
 void progress_summarise(const Progress *progress, const WeirEngine *engine,
                         const WeirProgram *program) {
   WeirStats stats;
   weir_engine_stats(engine, &stats);
-  struct rusage usage = {0};
-  (void)getrusage(RUSAGE_SELF, &usage);
   double seconds = seconds_running(progress);
   Buffer out = {0};
   add_totals(&out, &stats);
   buffer_printf(&out, "%-16s %12.3f\n", "seconds", seconds);
   buffer_printf(&out, "%-16s %12.0f\n", "events a second", (double)stats.events / seconds);
-  buffer_printf(&out, "%-16s %12.1f\n", "peak memory, MiB", (double)usage.ru_maxrss / 1024);
+  buffer_printf(&out, "%-16s %12.1f\n", "peak memory, MiB", peak_kibibytes() / 1024);
   add_statements(&out, program);
   (void)fwrite(out.bytes, 1, out.length, stderr);
   buffer_free(&out);

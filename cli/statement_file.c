@@ -1,28 +1,28 @@
 #include "cli/statement_file.h"
 
-#include <errno.h>
-#include <stdio.h>
-
-#include "base/buffer.h"
 #include "cli/messages.h"
+#include "rdf/input.h"
+#include "rdf/iri.h"
+
+enum { STATEMENT_FILE_MAX = 256 << 20 };
 
 bool statement_file_read(const char *path, WeirSource *source) {
-  FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
   Buffer text = {0};
-  while (file && !feof(file) && !ferror(file))
-    text.length += fread(buffer_reserve(&text, BUFSIZ), 1, BUFSIZ, file);
-  bool is_read = file && !ferror(file);
-  if (!is_read)
-    complain("cannot read %s: %s", path, strerror(errno));
-  if (file && file != stdin)
-    (void)fclose(file);
-  source->file = mem_string(path);
+  WeirError error;
+  if (input_read_file(path, STATEMENT_FILE_MAX, &text, &error) != WEIR_OK) {
+    print_error(&error);
+    buffer_free(&text);
+    return false;
+  }
+  bool is_standard_input = strcmp(path, "-") == 0;
+  Buffer base = {0};
+  if (!is_standard_input)
+    iri_from_path(&base, path);
+  source->file = mem_string(is_standard_input ? "stdin" : path);
   source->text = buffer_string(&text);
   source->length = text.length;
-  source->base = NULL;
-  if (!is_read)
-    statement_file_free(source);
-  return is_read;
+  source->base = is_standard_input ? NULL : buffer_string(&base);
+  return true;
 }
 
 void statement_file_free(WeirSource *source) {
