@@ -130,7 +130,10 @@ static bool add_members(Translator *translator, char letter) {
     buffer_add_string(out, complement ? "\\P{Nd}" : "\\p{Nd}");
     return true;
   case 'w':
-    buffer_add_string(out, complement ? "\\p{P}\\p{Z}\\p{C}" : "\\p{L}\\p{M}\\p{N}\\p{S}");
+    /* XPath leaves out connectors such as '_', but patterns written for other engines count on
+     * them. */
+    buffer_add_string(out, complement ? "\\p{Pd}\\p{Ps}\\p{Pe}\\p{Pi}\\p{Pf}\\p{Po}\\p{Z}\\p{C}"
+                                      : "\\p{L}\\p{M}\\p{N}\\p{S}\\p{Pc}");
     return true;
   case 's':
     add_ranges(out, spaces, COUNT_OF(spaces), complement);
