@@ -24,9 +24,9 @@ typedef struct {
 
 typedef enum {
   DEPARTURE_TEXT,      /* `text` stands for it */
-  DEPARTURE_HEADER,    /* is empty; the statement's name and mode go here */
+  DEPARTURE_HEADER,    /* is empty; the statement's name and mode, or its view's `name`, go here */
   DEPARTURE_WINDOW,    /* `window` */
-  DEPARTURE_MERGED,    /* a FROM STREAM clause that merges its window into the default graph */
+  DEPARTURE_MERGED,    /* FROM STREAM `name` `window`, merged into the default graph */
   DEPARTURE_TRIPLES,   /* a block of triples of the default graph: `op` */
   DEPARTURE_STAR,      /* the * of the SELECT `op` */
   DEPARTURE_BLOCK,     /* a block over `windows`, named `name`, whose '{' is at `inner` */

@@ -118,8 +118,10 @@ static void finish_windows(Parser *parser, Dataset *dataset) {
                     "each WINDOW block is a STREAM block; windows close at multiples of their step "
                     "from the Unix epoch, and a window with no STEP slides with each event");
     }
-    parser_depart(parser, (Departure){is_merged ? DEPARTURE_MERGED : DEPARTURE_TEXT,
-                                      .start = window->start, .end = window->end, .text = ""});
+    parser_depart(parser,
+                  (Departure){is_merged ? DEPARTURE_MERGED : DEPARTURE_TEXT, .start = window->start,
+                              .end = window->end, .text = "", .name = window->source.stream,
+                              .window = window->source.window});
   }
   dataset->streams = merged.items;
   dataset->stream_count = merged.count;
