@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/sort.h"
+#include "base/vec.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "engine/inspect.h"
 #include "rdf/order.h"
 #include "rdf/write.h"
 
@@ -92,8 +92,7 @@ static int replace(const Store *store, const char *path, mode_t mode) {
   return status;
 }
 
-int dump_store(const WeirEngine *engine, const char *path, int status) {
-  const Store *store = engine_store(engine);
+int dump_store(const Store *store, const char *path, int status) {
   struct stat file;
   bool is_regular = strcmp(path, "-") != 0 && lstat(path, &file) == 0 && S_ISREG(file.st_mode);
   int written = is_regular ? replace(store, path, file.st_mode) : overwrite(store, path);

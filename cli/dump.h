@@ -2,13 +2,13 @@
 #ifndef WEIR_CLI_DUMP_H
 #define WEIR_CLI_DUMP_H
 
-#include "weir/engine.h"
+#include "store/store.h"
 
 /* Finds out before a long run that its dump could not be written. Complains if so. */
 bool dump_is_possible(const char *path);
 
 /* A regular file is replaced only once the dump is whole, so it may be one that --data read.
  * Returns `status` on success, as output_close does. */
-int dump_store(const WeirEngine *engine, const char *path, int status);
+int dump_store(const Store *store, const char *path, int status);
 
 #endif

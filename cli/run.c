@@ -13,6 +13,7 @@
 #include "cli/stop.h"
 #include "cli/system_time.h"
 #include "cli/wiring.h"
+#include "engine/inspect.h"
 #include "rdf/calendar.h"
 
 /* While input keeps coming, output waits at most this long for its buffer to fill. */
@@ -250,7 +251,7 @@ static int run_with(Settings *settings) {
   int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
   status = output_close(&run.out, status);
   if (is_ready && settings->dump && !run.out.failure)
-    status = dump_store(run.engine, settings->dump, status);
+    status = dump_store(engine_store(run.engine), settings->dump, status);
   if (is_ready && settings->stats)
     progress_summarise(&run.progress, run.engine, run.program);
   merge_free(run.merge);

@@ -4,6 +4,7 @@
 #include "rdf/chars.h"
 #include "rdf/graph_syntax.h"
 #include "rdf/vocab.h"
+#include "rdf/write_xml.h"
 
 static void start_rdfxml(GraphWriter *writer) {
   buffer_add_string(writer->out, "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
@@ -36,17 +37,6 @@ static bool is_syntax_name(const char *iri) {
   return false;
 }
 
-/* XML 1.0 has no way to write most control characters, U+FFFE or U+FFFF. */
-static bool is_xml_text(const char *text, size_t length) {
-  for (size_t i = 0; i < length; i++) {
-    unsigned char byte = (unsigned char)text[i];
-    if ((byte < ' ' && !char_is_space(byte)) ||
-        (byte == 0xef && length - i > 2 && text[i + 1] == '\xbf' && (text[i + 2] | 1) == '\xbf'))
-      return false;
-  }
-  return true;
-}
-
 static WeirStatus check_rdfxml(const Quad *quad, WeirError *error) {
   const Term terms[] = {quad->s, quad->p, quad->o};
   if (term_kind(quad->s) == WEIR_LITERAL || term_kind(quad->p) != WEIR_IRI)
@@ -68,31 +58,10 @@ static WeirStatus check_rdfxml(const Quad *quad, WeirError *error) {
   return WEIR_OK;
 }
 
-static void add_escaped(Buffer *out, const char *text, size_t length) {
-  static const char *const entities[] = {
-      ['\t'] = "&#9;", ['\n'] = "&#10;", ['\r'] = "&#13;", ['"'] = "&quot;",
-      ['&'] = "&amp;", ['<'] = "&lt;",   ['>'] = "&gt;"};
-  for (size_t i = 0; i < length; i++) {
-    unsigned char byte = (unsigned char)text[i];
-    if (byte < COUNT_OF(entities) && entities[byte])
-      buffer_add_string(out, entities[byte]);
-    else
-      buffer_add_char(out, text[i]);
-  }
-}
-
-static void add_attribute(Buffer *out, const char *name, const char *value, size_t length) {
-  buffer_add_char(out, ' ');
-  buffer_add_string(out, name);
-  buffer_add_string(out, "=\"");
-  add_escaped(out, value, length);
-  buffer_add_char(out, '"');
-}
-
 static void add_node(Buffer *out, const char *attribute_for_iri, Term node) {
   const TermEntry *entry = term_entry(node);
-  add_attribute(out, entry->kind == WEIR_BLANK ? "rdf:nodeID" : attribute_for_iri, entry->text,
-                entry->length);
+  write_xml_attribute(out, entry->kind == WEIR_BLANK ? "rdf:nodeID" : attribute_for_iri,
+                      entry->text, entry->length);
 }
 
 static void close_rdfxml(GraphWriter *writer, Sharing kept) {
@@ -113,7 +82,7 @@ static void add_rdfxml(GraphWriter *writer, const Quad *quad, Sharing shared) {
   const char *prefix = is_rdf ? "rdf:" : "";
   buffer_printf(out, "    <%s%s", prefix, predicate->text + split);
   if (!is_rdf)
-    add_attribute(out, "xmlns", predicate->text, split);
+    write_xml_attribute(out, "xmlns", predicate->text, split);
   WeirTermText object;
   weir_term_text(quad->o, &object);
   if (object.kind != WEIR_LITERAL) {
@@ -122,11 +91,11 @@ static void add_rdfxml(GraphWriter *writer, const Quad *quad, Sharing shared) {
     return;
   }
   if (object.language)
-    add_attribute(out, "xml:lang", object.language, strlen(object.language));
+    write_xml_attribute(out, "xml:lang", object.language, strlen(object.language));
   else if (term_datatype(quad->o) != TYPE_STRING)
-    add_attribute(out, "rdf:datatype", object.datatype, strlen(object.datatype));
+    write_xml_attribute(out, "rdf:datatype", object.datatype, strlen(object.datatype));
   buffer_add_char(out, '>');
-  add_escaped(out, object.text, object.length);
+  write_xml_text(out, object.text, object.length);
   buffer_printf(out, "</%s%s>\n", prefix, predicate->text + split);
 }
 

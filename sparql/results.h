@@ -6,9 +6,16 @@
 #include "base/buffer.h"
 #include "sparql/algebra.h"
 
-typedef enum { RESULTS_JSON, RESULTS_XML, RESULTS_CSV, RESULTS_TSV, RESULTS_TABLE } ResultFormat;
+typedef enum {
+  RESULTS_JSON,
+  RESULTS_XML,
+  RESULTS_CSV,
+  RESULTS_TSV,
+  RESULTS_TABLE,
+  RESULTS_SPREADSHEET /* CSV with a byte order mark, in which no text can pass for a formula */
+} ResultFormat;
 
-/* "json", "xml", "csv", "tsv" or "table"; false for any other name. */
+/* "json", "xml", "csv", "tsv", "table" or "spreadsheet"; false for any other name. */
 bool result_format_by_name(const char *name, ResultFormat *out);
 
 /* Without parameters; the text is always UTF-8. */
@@ -22,8 +29,8 @@ ResultWriter *results_begin(Buffer *out, ResultFormat format, const char *const 
                             size_t width, const Script *script);
 
 /* `row` has one term for each column, 0 if unbound. A table holds back its first rows, as text, to
- * size its columns. */
-void results_row(ResultWriter *writer, const Term *row);
+ * size its columns. False if a character that XML cannot hold was written as U+FFFD. */
+bool results_row(ResultWriter *writer, const Term *row);
 
 /* Appends what is held back and the foot, and frees the writer. */
 void results_end(ResultWriter *writer);
@@ -37,6 +44,7 @@ void results_boolean(Buffer *out, ResultFormat format, bool value);
 /* Single fields, for other layouts. Each appends nothing for an unbound term. */
 void results_csv_text(Buffer *out, const char *text, size_t length);
 void results_csv_term(Buffer *out, Term term);
+void results_spreadsheet_term(Buffer *out, Term term);
 void results_tsv_term(Buffer *out, Term term);
 
 /* A term for people: on one line, with nothing that a terminal would obey. */

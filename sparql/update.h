@@ -15,6 +15,9 @@ typedef struct {
   void *data;
 } UpdateTarget;
 
+/* Refuses a statement that is not an operation of SPARQL Update, as update_run does. */
+WeirStatus update_check(const Statement *statement, WeirError *error);
+
 /* Runs one operation. If it fails it has changed nothing. */
 WeirStatus update_run(const Statement *statement, const EvalOptions *options,
                       const UpdateTarget *target, WeirError *error);

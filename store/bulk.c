@@ -57,7 +57,7 @@ static size_t keep_new(const Store *store, Quad *quads, size_t count) {
     if ((kept && !memcmp(&quads[i], &quads[kept - 1], sizeof *quads)) ||
         (!was_empty && store_contains(store, &quads[i])))
       continue;
-    quad_retain(&quads[i]);
+    quad_retain(store, &quads[i]);
     quads[kept++] = quads[i];
   }
   return kept;

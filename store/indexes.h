@@ -84,7 +84,9 @@ static inline unsigned key_prefix(const Key *key) {
   return !key->at[0] ? 0 : !key->at[1] ? 1 : !key->at[2] ? 2 : !key->at[3] ? 3 : 4;
 }
 
-static inline void quad_retain(const Quad *quad) {
+static inline void quad_retain(const Store *store, const Quad *quad) {
+  if (!store->dict)
+    return;
   term_retain(quad->s);
   term_retain(quad->p);
   term_retain(quad->o);

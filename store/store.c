@@ -18,6 +18,8 @@ Store *store_new(Dict *dict) {
 
 /* Gives up the references that a quad had in the store or in a snapshot. */
 static inline void let_go(Store *origin, const Quad *quad) {
+  if (!origin->dict)
+    return;
   Term terms[KEY_COLUMNS] = {quad->s, quad->p, quad->o, quad->g};
   for (Store *snapshot = origin->snapshots; snapshot; snapshot = snapshot->snapshots) {
     if (!store_contains(snapshot, quad))
@@ -65,16 +67,27 @@ void store_free(Store *store) {
     free_snapshot(store);
   if (!origin->is_freed || origin->snapshots)
     return;
-  store_scan(origin, &(Quad){.g = TERM_DEFAULT_GRAPH}, let_go_visit, origin);
-  store_scan(origin, &(Quad){0}, let_go_visit, origin);
+  if (origin->dict) {
+    store_scan(origin, &(Quad){.g = TERM_DEFAULT_GRAPH}, let_go_visit, origin);
+    store_scan(origin, &(Quad){0}, let_go_visit, origin);
+  }
   free_indexes(origin);
 }
 
-Store *store_snapshot(Store *store) {
-  Store *snapshot = MEM_NEW(Store);
+static Store *share_indexes(const Store *store) {
+  Store *copy = store_new(store->dict);
   for (Index index = 0; index < INDEX_COUNT; index++)
-    snapshot->trees[index] = tree_share(&store->trees[index]);
-  snapshot->dict = store->dict;
+    copy->trees[index] = tree_share(&store->trees[index]);
+  return copy;
+}
+
+Store *store_fork(const Store *store) {
+  assert(!store->dict);
+  return share_indexes(store);
+}
+
+Store *store_snapshot(Store *store) {
+  Store *snapshot = share_indexes(store);
   snapshot->origin = store->origin ? store->origin : store;
   snapshot->snapshots = snapshot->origin->snapshots;
   snapshot->origin->snapshots = snapshot;
@@ -97,7 +110,7 @@ static inline bool change_indexes(Store *store, const Quad *quad,
 bool store_insert(Store *store, const Quad *quad) {
   if (!change_indexes(store, quad, tree_insert))
     return false;
-  quad_retain(quad);
+  quad_retain(store, quad);
   return true;
 }
 

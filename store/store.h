@@ -9,6 +9,7 @@
 
 typedef struct Store Store;
 
+/* With no dictionary it holds no references: its terms must outlive it. */
 Store *store_new(Dict *dict);
 void store_free(Store *store);
 
@@ -22,6 +23,10 @@ void store_insert_all(Store *store, Quad *quads, size_t count);
 /* A read-only store with the present contents, in constant time. Make it, and free it with
  * store_free, on the store's own thread. Its terms stay valid until then. */
 Store *store_snapshot(Store *store);
+
+/* A store that starts with the same contents, in constant time, and changes on its own. Only for
+ * a store with no dictionary. */
+Store *store_fork(const Store *store);
 
 bool store_contains(const Store *store, const Quad *quad);
 size_t store_count(const Store *store);
