@@ -60,7 +60,7 @@ static const char *take_default(Reading *reading, Slice *rest) {
   if (!rest->length || rest->text[0] != '=')
     return NULL;
   *rest = slice_trim(slice_after(*rest, 1));
-  Token first = lexer_read(*rest, 0);
+  Token first = lexer_read_token(*rest, 0);
   size_t length = first.kind == TOKEN_STRING ? first.end : 0;
   while (length < rest->length && !char_is_space((unsigned char)rest->text[length]))
     length++;

@@ -128,7 +128,7 @@ Slice parser_spelling(const Parser *parser, Token token) {
 }
 
 void parser_seek(Parser *parser, size_t offset) {
-  Token token = lexer_read(parser->text, offset);
+  Token token = lexer_read_token(parser->text, offset);
   if (token.kind == TOKEN_VARIABLE && parser->instance && !parser->reading) {
     token.term = parser_argument(parser, parser_spelling(parser, token));
     token.kind = token.term ? TOKEN_PARAMETER : TOKEN_VARIABLE;
@@ -142,7 +142,7 @@ void parser_advance(Parser *parser) {
 }
 
 Token parser_peek(const Parser *parser) {
-  return lexer_read(parser->text, parser->token.end);
+  return lexer_read_token(parser->text, parser->token.end);
 }
 
 bool parser_token_is(const Parser *parser, Token token, const char *what) {

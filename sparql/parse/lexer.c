@@ -199,7 +199,7 @@ static Token read_symbol(Slice text, size_t start) {
   return bad_token(start, start + (width ? width : 1), problem);
 }
 
-Token lexer_read(Slice text, size_t offset) {
+Token lexer_read_token(Slice text, size_t offset) {
   size_t start = skip_spaces(text, offset);
   while (byte_at(text, start) == '#')
     start = skip_spaces(text, line_end(text, start));
@@ -262,7 +262,7 @@ void lexer_each_annotation(Slice text, void (*visit)(void *data, Slice tag, Slic
     return;
   for (size_t at = 0; (at = skip_spaces(text, at)) < text.length;) {
     if (text.text[at] != '#') {
-      Token token = lexer_read(text, at);
+      Token token = lexer_read_token(text, at);
       /* A word is found by scanning all of a dotted name, which is not to be done for each part. */
       at = token.kind == TOKEN_WORD ? name_end(text, at, false) : token.end;
       continue;

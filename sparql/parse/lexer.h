@@ -61,7 +61,7 @@ typedef struct {
 } Token;
 
 /* The first token at or after `offset`. */
-Token lexer_read(Slice text, size_t offset);
+Token lexer_read_token(Slice text, size_t offset);
 
 /* The end of the variable's name that starts at `offset`. */
 size_t lexer_variable_end(Slice text, size_t offset);

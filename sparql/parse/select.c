@@ -39,7 +39,7 @@ static void share_projected_names(Parser *parser, Scope *scope) {
     braces += parser_token_is(parser, token, "{");
     braces -= braces && parser_token_is(parser, token, "}");
     follows_as = parser_token_is(parser, token, "AS");
-    token = lexer_read(parser->text, token.end);
+    token = lexer_read_token(parser->text, token.end);
   }
 }
 
