@@ -69,6 +69,8 @@ double number_to_real(const Number *number, NumberType type) {
   bool is_float = type == NUMBER_FLOAT;
   if (!number_is_exact(number))
     return is_float ? (float)number->real : number->real;
+  if (!number->scale && !is_float && number->digits == (int64_t)number->digits)
+    return (double)(int64_t)number->digits;
   double value = 0;
   if (number->text && real_parse(number->text, number->length, is_float, &value))
     return value;
@@ -212,17 +214,10 @@ size_t number_format(const Number *number, char out[NUMBER_TEXT_SIZE]) {
 }
 
 Term dict_number(Dict *dict, const Number *number) {
-  if (number->type == NUMBER_INTEGER && magnitude(number) <= INLINE_INTEGER_MAX)
-    return term_inline_integer((int64_t)number->digits);
-  Number canonical = *number;
-  if (number->type == NUMBER_DECIMAL) {
-    number_trim(&canonical);
-    if (canonical.scale == 0 && magnitude(&canonical) <= INLINE_DIGITS_MAX / 10)
-      return term_inline_decimal((int64_t)canonical.digits * 10, 1);
-    if (canonical.scale && canonical.scale <= INLINE_SCALE_MAX &&
-        magnitude(&canonical) <= INLINE_DIGITS_MAX)
-      return term_inline_decimal((int64_t)canonical.digits, canonical.scale);
-  }
+  Term term = number_is_exact(number)
+                  ? term_try_number(number->digits, number->scale, number->type == NUMBER_INTEGER)
+                  : 0;
   char text[NUMBER_TEXT_SIZE];
-  return dict_literal(dict, text, number_format(&canonical, text), number_datatype(number));
+  return term ? term
+              : dict_literal(dict, text, number_format(number, text), number_datatype(number));
 }

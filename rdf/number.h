@@ -111,6 +111,24 @@ size_t number_format_plain(const Number *number, char out[NUMBER_TEXT_SIZE]);
 /* Writes the canonical form (2, 2.0 or 2.0E0) with no terminator, and returns its length. */
 size_t number_format(const Number *number, char out[NUMBER_TEXT_SIZE]);
 
+/* The canonical literal of digits / 10^scale, or 0 if that is not inline or `digits` needs more
+ * than a word. An integer's scale is 0. */
+static inline Term term_try_number(Int128 wide_digits, unsigned scale, bool is_integer) {
+  int64_t digits = (int64_t)wide_digits;
+  if (digits != wide_digits)
+    return 0;
+  if (is_integer)
+    return digits <= INLINE_INTEGER_MAX && digits >= -INLINE_INTEGER_MAX
+               ? term_inline_integer(digits)
+               : 0;
+  for (; scale > 1 && digits % 10 == 0; scale--)
+    digits /= 10;
+  if ((!scale && __builtin_mul_overflow(digits, 10, &digits)) || scale > INLINE_SCALE_MAX ||
+      digits > INLINE_DIGITS_MAX || digits < -INLINE_DIGITS_MAX)
+    return 0;
+  return term_inline_decimal(digits, scale ? scale : 1);
+}
+
 /* The literal in canonical form. The number is not huge. */
 Term dict_number(Dict *dict, const Number *number);
 

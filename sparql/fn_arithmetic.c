@@ -86,18 +86,25 @@ static void calculate_with_duration(Operation operation, const Duration *duratio
   }
 }
 
-/* 0 unless both operands and the result are inline integers. */
+/* The result, if it and both operands are inline numbers; else 0. */
 static inline Term calculate_inline(Operation operation, Term a, Term b) {
-  if (term_tag(a) != TAG_INTEGER || term_tag(b) != TAG_INTEGER || operation == DIVIDE)
+  if (!term_is_inline_number(a) || !term_is_inline_number(b) || operation == DIVIDE)
     return 0;
-  Int128 left = term_integer_value(a);
-  int64_t right = term_integer_value(b);
-  Int128 value = operation == ADD        ? left + right
-                 : operation == SUBTRACT ? left - right
-                                         : left * right;
-  return value <= INLINE_INTEGER_MAX && value >= -INLINE_INTEGER_MAX
-             ? term_inline_integer((int64_t)value)
-             : 0;
+  int64_t left = term_inline_digits(a);
+  int64_t right = operation == SUBTRACT ? -term_inline_digits(b) : term_inline_digits(b);
+  unsigned scale = term_inline_scale(a);
+  unsigned other = term_inline_scale(b);
+  Int128 digits = 0;
+  if (operation == MULTIPLY) {
+    digits = (Int128)left * right;
+    scale += other;
+  } else if (scale >= other) {
+    digits = left + (Int128)right * (int64_t)powers_of_ten[scale - other];
+  } else {
+    digits = (Int128)left * (int64_t)powers_of_ten[other - scale] + right;
+    scale = other;
+  }
+  return term_try_number(digits, scale, term_tag(a) == TAG_INTEGER && term_tag(b) == TAG_INTEGER);
 }
 
 static void run_binary(const Call *call, Value *result) {
@@ -127,6 +134,13 @@ typedef enum { SIGN_KEEP, SIGN_FLIP, SIGN_DROP } SignChange;
 static void run_sign(const Call *call, Value *result) {
   Value *value = &call->args[0];
   SignChange change = (SignChange)call_variant(call);
+  if (term_is_inline_number(value->term)) {
+    int64_t digits = term_inline_digits(value->term);
+    bool flips = change == SIGN_FLIP || (change == SIGN_DROP && digits < 0);
+    result->term = calculate_inline(flips ? SUBTRACT : ADD, term_inline_integer(0), value->term);
+    if (result->term)
+      return;
+  }
   if (value_decode(value) == VALUE_NUMBER) {
     const Number *number = &value->number;
     bool is_negative =
