@@ -114,7 +114,7 @@ void dict_free(Dict *dict) {
   mem_free(dict);
 }
 
-static inline TermEntry *find(const Dict *dict, const Key *key) {
+ALWAYS_INLINE TermEntry *find(const Dict *dict, const Key *key) {
   for (size_t slot = key->hash & dict->mask; dict->hashes[slot]; slot = (slot + 1) & dict->mask) {
     if (dict->hashes[slot] != key->hash)
       continue;
@@ -136,10 +136,10 @@ static void place(Dict *dict, TermEntry *entry, uint32_t hash) {
   dict->entries[slot] = entry;
 }
 
-static void grow(Dict *dict) {
+static void resize(Dict *dict, size_t wanted) {
   uint32_t *hashes = dict->hashes;
   TermEntry **entries = dict->entries;
-  size_t slots = dict->mask + 1, wanted = slots * (slots < 4096 ? 4 : 2);
+  size_t slots = dict->mask + 1;
   dict->hashes = mem_zalloc(wanted, sizeof(uint32_t));
   dict->entries = mem_resize(NULL, wanted, sizeof(TermEntry *));
   dict->mask = wanted - 1;
@@ -148,6 +148,14 @@ static void grow(Dict *dict) {
       place(dict, entries[slot], hashes[slot]);
   mem_free(hashes);
   mem_free(entries);
+}
+
+void dict_reserve(Dict *dict, size_t count) {
+  size_t wanted = dict->mask + 1;
+  while (wanted < count * 4)
+    wanted *= 2;
+  if (wanted > dict->mask + 1)
+    resize(dict, wanted);
 }
 
 static void lock_for_change(Dict *dict) {
@@ -160,24 +168,36 @@ static void unlock_after_change(Dict *dict) {
     pthread_mutex_unlock(&dict->lock);
 }
 
-static void add(Dict *dict, TermEntry *entry) {
+static inline void add(Dict *dict, TermEntry *entry) {
   lock_for_change(dict);
   if (++dict->count * 2 > dict->mask)
-    grow(dict);
+    resize(dict, (dict->mask + 1) * (dict->mask < 4095 ? 4 : 2));
   place(dict, entry, entry->hash);
   unlock_after_change(dict);
 }
 
+/* Of one byte, or of a vector of them. */
+#define NEEDS_ESCAPE(byte) (((byte) < 0x20) | ((byte) == '"') | ((byte) == '\\') | ((byte) == 0x7f))
+
 static bool needs_no_escape(const char *text, size_t length) {
-  unsigned found = 0;
-  for (size_t i = 0; i < length; i++) {
-    unsigned char byte = (unsigned char)text[i];
-    found |= (byte < 0x20) | (byte == '"') | (byte == '\\') | (byte == 0x7f);
+  typedef unsigned char Bytes __attribute__((vector_size(16)));
+  typedef uint64_t Words __attribute__((vector_size(16)));
+  Words found = {0};
+  if (length < sizeof(Bytes)) {
+    for (size_t i = 0; i < length; i++)
+      found[0] |= NEEDS_ESCAPE((unsigned char)text[i]);
+    return !found[0];
   }
-  return !found;
+  /* The last block overlaps the one before it. */
+  for (size_t at = 0; at < length; at += sizeof(Bytes)) {
+    Bytes bytes;
+    memcpy(&bytes, text + (at < length - sizeof bytes ? at : length - sizeof bytes), sizeof bytes);
+    found |= (Words)NEEDS_ESCAPE(bytes);
+  }
+  return !(found[0] | found[1]);
 }
 
-static TermEntry *allocate(Dict *dict, size_t size) {
+static inline TermEntry *allocate(Dict *dict, size_t size) {
   dict->entry_bytes += size;
   if (dict->is_private)
     return arena_alloc(&dict->arena, size);
@@ -190,7 +210,7 @@ static TermEntry *allocate(Dict *dict, size_t size) {
   return (TermEntry *)spare;
 }
 
-static TermEntry *create(Dict *dict, const Key *key, bool is_plain) {
+ALWAYS_INLINE TermEntry *create(Dict *dict, const Key *key, bool is_plain) {
   TermEntry *entry = allocate(dict, entry_size(key->length, key->suffix_length));
   *entry = (TermEntry){.hash = key->hash,
                        .length = (uint32_t)key->length,
@@ -210,9 +230,9 @@ static TermEntry *create(Dict *dict, const Key *key, bool is_plain) {
   return entry;
 }
 
-static TermEntry *pin(Dict *overlay, const Key *key) {
+static TermEntry *pin(Dict *overlay, Key key) {
   pthread_mutex_lock(&overlay->shared->lock);
-  TermEntry *entry = find(overlay->shared, key);
+  TermEntry *entry = find(overlay->shared, &key);
   if (entry)
     entry->pins++;
   pthread_mutex_unlock(&overlay->shared->lock);
@@ -223,12 +243,12 @@ static TermEntry *pin(Dict *overlay, const Key *key) {
   return entry;
 }
 
-static inline TermEntry *look_up(Dict *dict, const Key *key) {
+ALWAYS_INLINE TermEntry *look_up(Dict *dict, const Key *key) {
   TermEntry *entry = find(dict, key);
-  return entry || !dict->shared ? entry : pin(dict, key);
+  return entry || !dict->shared ? entry : pin(dict, *key);
 }
 
-static inline void set_hash(Key *key) {
+ALWAYS_INLINE void set_hash(Key *key) {
   if (!key->length)
     key->text = "";
   uint64_t hash = hash_bytes(key->text, key->length, 0) + key->kind + (uint64_t)key->datatype * 4;
@@ -237,7 +257,8 @@ static inline void set_hash(Key *key) {
   key->hash = (uint32_t)hash ? (uint32_t)hash : 1;
 }
 
-static Term intern(Dict *dict, Key key) {
+/* Inlined, so that each kind of term gets code of its own with the key in registers. */
+ALWAYS_INLINE Term intern(Dict *dict, Key key) {
   set_hash(&key);
   TermEntry *entry = look_up(dict, &key);
   return (Term)(uintptr_t)(entry ? entry

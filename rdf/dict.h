@@ -22,6 +22,9 @@ Dict *dict_new_private(void);
 Dict *dict_new_overlay(Dict *shared);
 void dict_free(Dict *dict);
 
+/* Spares a private dictionary the growing on its way to about `count` entries. */
+void dict_reserve(Dict *dict, size_t count);
+
 /* The text is copied. Lengths are at most TERM_LENGTH_MAX. */
 Term dict_iri(Dict *dict, const char *iri, size_t length);
 Term dict_iri_string(Dict *dict, const char *iri);

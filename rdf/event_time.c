@@ -45,6 +45,8 @@ static const char *read_time(const EventClock *clock, Term value, WeirTime *time
 void event_clock_choose(const EventClock *clock, Term name, const Triple *triples, size_t count,
                         TimeChoice *choice) {
   for (size_t i = 0; i < count; i++) {
+    if (choice->source <= BY_GENERATION && triples[i].s != name && !clock->time_property)
+      continue;
     TimeSource source = event_clock_source(clock, triples[i].p);
     if (source == TIME_SOURCES || source > choice->source ||
         (source == BY_GENERATION && triples[i].s != name))

@@ -284,11 +284,12 @@ void framer_describe_overflow(WeirError *error) {
 static void add_quad(Framer *framer, const Triples *triples, Term name, unsigned line) {
   OpenGraph *graph = &framer->graph;
   if (graph->phase != GRAPH_IN_LINES || graph->name != name) {
-    bool is_bad =
-        framer->suspect.may_be_next_line && framer->suspect.subject == triples->items[0].s;
+    Suspect suspect = framer->suspect;
     framer_open(framer, name, line);
     graph->phase = GRAPH_IN_LINES;
-    graph->is_dropped |= is_bad;
+    /* A bad line that names no graph may have been the first of this run. */
+    graph->is_dropped |= (!suspect.graph && suspect.subject == triples->items[0].s) ||
+                         (suspect.follows_loose && graph->meta_before);
   } else if (UNLIKELY(framer->has_deferred)) {
     framer->suspect = (Suspect){0};
     drop_graph(framer);
@@ -372,7 +373,8 @@ void framer_error(Framer *framer, const WeirError *error, Term subject, Term gra
       !last->graph)
     loose->is_bad = true;
   if (subject || graph)
-    *last = (Suspect){subject, graph, .may_be_next_line = !graph};
+    *last = (Suspect){.subject = subject, .graph = graph};
+  last->follows_loose = !graph && loose->triples.count;
 }
 
 void framer_end_message(Framer *framer) {
@@ -408,6 +410,7 @@ WeirBatch *framer_take(Framer *framer) {
   WeirBatch *full = framer->batch;
   framer->batch = batch_new(full->source);
   Dict *dict = framer->batch->terms;
+  dict_reserve(dict, dict_count(full->terms));
   VEC_RESERVE(framer->batch->items, full->items.count);
   VEC_RESERVE(framer->batch->triples, full->triples.count);
   Term *terms[] = {&framer->graph.name, &framer->last_name, &framer->suspect.subject,

@@ -38,7 +38,7 @@ typedef struct {
 /* What is known of the last bad statement outside a graph, which may be part of the next event. */
 typedef struct {
   Term subject, graph;
-  bool may_be_next_line; /* of N-Quads, if that has the same subject */
+  bool follows_loose; /* with no graph known, and after triples that may be the next's metadata */
 } Suspect;
 
 typedef struct {

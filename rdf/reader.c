@@ -142,16 +142,17 @@ static void parse_markup(WeirReader *reader) {
   parser->triples.count = 0;
   buffer_free(&reader->markup);
   reader->has_too_much_markup = false;
+  framer_end_message(&reader->framer);
   names_next_message(&parser->lexer.names);
 }
 
 void weir_reader_end(WeirReader *reader) {
   if (syntax_is_markup(reader->parser->syntax)) {
     parse_markup(reader);
-  } else {
-    turtle_finish(reader->parser);
-    parse(reader);
+    return;
   }
+  turtle_finish(reader->parser);
+  parse(reader);
   framer_end_message(&reader->framer);
 }
 

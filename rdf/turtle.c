@@ -33,14 +33,19 @@ void turtle_free(TurtleParser *parser) {
   mem_free(parser);
 }
 
+static TurtleEvent start_next_message(TurtleParser *parser) {
+  names_next_message(&parser->lexer.names);
+  lexer_forget_spellings(&parser->lexer);
+  return turtle_go(parser, STATE_STATEMENT);
+}
+
 static void restart(TurtleParser *parser) {
   text_window_start(&parser->lexer.window);
-  turtle_next_message(parser);
   parser->recovery = (Recovery){0};
   parser->lexer.unclosed_string = 0;
   parser->is_by_line = parser->is_strict;
   parser->has_seen_braces = false;
-  parser->state = STATE_STATEMENT;
+  start_next_message(parser);
 }
 
 void turtle_push(TurtleParser *parser, const char *bytes, size_t length) {
@@ -295,6 +300,22 @@ ALWAYS_INLINE TurtleEvent step_after_string(TurtleParser *parser) {
                                                   lexer->text, lexer->length));
 }
 
+/* An event often states one time twice, and its neighbours the same one. */
+ALWAYS_INLINE Term date_time_term(TurtleParser *parser) {
+  const char *text = parser->string;
+  size_t length = parser->string_length;
+  if (parser->last_time && length == parser->last_time_length &&
+      memcmp(text, parser->last_time_text, length) == 0)
+    return parser->last_time;
+  Term term = dict_literal(parser->lexer.names.dict, text, length, TYPE_DATE_TIME);
+  if (!term_has_entry(term)) {
+    parser->last_time = term;
+    parser->last_time_length = length;
+    memcpy(parser->last_time_text, text, length);
+  }
+  return term;
+}
+
 ALWAYS_INLINE TurtleEvent step_datatype(TurtleParser *parser) {
   Token token = next_token(parser, EXPECT_ANY);
   if (token != TOKEN_IRI)
@@ -312,7 +333,8 @@ ALWAYS_INLINE TurtleEvent step_datatype(TurtleParser *parser) {
   size_t length = parser->string_length;
   if (UNLIKELY(!entry->length))
     return turtle_fail(parser, WEIR_BAD_SYNTAX, "a datatype's IRI may not be empty");
-  return add_object(parser, datatype == TYPE_OTHER
+  return add_object(parser, datatype == TYPE_DATE_TIME ? date_time_term(parser)
+                            : datatype == TYPE_OTHER
                                 ? dict_typed_literal(dict, text, length, entry->text, entry->length)
                                 : dict_literal(dict, text, length, datatype));
 }
@@ -396,6 +418,26 @@ static TurtleEvent step_graph_heading(TurtleParser *parser) {
   return start_triples(parser, token, STATE_GRAPH_BRACE);
 }
 
+/* Takes the steps of a list of predicates in their usual order, which spares a jump through the
+ * table for each. It is entered after a verb, or at any step that may follow one. */
+ALWAYS_INLINE TurtleEvent step_objects(TurtleParser *parser, TurtleEvent event) {
+  while (event == TURTLE_CONTINUE && parser->state >= STATE_OBJECT &&
+         parser->state <= STATE_AFTER_BRACKET) {
+    if (parser->state == STATE_OBJECT)
+      event = take_object(parser, next_token(parser, EXPECT_OBJECT), "an object");
+    if (event == TURTLE_CONTINUE && parser->state == STATE_AFTER_STRING)
+      event = step_after_string(parser);
+    if (event == TURTLE_CONTINUE && parser->state == STATE_DATATYPE)
+      event = step_datatype(parser);
+    if (event == TURTLE_CONTINUE && parser->state == STATE_AFTER_OBJECT)
+      event = step_after_object(parser);
+    if (event == TURTLE_CONTINUE &&
+        (parser->state == STATE_VERB_OR_END || parser->state == STATE_AFTER_BRACKET))
+      event = step_verb_or_end(parser);
+  }
+  return event;
+}
+
 ALWAYS_INLINE TurtleEvent step(TurtleParser *parser) {
   switch (parser->state) {
   case STATE_STATEMENT:
@@ -404,17 +446,6 @@ ALWAYS_INLINE TurtleEvent step(TurtleParser *parser) {
     return step_after_name(parser);
   case STATE_VERB:
     return take_verb(parser, next_token(parser, EXPECT_ANY), "a predicate");
-  case STATE_VERB_OR_END:
-  case STATE_AFTER_BRACKET:
-    return step_verb_or_end(parser);
-  case STATE_OBJECT:
-    return take_object(parser, next_token(parser, EXPECT_OBJECT), "an object");
-  case STATE_AFTER_STRING:
-    return step_after_string(parser);
-  case STATE_DATATYPE:
-    return step_datatype(parser);
-  case STATE_AFTER_OBJECT:
-    return step_after_object(parser);
   case STATE_BRACKET:
     return step_bracket(parser);
   case STATE_ITEM:
@@ -425,6 +456,8 @@ ALWAYS_INLINE TurtleEvent step(TurtleParser *parser) {
   case STATE_GRAPH_ANONYMOUS:
   case STATE_GRAPH_BRACE:
     return step_graph_heading(parser);
+  case STATE_NEXT_MESSAGE:
+    return start_next_message(parser);
   case STATE_FAILING:
     return turtle_step_failing(parser);
   case STATE_SKIPPING:
@@ -432,7 +465,7 @@ ALWAYS_INLINE TurtleEvent step(TurtleParser *parser) {
   case STATE_ENDED:
     return TURTLE_END;
   default:
-    return turtle_step_directive(parser);
+    return turtle_is_in_directive(parser) ? turtle_step_directive(parser) : TURTLE_CONTINUE;
   }
 }
 
@@ -441,6 +474,6 @@ TurtleEvent turtle_next(TurtleParser *parser) {
     return TURTLE_MORE;
   TurtleEvent event = TURTLE_CONTINUE;
   while (event == TURTLE_CONTINUE)
-    event = step(parser);
+    event = step_objects(parser, step(parser));
   return event;
 }

@@ -32,24 +32,25 @@ typedef enum {
   STATE_STATEMENT,
   STATE_AFTER_NAME, /* a subject, or the name of a graph */
   STATE_VERB,
-  STATE_VERB_OR_END,
-  STATE_OBJECT,
+  STATE_OBJECT, /* from here to STATE_AFTER_BRACKET: within a list of predicates */
   STATE_AFTER_STRING,
   STATE_DATATYPE,
   STATE_AFTER_OBJECT,
-  STATE_BRACKET,
+  STATE_VERB_OR_END,
   STATE_AFTER_BRACKET, /* which was the subject */
+  STATE_BRACKET,
   STATE_ITEM,
   STATE_QUAD_END,
   STATE_GRAPH_NAME,
   STATE_GRAPH_ANONYMOUS,
   STATE_GRAPH_BRACE,
-  STATE_PREFIX_NAME,
+  STATE_PREFIX_NAME, /* from here to STATE_MESSAGE_END: within a directive */
   STATE_PREFIX_IRI,
   STATE_BASE,
   STATE_VERSION,
   STATE_DIRECTIVE_END,
   STATE_MESSAGE_END,
+  STATE_NEXT_MESSAGE,
   STATE_FAILING, /* waits for the rest of the line, to show it */
   STATE_SKIPPING,
   STATE_ENDED
@@ -103,6 +104,9 @@ typedef struct {
     Term iri;
     Datatype datatype;
   } datatypes[KNOWN_DATATYPES];
+  Term last_time; /* an inline one, or 0 */
+  char last_time_text[INLINE_TEXT_SIZE];
+  size_t last_time_length;
   Recovery recovery;
   Lexer lexer;
 } TurtleParser;

@@ -14,14 +14,8 @@ static const struct {
     {"message", STATE_MESSAGE_END, true},
 };
 
-void turtle_next_message(TurtleParser *parser) {
-  names_next_message(&parser->lexer.names);
-  lexer_forget_spellings(&parser->lexer);
-}
-
 static TurtleEvent end_message(TurtleParser *parser) {
-  turtle_next_message(parser);
-  parser->state = STATE_STATEMENT;
+  parser->state = STATE_NEXT_MESSAGE;
   return TURTLE_MESSAGE;
 }
 

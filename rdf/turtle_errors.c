@@ -38,8 +38,7 @@ static TurtleEvent start_failing(TurtleParser *parser, const char *culprit) {
   Recovery *recovery = &parser->recovery;
   const char *token = parser->lexer.start;
   text_window_seek(window, token);
-  bool is_directive = parser->state >= STATE_PREFIX_NAME && parser->state <= STATE_MESSAGE_END;
-  recovery->ends_with_line = parser->is_by_line || is_directive;
+  recovery->ends_with_line = parser->is_by_line || turtle_is_in_directive(parser);
   const char *line = recovery->ends_with_line ? before_indent(earliest(parser), token) : token;
   recovery->resumes_at_token = !parser->in_graph && is_line_end(line[-1]) && *token != '{' &&
                                text_window_offset(window, token) > parser->start;

@@ -120,6 +120,27 @@ static Token read_iri(Lexer *lexer, const char *start) {
   return lexer_take(lexer, at + 1, TOKEN_IRI);
 }
 
+/* IRIs differ most at their ends. `end` is at the '>' of one with a scheme of http or https. */
+static size_t hash_of_end(const char *end, size_t length) {
+  uint64_t word = 0;
+  memcpy(&word, end - (length < sizeof word ? length : sizeof word), sizeof word);
+  return (word + length) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_IRI_BITS);
+}
+
+Token lexer_iri(Lexer *lexer, const char *at) {
+  const char *end = scan_iri_end(at + 1);
+  size_t length = (size_t)(end - at - 1);
+  if (*end != '>' || length > SHORT_TOKEN ||
+      (memcmp(at, "<http:", 6) != 0 && memcmp(at, "<https:", 7) != 0))
+    return lexer_read(lexer, EXPECT_ANY);
+  RecentIri *recent = &lexer->recent_iris[hash_of_end(end, length)];
+  if (recent->epoch != lexer->epoch || term_entry(recent->term)->length != length ||
+      memcmp(term_entry(recent->term)->text, at + 1, length) != 0)
+    *recent = (RecentIri){dict_iri(lexer->names.dict, at + 1, length), lexer->epoch};
+  lexer->term = recent->term;
+  return lexer_take(lexer, end + 1, TOKEN_IRI);
+}
+
 static size_t decode_string_escape(const Lexer *lexer, const char *at, uint32_t *code) {
   int value = escape_value(at[1]);
   *code = (uint32_t)value;

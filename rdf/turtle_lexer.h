@@ -12,9 +12,7 @@
 #include "rdf/text_window.h"
 #include "rdf/turtle_names.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-enum { TOKEN_LENGTH_MAX = 64 << 20, SPELLING_SIZE = 32, SPELLING_BITS = 9 };
+enum { TOKEN_LENGTH_MAX = 64 << 20, SPELLING_SIZE = 32, SPELLING_BITS = 9, RECENT_IRI_BITS = 8 };
 
 /* Punctuation is its own character; "^^" is '^'. */
 typedef enum {
@@ -46,6 +44,11 @@ typedef struct {
 } Spelling;
 
 typedef struct {
+  Term term;
+  uint64_t epoch;
+} RecentIri;
+
+typedef struct {
   TextWindow window;
   const char *start; /* of the last token */
   Term term;
@@ -60,6 +63,7 @@ typedef struct {
   uint64_t unclosed_string; /* offset of the last that had no closing quote, or 0 */
   Names names;
   Spelling spellings[1 << SPELLING_BITS];
+  RecentIri recent_iris[1 << RECENT_IRI_BITS];
 } Lexer;
 
 /* The lexer must be all zero. */
@@ -83,6 +87,9 @@ const char *lexer_comment_end(const Lexer *lexer, const char *at, Expectation ex
 
 /* The term for an ASCII name without dots or escapes, or 0 if it is not a valid one. */
 Term lexer_plain_name(Lexer *lexer, const char *start, size_t length);
+
+/* As lexer_read at a '<', but quick for an IRI that was seen lately. */
+Token lexer_iri(Lexer *lexer, const char *at);
 
 /* Moves the cursor past white space and comments, and returns it. */
 ALWAYS_INLINE const char *lexer_skip_space(Lexer *lexer, Expectation expectation) {
@@ -190,6 +197,8 @@ ALWAYS_INLINE Token lexer_next(Lexer *lexer, Expectation expectation) {
   unsigned char byte = (unsigned char)*at;
   if ((char_is_letter(byte) || byte == ':' || byte == '_') && expectation != EXPECT_PREFIX)
     return lexer_name(lexer, at, expectation);
+  if (byte == '<')
+    return lexer_iri(lexer, at);
   if (expectation == EXPECT_OBJECT) {
     if (char_is_digit(byte))
       return lexer_number(lexer, at);

@@ -10,6 +10,10 @@ ALWAYS_INLINE TurtleEvent turtle_go(TurtleParser *parser, TurtleState state) {
   return TURTLE_CONTINUE;
 }
 
+static inline bool turtle_is_in_directive(const TurtleParser *parser) {
+  return parser->state >= STATE_PREFIX_NAME && parser->state <= STATE_MESSAGE_END;
+}
+
 /* Blames the last token. */
 PRINTF_LIKE(3, 4)
 TurtleEvent turtle_fail(TurtleParser *parser, WeirStatus status, const char *format, ...);
@@ -26,6 +30,5 @@ TurtleEvent turtle_step_skipping(TurtleParser *parser);
 /* For a token that starts a statement and is no subject. */
 TurtleEvent turtle_start_directive(TurtleParser *parser, Token token);
 TurtleEvent turtle_step_directive(TurtleParser *parser);
-void turtle_next_message(TurtleParser *parser);
 
 #endif

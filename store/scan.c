@@ -5,8 +5,6 @@
 /* Passing this many rows one by one costs about as much as a seek. */
 enum { STEPS_BEFORE_SEEK = 8 };
 
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
-
 ALWAYS_INLINE void cursor_open(const Store *store, const Quad *pattern, StoreCursor *cursor) {
   Index index = index_for(pattern);
   cursor->tree = store->trees[index].count ? &store->trees[index] : NULL;
