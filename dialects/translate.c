@@ -31,8 +31,9 @@ typedef struct {
   const Script *script;
   const Script *prefixes; /* that shorten IRIs, or NULL */
   Buffer *out;
-  VEC(Edit) edits; /* in the order of the text */
-  Table surveys;   /* by statement */
+  VEC(Edit) edits;         /* in the order of the text */
+  Table surveys;           /* by statement */
+  size_t copy, copy_count; /* of a block that is written again; 0 outside any */
 } Translation;
 
 static Survey *survey_of(Translation *translation, const Statement *statement) {
@@ -196,6 +197,16 @@ static void write_timestamp_pattern(Buffer *out, const Edit *edit, const PrintSt
 
 static void write_range(Translation *translation, size_t start, size_t end, size_t next);
 
+/* A label belongs to one pattern, so each further copy of a block numbers its labels. */
+static void write_branch(Translation *translation, const Departure *block, size_t branch,
+                         size_t next) {
+  size_t outer = translation->copy;
+  translation->copy = branch ? ++translation->copy_count : outer;
+  write_range(translation, branch < block->windows.count ? block->inner : block->start, block->end,
+              next);
+  translation->copy = outer;
+}
+
 /* `next` is the first edit inside the block. */
 static void write_block(Translation *translation, const Departure *block, size_t next) {
   Buffer *out = translation->out;
@@ -207,7 +218,7 @@ static void write_block(Translation *translation, const Departure *block, size_t
     buffer_add_string(out, is_union ? "{ " : "");
     write_stream(out, window->source.stream, &window->source.window, &style);
     buffer_add_char(out, ' ');
-    write_range(translation, block->inner, block->end, next);
+    write_branch(translation, block, i, next);
     if (atom_is_variable(block->name)) {
       buffer_add_string(out, " VALUES ");
       print_atom(out, block->name, &style);
@@ -219,7 +230,7 @@ static void write_block(Translation *translation, const Departure *block, size_t
   }
   if (block->has_graph_branch) {
     buffer_add_string(out, " UNION { ");
-    write_range(translation, block->start, block->end, next);
+    write_branch(translation, block, block->windows.count, next);
     buffer_add_string(out, " }");
   }
 }
@@ -274,6 +285,10 @@ static size_t write_edit(Translation *translation, size_t index) {
     break;
   case DEPARTURE_BLOCK:
     write_block(translation, departure, index + 1);
+    break;
+  case DEPARTURE_LABEL:
+    if (translation->copy)
+      buffer_printf(out, "_copy%zu", translation->copy);
     break;
   case DEPARTURE_TIMESTAMP:
     if (edit->is_anchor)

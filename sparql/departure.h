@@ -30,6 +30,7 @@ typedef enum {
   DEPARTURE_TRIPLES,   /* a block of triples of the default graph: `op` */
   DEPARTURE_STAR,      /* the * of the SELECT `op` */
   DEPARTURE_BLOCK,     /* a block over `windows`, named `name`, whose '{' is at `inner` */
+  DEPARTURE_LABEL,     /* is empty, after a blank node's label inside a block */
   DEPARTURE_TIMESTAMP, /* f:timestamp of `triple`, read from `windows` */
   DEPARTURE_SHORTHAND, /* the CONSTRUCT of a CONSTRUCT WHERE, whose braces are the `inner` text */
   DEPARTURE_EMIT       /* is empty, before a CONSTRUCT whose template is `inner` to `inner_end` */

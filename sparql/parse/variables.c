@@ -103,6 +103,9 @@ Atom parser_blank(Parser *parser, Slice label, size_t offset) {
     PARSER_FAIL(parser, offset,
                 "the blank node %.*s is used in two basic graph patterns; use a variable",
                 slice_shown(label), label.text);
+  size_t end = offset + label.length;
+  if (use == TRIPLES_PATTERN && parser->now.graph_depth)
+    parser_depart(parser, (Departure){DEPARTURE_LABEL, .start = end, .end = end});
   return atom_variable(known->var);
 }
 
