@@ -135,7 +135,7 @@ class Generator:
         )
 
     def test(self, depth):
-        """A condition's text, and a function of a row and a scope: True, False, or None if it fails."""
+        """A condition's text, and a function of a row and a scope that gives None on failure."""
         kind = self.pick(["=", "=", "!=", "bound", "!", "&&", "||", *["exists"] * 2 * (depth > 0)])
         a, b = self.pick(VARIABLES), self.atom(NODES, 0.5)
         if kind == "exists":

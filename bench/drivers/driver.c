@@ -15,13 +15,6 @@ typedef struct {
   WeirDuration spent;
 } Driver;
 
-_Noreturn void driver_fail(const WeirError *error) {
-  Buffer text = {0};
-  error_format(&text, error, NULL);
-  (void)fputs(buffer_string(&text), stderr);
-  exit(1);
-}
-
 /* The instruction guard counts within this function, by its name. */
 __attribute__((noinline)) static void feed_batch(Driver *driver, WeirBatch *batch) {
   Trial *trial = &driver->trial;

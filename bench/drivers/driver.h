@@ -9,6 +9,7 @@
 #define WEIR_BENCH_DRIVER_H
 
 #include "base/memory.h"
+#include "bench/drivers/stopwatch.h"
 #include "weir/reader.h"
 
 typedef struct {
@@ -24,7 +25,5 @@ void contestant_start(Trial *trial);
 void contestant_feed(WeirBatch *batch, size_t first, size_t count, size_t stream);
 void contestant_release(WeirBatch *batch); /* frees it */
 void contestant_stop(void);
-
-_Noreturn void driver_fail(const WeirError *error);
 
 #endif
