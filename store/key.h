@@ -2,6 +2,7 @@
 #ifndef WEIR_STORE_KEY_H
 #define WEIR_STORE_KEY_H
 
+#include "base/memory.h"
 #include "rdf/term.h"
 
 enum { KEY_COLUMNS = 4 };

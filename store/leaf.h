@@ -74,7 +74,7 @@ static inline Term leaf_packed_term(const Leaf *leaf, size_t row, unsigned index
   return leaf->tag_bases[tag] + (code >> TAG_BITS << leaf->tag_scales[tag]);
 }
 
-__attribute__((always_inline)) static inline Key leaf_key(const Leaf *leaf, size_t row) {
+ALWAYS_INLINE Key leaf_key(const Leaf *leaf, size_t row) {
   if (leaf->is_plain) {
     const Term *terms = leaf->rows + row * leaf->arity;
     return (Key){{terms[0], terms[1], terms[2], leaf->arity == KEY_COLUMNS ? terms[3] : 0}};

@@ -79,8 +79,7 @@ static inline TreePlace tree_seek(const Tree *tree, const Key *key) {
 bool tree_next_leaf(const Tree *tree, TreePlace *place);
 
 /* Reads the key at the place and steps past it; false at the end. */
-__attribute__((always_inline)) static inline bool tree_read(const Tree *tree, TreePlace *place,
-                                                            Key *out) {
+ALWAYS_INLINE bool tree_read(const Tree *tree, TreePlace *place, Key *out) {
   if (place->row == place->leaf->node.count && !tree_next_leaf(tree, place))
     return false;
   *out = leaf_key(place->leaf, place->row++);
