@@ -8,7 +8,7 @@
 
 #include "cli/messages.h"
 #include "cli/stop.h"
-#include "cli/system_time.h"
+#include "connect/system_time.h"
 #include "rdf/input.h"
 #include "rdf/iri.h"
 #include "rdf/load.h"

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "cli/messages.h"
-#include "cli/system_time.h"
+#include "connect/system_time.h"
 #include "rdf/calendar.h"
 
 #define FIRST_DELAY (500 * WEIR_MILLISECOND)

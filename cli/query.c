@@ -7,7 +7,7 @@
 #include "cli/messages.h"
 #include "cli/setup.h"
 #include "cli/statement_file.h"
-#include "cli/system_time.h"
+#include "connect/system_time.h"
 #include "rdf/iri.h"
 #include "sparql/parser.h"
 #include "sparql/update.h"

@@ -8,7 +8,7 @@
 #include <sched.h>
 
 #include "cli/stop.h"
-#include "cli/system_time.h"
+#include "connect/system_time.h"
 
 enum { RING_SIZE = 8 };
 

@@ -11,8 +11,8 @@
 #include "cli/read_ahead.h"
 #include "cli/setup.h"
 #include "cli/stop.h"
-#include "cli/system_time.h"
 #include "cli/wiring.h"
+#include "connect/system_time.h"
 #include "engine/inspect.h"
 #include "rdf/calendar.h"
 

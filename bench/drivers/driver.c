@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "cli/system_time.h"
+#include "connect/system_time.h"
 #include "rdf/input.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "cli/system_time.h"
+#include "connect/system_time.h"
 
 static inline double cpu_seconds(void) {
   return (double)system_time(CLOCK_PROCESS_CPUTIME_ID) / WEIR_SECOND;

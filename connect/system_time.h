@@ -1,6 +1,6 @@
 /* The system's clocks, in microseconds. */
-#ifndef WEIR_CLI_SYSTEM_TIME_H
-#define WEIR_CLI_SYSTEM_TIME_H
+#ifndef WEIR_CONNECT_SYSTEM_TIME_H
+#define WEIR_CONNECT_SYSTEM_TIME_H
 
 #include <time.h>
 
