@@ -7,6 +7,8 @@ lib_LTLIBRARIES = libweir.la
 libweir_la_SOURCES =
 libweir_la_LIBADD = $(CORE_LIBS) -lm
 pkginclude_HEADERS =
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = weir.pc
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -26,7 +28,7 @@ include cli/local.am
 include tests/local.am
 include bench/local.am
 
-EXTRA_DIST += LICENSE README.md docs scripts
+EXTRA_DIST += LICENSE README.md docs examples scripts
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS)

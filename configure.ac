@@ -12,5 +12,5 @@ PKG_CHECK_MODULES([CORE], [libxxhash libpcre2-8 libutf8proc libcrypto zlib serd-
 PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
 AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile weir.pc])
 AC_OUTPUT

@@ -106,7 +106,7 @@ static void print(void *state, Buffer *out, const WeirReport *report) {
     VEC_EACH (place, self->places) {
       buffer_add_char(out, separator(self));
       if (*place != ABSENT)
-        (self->is_csv ? results_csv_term : results_tsv_term)(out, row.terms[*place]);
+        (self->is_csv ? results_spreadsheet_term : results_tsv_term)(out, row.terms[*place]);
     }
     end_line(self, out);
   }
