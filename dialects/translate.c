@@ -408,12 +408,26 @@ static WeirStatus attempt(Translation *translation, WeirSource source, ParseOpti
   return WEIR_UNSUPPORTED;
 }
 
+/* With no base, relative IRIs are printed as they were written. A BASE in the text may itself be
+ * relative, though, and then needs the source's. */
+static WeirStatus parse_keeping_relative(const WeirSource *source, const ParseOptions *options,
+                                         Script **script, WeirError *error) {
+  WeirSource baseless = *source;
+  baseless.base = NULL;
+  WeirStatus status = script_parse(&baseless, options, script, error);
+  if (status != WEIR_OK || !(*script)->base || !source->base)
+    return status;
+  script_free(*script);
+  options->departures->count = 0;
+  return script_parse(source, options, script, error);
+}
+
 WeirStatus translate_script(const WeirSource *source, Buffer *out, WarningSink warn, void *data,
                             WeirError *error) {
   Departures departures = {0};
   ParseOptions options = {.dict = dict_new_private(), .departures = &departures};
   Script *script = NULL;
-  WeirStatus status = script_parse(source, &options, &script, error);
+  WeirStatus status = parse_keeping_relative(source, &options, &script, error);
   Buffer text = {0};
   Translation translation = {.script = script, .prefixes = script, .out = &text};
   table_init(&translation.surveys, 1, sizeof(Survey));

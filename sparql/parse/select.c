@@ -1,5 +1,6 @@
 /* SELECT, grouping and the solution modifiers, translated as in sections 18.2.4 and 18.2.5. */
 #include "sparql/parse/state.h"
+#include "sparql/scope.h"
 
 /* A projected variable, a key of GROUP BY or one of ORDER BY. */
 typedef struct {
@@ -241,15 +242,6 @@ static Op *apply_grouping(Parser *parser, Level *level, Op *op) {
   return op;
 }
 
-static void warn_of_aliases(Parser *parser, const Expr *expr, const VarSet *aliases) {
-  if (expr->kind == EXPR_VARIABLE && varset_has(aliases, expr->var))
-    parser_warn(parser, expr->offset,
-                "HAVING runs before SELECT binds ?%s, so it is unbound here; repeat its expression",
-                parser_name(parser, expr->var));
-  for (size_t i = 0; i < expr->arg_count; i++)
-    warn_of_aliases(parser, expr->args[i], aliases);
-}
-
 static Op *apply_projected(Parser *parser, const Level *level, Op *op) {
   VarSet visible = parser_in_scope(op);
   VEC_EACH (column, level->projection) {
@@ -269,17 +261,37 @@ static Op *apply_projected(Parser *parser, const Level *level, Op *op) {
   return op;
 }
 
+static bool is_stream(const Op *op, void *unused) {
+  (void)unused;
+  return op->kind == OP_STREAM;
+}
+
+/* In SPARQL, HAVING does not see what SELECT binds. The engines of the stream dialects let it, and
+ * their queries rely on that. */
+static bool having_follows_select(Parser *parser, const Level *level, const Op *op,
+                                  const Expr *having) {
+  VarSet aliases = varset_intersection(aliases_of(level), expr_mentions(having));
+  if (varset_is_empty(aliases))
+    return false;
+  if (parser->now.windows.count || op_any(op, is_stream, NULL))
+    return true;
+  if (!expr_has_exists(having))
+    parser_warn(parser, having->offset,
+                "HAVING runs before SELECT binds ?%s, so it is unbound here; repeat its expression",
+                parser_name(parser, varset_next(&aliases, 0)));
+  return false;
+}
+
 /* Everything below the ordering. */
 static Op *apply_level(Parser *parser, Level *level, Op *op) {
   if (is_grouped(level))
     op = apply_grouping(parser, level, op);
-  VarSet aliases = aliases_of(level);
-  VEC_EACH (condition, level->having)
-    warn_of_aliases(parser, *condition, &aliases);
-  op = make_filter(parser, op, make_chain(parser, "&&", level->having));
+  Expr *having = make_chain(parser, "&&", level->having);
+  bool is_late = having && having_follows_select(parser, level, op, having);
+  op = make_filter(parser, op, is_late ? NULL : having);
   if (level->values)
     op = make_join(parser, op, level->values);
-  return apply_projected(parser, level, op);
+  return make_filter(parser, apply_projected(parser, level, op), is_late ? having : NULL);
 }
 
 /* Numbers are given in order of first appearance. */

@@ -157,7 +157,8 @@ static void parse_construct(Parser *parser, const Registration *registration) {
   if (statement->kind == STATEMENT_VIEW)
     for (size_t i = 0; i < statement->construct.count; i++)
       statement->construct.quads[i].graph = registration->view;
-  if (registration->output)
+  /* A lone query only reads, whatever it is registered as. */
+  if (registration->output && parser->options->grammar == GRAMMAR_SCRIPT)
     emit_construct(parser, registration, emission);
 }
 

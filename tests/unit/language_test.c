@@ -119,6 +119,18 @@ TEST(language, c_sparql) {
               "{stream :s [ALL] {graph ?_event2 ?_time3 := millis {bgp ?a :p ?b}}}}}}");
 }
 
+TEST(language, a_lone_query_emits_nothing) {
+  ASSERT_TEXT(script_summary("REGISTER STREAM :out AS CONSTRUCT { :a :p 1 } {}", (WeirSource){0},
+                             (ParseOptions){.grammar = GRAMMAR_QUERY}),
+              "urn:x:out construct(:a :p 1) {bgp}");
+}
+
+TEST(language, having_sees_what_a_stream_query_selects) {
+  ASSERT_TEXT(parsed("SELECT (COUNT(*) AS ?n) { STREAM :s [ALL] {} } HAVING(?n > 1)"),
+              "q {select ?n {filter ?n > 1 {bind ?n := ?_agg0 "
+              "{group ?_agg0 := COUNT(*) {stream :s [ALL] {bgp}}}}}}");
+}
+
 TEST(language, rsp_ql_and_cqels) {
   ASSERT_TEXT(parsed("REGISTER RStream <o> AS ASK FROM NAMED WINDOW :w ON STREAM :s [RANGE 9] "
                      "{ WINDOW :w { _:b :p 1 } }"),
