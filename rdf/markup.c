@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "rdf/chars.h"
+#include "rdf/plain_xml.h"
 
 /* raptor needs a base. IRIs resolved against this one are made relative again. */
 #define NO_BASE "weir-relative://base/"
@@ -38,14 +39,14 @@ static void stop(Markup *markup, WeirStatus status, const char *message, raptor_
   markup->status = error_set(markup->error, status, "%s", message);
   if (!place && markup->parser)
     place = raptor_parser_get_locator(markup->parser);
-  error_place(markup->error, markup->options->name, place && place->line > 0 ? place->line : 0,
-              place && place->column > 0 ? place->column : 0);
+  error_place(markup->error, markup->options->name, place && place->line > 0 ? place->line : 0, 0);
   if (markup->parser)
     raptor_parser_parse_abort(markup->parser);
 }
 
 static void on_log(void *data, raptor_log_message *message) {
-  if (message->level >= RAPTOR_LOG_LEVEL_ERROR)
+  /* A warning that says so means lost triples. */
+  if (message->level >= RAPTOR_LOG_LEVEL_ERROR || strstr(message->text, "skipping"))
     stop(data, WEIR_BAD_SYNTAX, message->text, message->locator);
 }
 
@@ -58,7 +59,7 @@ static const char *iri_text(raptor_uri *uri, size_t *length) {
 
 static bool accepts_text(Markup *markup, const char *text, size_t length) {
   if (length > markup->budget || length > TERM_LENGTH_MAX) {
-    stop(markup, WEIR_LIMIT, "the document's entities expand to too much text", NULL);
+    stop(markup, WEIR_LIMIT, "the document's terms expand to too much text", NULL);
     return false;
   }
   markup->budget -= length;
@@ -90,11 +91,18 @@ static Term literal_term(Markup *markup, const raptor_term_literal_value *litera
     return accepts_text(markup, datatype, length)
                ? dict_typed_literal(dict, text, literal->string_len, datatype, length)
                : 0;
-  const char *tag = (const char *)literal->language;
-  if (!tag || !*tag)
-    return dict_literal(dict, text, literal->string_len, TYPE_STRING);
-  if (language_tag_length(tag, strlen(tag)) == strlen(tag))
-    return dict_language_literal(dict, text, literal->string_len, tag, strlen(tag));
+  const char *end = text + literal->string_len;
+  const char *tag = literal->language ? (const char *)literal->language : "";
+  size_t tag_length = strlen(tag);
+  if (strncmp(text, LANGUAGE_MARK, sizeof LANGUAGE_MARK - 1) == 0 && strchr(text, ' ')) {
+    tag = text + sizeof LANGUAGE_MARK - 1;
+    tag_length = strcspn(tag, " ");
+    text = tag + tag_length + 1;
+  }
+  if (!tag_length)
+    return dict_literal(dict, text, (size_t)(end - text), TYPE_STRING);
+  if (language_tag_length(tag, tag_length) == tag_length)
+    return dict_language_literal(dict, text, (size_t)(end - text), tag, tag_length);
   stop(markup, WEIR_BAD_SYNTAX, "the language is not a language tag, such as en or en-GB", NULL);
   return 0;
 }
@@ -148,15 +156,12 @@ static void run_parser(Markup *markup, raptor_uri *base, const char *text, size_
     stop(markup, WEIR_BAD_SYNTAX, "the document is not well-formed XML", NULL);
 }
 
-WeirStatus markup_read(const char *text, size_t length, const LoadOptions *options, Names *names,
-                       WeirError *error) {
-  if (length > MARKUP_LENGTH_MAX)
-    return markup_refuse_length(options->name, error);
+static WeirStatus read_plain_xml(const char *text, size_t length, const LoadOptions *options,
+                                 Names *names, WeirError *error) {
   Markup markup = {.options = options,
                    .names = names,
                    .error = error,
                    .budget = (uint64_t)length * EXPANSION_MAX + EXPANSION_ALLOWANCE};
-  pthread_mutex_lock(&raptor_lock);
   raptor_world *world = raptor_new_world();
   raptor_uri *base = NULL;
   if (world) {
@@ -179,7 +184,26 @@ WeirStatus markup_read(const char *text, size_t length, const LoadOptions *optio
     raptor_free_uri(base);
   if (world)
     raptor_free_world(world);
-  pthread_mutex_unlock(&raptor_lock);
   buffer_free(&markup.label);
   return markup.status;
+}
+
+WeirStatus markup_read(const char *text, size_t length, const LoadOptions *options, Names *names,
+                       WeirError *error) {
+  if (length > MARKUP_LENGTH_MAX)
+    return markup_refuse_length(options->name, error);
+  if (!length)
+    return WEIR_OK;
+  Buffer plain = {0};
+  pthread_mutex_lock(&raptor_lock);
+  WeirStatus status = options->syntax == WEIR_RDFA
+                          ? plain_xml_from_html(text, length, &plain, error)
+                          : plain_xml_from_rdfxml(text, length, &plain, error);
+  if (status == WEIR_OK)
+    status = read_plain_xml(plain.bytes, plain.length, options, names, error);
+  else if (error)
+    error_place(error, options->name, error->line, error->column);
+  pthread_mutex_unlock(&raptor_lock);
+  buffer_free(&plain);
+  return status;
 }

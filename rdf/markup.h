@@ -5,7 +5,7 @@
 #include "rdf/load.h"
 #include "rdf/turtle_names.h"
 
-enum { MARKUP_LENGTH_MAX = 1 << 30 };
+enum { MARKUP_LENGTH_MAX = 512 << 20 };
 
 static inline bool syntax_is_markup(WeirSyntax syntax) {
   return syntax == WEIR_RDFXML || syntax == WEIR_RDFA;

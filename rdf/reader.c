@@ -132,7 +132,7 @@ static void parse_markup(WeirReader *reader) {
   WeirStatus status = WEIR_OK;
   if (reader->has_too_much_markup)
     status = markup_refuse_length(parser->name, &error);
-  else if (reader->markup.length)
+  else
     status = markup_read(reader->markup.bytes, reader->markup.length, &options,
                          &parser->lexer.names, &error);
   if (status == WEIR_OK || status == WEIR_STOPPED)

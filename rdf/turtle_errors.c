@@ -84,6 +84,10 @@ TurtleEvent turtle_unexpected(TurtleParser *parser, Token token, const char *exp
               parser->in_graph ? " inside a graph" : "", expected);
     return start_failing(parser, after_previous_token(parser));
   }
+  if (token == TOKEN_STRING && parser->state == STATE_STATEMENT && lexer->length &&
+      *lexer->text == '@')
+    return turtle_fail(parser, WEIR_UNSUPPORTED,
+                       "weir does not read JSON-LD; convert it to Turtle or TriG");
   int length = 0;
   const char *text = lexer->start;
   while (text + length < lexer->window.cursor && !is_line_end(text[length]) &&

@@ -58,10 +58,28 @@ static WeirStatus check_rdfxml(const Quad *quad, WeirError *error) {
   return WEIR_OK;
 }
 
+/* Readers with XML's older tables of letters refuse many that a label may hold, so all but ASCII
+ * is written in hexadecimal after a dot. */
+static void add_label(Buffer *out, const TermEntry *blank) {
+  buffer_add_string(out, " rdf:nodeID=\"");
+  for (size_t i = 0; i < blank->length; i++) {
+    unsigned char byte = (unsigned char)blank->text[i];
+    if (i == 0 && !char_is_letter(byte))
+      buffer_add_char(out, '_');
+    if (byte < 0x80 && char_is_pn(byte))
+      buffer_add_char(out, (char)byte);
+    else
+      buffer_printf(out, ".%02x", byte);
+  }
+  buffer_add_char(out, '"');
+}
+
 static void add_node(Buffer *out, const char *attribute_for_iri, Term node) {
   const TermEntry *entry = term_entry(node);
-  write_xml_attribute(out, entry->kind == WEIR_BLANK ? "rdf:nodeID" : attribute_for_iri,
-                      entry->text, entry->length);
+  if (entry->kind == WEIR_BLANK)
+    add_label(out, entry);
+  else
+    write_xml_attribute(out, attribute_for_iri, entry->text, entry->length);
 }
 
 static void close_rdfxml(GraphWriter *writer, Sharing kept) {

@@ -1,6 +1,7 @@
 /* Shows what the readers make of a file, for the tests.
  *
  *   rdf-dump FORMAT FILE [BASE]   loads it as static data, and writes it in a graph format
+ *   rdf-dump each [FILE BASE]...  N-Quads, each followed by its error between form feeds
  *   rdf-dump events FILE          reads it as a stream, and writes N-Quads under a line an event
  *   rdf-dump count FILE           reads it as a stream, and counts its events and triples */
 #include <stdio.h>
@@ -104,7 +105,19 @@ static WeirStatus dump_events(Dump *dump, const char *path) {
   return status;
 }
 
+static int dump_each(char **pairs) {
+  for (; pairs[0] && pairs[1]; pairs += 2) {
+    Dump dump = {0};
+    WeirStatus status = dump_graph(&dump, GRAPH_NQUADS, pairs[0], pairs[1]);
+    printf("\f%s\f", status == WEIR_OK ? "" : dump.error.message);
+    buffer_free(&dump.out);
+  }
+  return 0;
+}
+
 int main(int count, char **arguments) {
+  if (count > 1 && strcmp(arguments[1], "each") == 0)
+    return dump_each(arguments + 2);
   GraphFormat format = GRAPH_NQUADS;
   Dump dump = {.only_counts = count > 1 && strcmp(arguments[1], "count") == 0};
   bool is_stream = dump.only_counts || (count > 1 && strcmp(arguments[1], "events") == 0);

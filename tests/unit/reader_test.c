@@ -238,5 +238,5 @@ TEST(reader, a_message_of_rdfxml_is_an_event) {
                       "</Observation>"),
              "_:b0n1@4 {_:b0_o type Observation, _:b0_o resultTime \"1970-01-01T00:00:04Z\"}\n",
              .syntax = WEIR_RDFXML);
-  CHECK_WITH(DOCUMENT("<Observation/><Observation>"), "!3:0\n", .syntax = WEIR_RDFXML);
+  CHECK_WITH(DOCUMENT("<Observation/><Observation>"), "!3:30\n", .syntax = WEIR_RDFXML);
 }

@@ -90,6 +90,15 @@ def read_rdf(path, base=None):
     return parse_nquads(result.stdout.decode())
 
 
+def read_each(files):
+    """For each (path, base): its quads, and the error that ended them or ""."""
+    result = dump("each", *(part for pair in files for part in pair))
+    if result.returncode:
+        raise ValueError(result.stderr.decode(errors="replace"))
+    parts = result.stdout.decode(errors="replace").split("\f")
+    return list(zip(map(parse_nquads, parts[0:-1:2]), parts[1::2], strict=True))
+
+
 class Graph:
     """Triples by subject and predicate. Nodes are terms; predicates are bare IRIs."""
 

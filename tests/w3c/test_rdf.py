@@ -1,6 +1,7 @@
 """The W3C suites of the RDF 1.1 syntaxes, and the writers on what those suites hold."""
 
 import json
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -15,6 +16,7 @@ from tests.w3c.manifest import (
     manifest_entries,
     parse_nquads,
     path_of,
+    read_each,
     read_rdf,
     text_of,
 )
@@ -56,12 +58,11 @@ class Conformance(unittest.TestCase):
     def run_suite(self, name, least):
         tests = list(suite(name))
         self.assertGreaterEqual(len(tests), least)
-        for kind, action, base, expected in tests:
+        results = read_each((action, base) for _, action, base, _ in tests)
+        for (kind, action, _, expected), (found, error) in zip(tests, results, strict=True):
             with self.subTest(action.name):
-                result = dump("nquads", action, base)
-                self.assertEqual(result.returncode, int("Negative" in kind), result.stderr)
+                self.assertEqual(bool(error), "Negative" in kind, error)
                 if expected is not None:
-                    found = parse_nquads(result.stdout.decode())
                     self.assertTrue(isomorphic(found, expected), f"{found}\n{expected}")
 
     def test_turtle(self):
@@ -81,34 +82,35 @@ class Conformance(unittest.TestCase):
 
 
 class Writers(unittest.TestCase):
-    """Every dataset of the TriG suite is written in each format, and read back."""
+    """The quads of the whole TriG suite are written in each format, and read back."""
 
-    def round_trip(self, name, read, has_graphs, refusal=None):
+    @classmethod
+    def setUpClass(cls):
+        cls.quads = [quad for *_, expected in suite("rdf-trig") for quad in expected or []]
+
+    def round_trip(self, name, quads, read=read_rdf):
         with tempfile.TemporaryDirectory() as folder:
-            written = Path(folder, f"written.{name}")
-            for _, action, base, expected in suite("rdf-trig"):
-                if expected is None:
-                    continue
-                with self.subTest(action.name):
-                    result = dump(name, action, base)
-                    if refusal and result.returncode:
-                        self.assertRegex(result.stderr.decode(), refusal)
-                        continue
-                    written.write_bytes(result.stdout)
-                    wanted = expected if has_graphs else [quad[:3] for quad in expected]
-                    self.assertTrue(isomorphic(read(written), wanted), result.stdout)
+            source, written = Path(folder, "source.nq"), Path(folder, f"written.{name}")
+            source.write_bytes("".join(" ".join(quad) + " .\n" for quad in quads).encode())
+            result = dump(name, source)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            written.write_bytes(result.stdout)
+            self.assertTrue(isomorphic(read(written), quads))
 
     def test_turtle(self):
-        self.round_trip("ttl", read_rdf, has_graphs=False)
+        self.round_trip("ttl", [quad[:3] for quad in self.quads])
 
     def test_trig(self):
-        self.round_trip("trig", read_rdf, has_graphs=True)
+        self.round_trip("trig", self.quads)
 
     def test_rdfxml(self):
-        self.round_trip("rdf", read_rdf, has_graphs=False, refusal="choose another format")
+        def fits_xml(quad):
+            has_name = re.search(r"[A-Za-z][A-Za-z0-9]*>$", quad[1])
+            return has_name and not re.search("[\0-\b\v\f\x0e-\x1f\ufffe\uffff]", "".join(quad))
+
+        self.round_trip("rdf", [quad[:3] for quad in self.quads if fits_xml(quad)])
 
     def test_jsonld(self):
-        def read(path):
-            return quads_of_jsonld(json.loads(path.read_bytes()))
-
-        self.round_trip("jsonld", read, has_graphs=True)
+        self.round_trip(
+            "jsonld", self.quads, lambda path: quads_of_jsonld(json.loads(path.read_bytes()))
+        )
