@@ -410,7 +410,8 @@ WeirBatch *framer_take(Framer *framer) {
   WeirBatch *full = framer->batch;
   framer->batch = batch_new(full->source);
   Dict *dict = framer->batch->terms;
-  dict_reserve(dict, dict_count(full->terms));
+  /* The next batch is most likely much like this one. */
+  dict_reserve(dict, full->items.count ? dict_count(full->terms) : 0);
   VEC_RESERVE(framer->batch->items, full->items.count);
   VEC_RESERVE(framer->batch->triples, full->triples.count);
   Term *terms[] = {&framer->graph.name, &framer->last_name, &framer->suspect.subject,

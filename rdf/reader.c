@@ -8,9 +8,12 @@
 
 _Static_assert((int)TURTLE_WATCHED == (int)TIME_SOURCES, "the parser watches each source of time");
 
+enum { IDLE_BYTES = 16 << 20 };
+
 struct WeirReader {
   TurtleParser *parser;
   Framer framer;
+  size_t carried_bytes; /* of the terms that the batch started with */
   Buffer markup;
   bool has_too_much_markup;
 };
@@ -157,10 +160,16 @@ void weir_reader_end(WeirReader *reader) {
 }
 
 WeirBatch *weir_reader_take(WeirReader *reader) {
-  if (!reader->framer.batch->items.count)
+  const WeirBatch *current = reader->framer.batch;
+  /* Input that yields no item, such as an endless run of errors, must not keep its terms. */
+  if (!current->items.count && dict_bytes(current->terms) < 4 * reader->carried_bytes + IDLE_BYTES)
     return NULL;
   WeirBatch *batch = framer_take(&reader->framer);
   turtle_move_terms(reader->parser, reader->framer.batch->terms);
   watch_times(reader);
-  return batch;
+  reader->carried_bytes = dict_bytes(reader->framer.batch->terms);
+  if (batch->items.count)
+    return batch;
+  weir_batch_free(batch);
+  return NULL;
 }
