@@ -65,7 +65,8 @@ WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, S
                    .dict = options->dict,
                    .error = error,
                    .text = {script->text, script->length}};
-  Table *tables[] = {&parser.prefixes, &parser.labels, &parser.data_labels, &parser.names};
+  Table *tables[] = {&parser.prefixes, &parser.variables, &parser.labels, &parser.data_labels,
+                     &parser.names};
   for (size_t i = 0; i < COUNT_OF(tables); i++)
     table_init(tables[i], ENTRY_KEY_WORDS, ENTRY_BYTES);
 

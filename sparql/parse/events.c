@@ -41,7 +41,10 @@ static TriplePattern timestamp_triple(const Expr *call) {
 }
 
 void parser_check_event_call(Parser *parser, const Expr *call) {
-  parser->now.has_event_calls = true;
+  if (++parser->now.event_calls > EVENT_CALLS_MAX)
+    parser_refuse(parser, call->offset, WEIR_LIMIT,
+                  "a statement reads the time or metadata of events in more than %d places",
+                  EVENT_CALLS_MAX);
   if (is_fact(call)) {
     if (call->args[0]->kind != EXPR_VARIABLE)
       PARSER_FAIL(parser, call->args[0]->offset, "weir:%s takes the variable of a GRAPH block",
@@ -62,7 +65,7 @@ void parser_check_event_call(Parser *parser, const Expr *call) {
 }
 
 void parser_anchor_timestamps(Parser *parser, size_t since, size_t offset) {
-  for (size_t i = since; parser->now.has_event_calls && i < parser_departure_count(parser); i++) {
+  for (size_t i = since; parser->now.event_calls && i < parser_departure_count(parser); i++) {
     Departure *departure = &parser->options->departures->items[i];
     if (departure->kind == DEPARTURE_TIMESTAMP && !departure->anchor)
       departure->anchor = offset;
@@ -119,35 +122,45 @@ static void add_fact(Need *need, Op *graph) {
   graph->facts[graph->fact_count++] = need->fact;
 }
 
-static bool binds_certainly(const Op *op, Var var) {
-  Bindings bindings = op_bindings(op);
-  return varset_has(&bindings.certain, var);
+typedef enum { SUPPLY_NONE, SUPPLY_SOME_ROWS, SUPPLY_ALL_ROWS } Supply;
+
+static Supply supply(Need *need, Op *op);
+
+static Supply supply_branches(Need *need, Op *op) {
+  Supply result = supply(need, op->inputs[0]);
+  for (size_t i = 1; i < op->input_count; i++)
+    if (supply(need, op->inputs[i]) != result)
+      result = SUPPLY_SOME_ROWS;
+  return result;
 }
 
-/* Makes `op` bind the fact wherever a GRAPH block in it binds the event; false if none does. Of
- * joined blocks one is enough, and a second would wrongly join on the fact. */
-static bool supply(Need *need, Op *op) {
+/* Of joined blocks one is enough, and a second would wrongly join on the fact. */
+static Supply supply_inputs(Need *need, Op *op) {
+  Supply result = SUPPLY_NONE;
+  size_t count = op->kind == OP_MINUS ? 1 : op->input_count;
+  for (size_t i = 0; i < count && result != SUPPLY_ALL_ROWS; i++) {
+    Supply input = supply(need, op->inputs[i]);
+    if (input != SUPPLY_NONE)
+      result = op->kind == OP_LEFT_JOIN && i ? SUPPLY_SOME_ROWS : input;
+  }
+  return result;
+}
+
+/* Makes `op` bind the fact wherever a GRAPH block in it binds the event. */
+static Supply supply(Need *need, Op *op) {
   if (op->kind == OP_GRAPH && op->name.var == need->event) {
     add_fact(need, op);
-    return true;
+    return SUPPLY_ALL_ROWS;
   }
   bool is_projection = op->kind == OP_SELECT || op->kind == OP_GROUP;
   if (op->kind == OP_SERVICE || (is_projection && !lists(op, need->event)))
-    return false;
-  bool is_supplied = false;
-  for (size_t i = 0; i < (op->kind == OP_MINUS ? 1 : op->input_count); i++) {
-    if (!supply(need, op->inputs[i]))
-      continue;
-    is_supplied = true;
-    if (op->kind != OP_UNION && i + 1 < op->input_count &&
-        binds_certainly(op->inputs[i], need->event))
-      break;
-  }
-  if (is_supplied && is_projection && !lists(op, need->fact.var)) {
+    return SUPPLY_NONE;
+  Supply result = op->kind == OP_UNION ? supply_branches(need, op) : supply_inputs(need, op);
+  if (result != SUPPLY_NONE && is_projection && !lists(op, need->fact.var)) {
     op->vars = extended(need->parser, op->vars, op->var_count, sizeof *op->vars);
     op->vars[op->var_count++] = need->fact.var;
   }
-  return is_supplied;
+  return result;
 }
 
 /* An operator whose expression is being rewritten, and those around it if that is in an EXISTS. */
@@ -161,7 +174,7 @@ static void bind_fact(Parser *parser, Expr *call, const Site *site) {
                call->args[0]->var,
                {(EventFactKind)(call->builtin - functions),
                 call->arg_count > 1 ? call->args[1]->term : 0, VAR_NONE}};
-  while (site && !supply(&need, site->op))
+  while (site && supply(&need, site->op) == SUPPLY_NONE)
     site = site->outer;
   const char *name = parser_name(parser, need.event);
   if (!site)
@@ -235,7 +248,7 @@ static void bind_in_op(Parser *parser, Op *op, const Site *outer) {
 
 void parser_bind_event_calls(Parser *parser) {
   const StatementState *now = &parser->now;
-  if (!now->has_event_calls)
+  if (!now->event_calls)
     return;
   bind_in_op(parser, now->statement->where, NULL);
   parser_remeasure(parser, now->statement->where);

@@ -98,6 +98,19 @@ static Op *bind_constant(Parser *parser, Op *input, Var var, Term term) {
   return make_join(parser, input, values);
 }
 
+/* Goes back to the start of a block. Nested blocks multiply, so what is read again is limited. */
+static void reread(Parser *parser, size_t inner, size_t departures) {
+  enum { REREAD_BYTES_MAX = 1 << 24 };
+  parser->reread_bytes += parser->token.start - inner;
+  if (parser->reread_bytes > REREAD_BYTES_MAX)
+    parser_refuse(parser, inner, WEIR_LIMIT,
+                  "blocks that range over several windows come to more than %d MiB, counting each "
+                  "once for each window",
+                  REREAD_BYTES_MAX >> 20);
+  parser_drop_departures(parser, departures);
+  parser_seek(parser, inner);
+}
+
 /* The block as a union over the declared windows of a kind that `name` can stand for, or NULL if
  * there are none. Each branch reads the text again, so that no two share a node. */
 static Op *parse_declared(Parser *parser, unsigned kind, Atom name, size_t start) {
@@ -113,8 +126,7 @@ static Op *parse_declared(Parser *parser, unsigned kind, Atom name, size_t start
   size_t departures = parser_departure_count(parser);
   OpList branches = {0};
   VEC_EACH (window, chosen) {
-    parser_drop_departures(parser, departures);
-    parser_seek(parser, inner);
+    reread(parser, inner, departures);
     StreamSource source = {window->source.stream, window->source.window, start};
     Op *branch = make_stream(parser, source, parse_inside(parser));
     if (atom_is_variable(name))
@@ -124,8 +136,7 @@ static Op *parse_declared(Parser *parser, unsigned kind, Atom name, size_t start
   bool has_graph_branch =
       kind == DECLARED_NAMED_STREAM && atom_is_variable(name) && parser->now.named.count;
   if (has_graph_branch) {
-    parser_drop_departures(parser, departures);
-    parser_seek(parser, inner);
+    reread(parser, inner, departures);
     Op *branch = parse_graph_inside(parser, name, start);
     LIST_PUSH(parser, branches, branch);
   }

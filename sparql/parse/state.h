@@ -85,7 +85,8 @@ typedef struct {
   VEC(Term) defaults, named;
   VEC(DeclaredWindow) windows;
   WeirDuration period; /* COMPUTED EVERY */
-  bool reads_streams, has_event_calls, has_mode_after_form;
+  size_t event_calls;
+  bool reads_streams, has_mode_after_form;
 } StatementState;
 
 typedef struct {
@@ -101,7 +102,7 @@ typedef struct {
   Token token;
   size_t previous_end; /* of the last token taken */
   unsigned nesting;
-  size_t node_count;
+  size_t node_count, quad_count, iri_bytes, reread_bytes; /* for the limits */
   uint64_t anonymous_count;
 
   Declarations declarations;
@@ -111,6 +112,7 @@ typedef struct {
 
   Table prefixes;           /* name to namespace */
   Table labels;             /* of this statement's blank nodes */
+  Table variables;          /* of this statement, by name and scope */
   Table data_labels;        /* of those in INSERT DATA, to the statement that has them */
   Table names;              /* of statements */
   Buffer scratch, resolved; /* taking a token may change these two */

@@ -249,6 +249,7 @@ static void parse_statement(Parser *parser, size_t gap) {
   Statement *statement = ARENA_NEW(&parser->script->arena, Statement);
   *statement = (Statement){.script = parser->script, .offset = parser->token.start};
   parser->now = (StatementState){.statement = statement};
+  table_clear(&parser->variables);
   if (parser->labels.count)
     table_clear(&parser->labels);
   Scope scope = {0};

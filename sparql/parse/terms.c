@@ -6,7 +6,7 @@
 #include "sparql/parse/state.h"
 
 /* A short name can stand for a long IRI, so the size of the text does not bound theirs. */
-enum { NAMESPACE_BYTES_MAX = 4096 };
+enum { NAMESPACE_BYTES_MAX = 4096, EXPANSION_FACTOR = 64, EXPANSION_ALLOWANCE = 1 << 24 };
 
 static const Prefix well_known[] = {
     {"rdf", NS_RDF},
@@ -166,6 +166,11 @@ Term parse_iri(Parser *parser) {
     iri = parser_resolve(parser, unquote(parser, parser->token, 1));
   else if (parser->token.kind == TOKEN_PREFIXED_NAME)
     iri = expand_prefixed_name(parser);
+  parser->iri_bytes += term_entry(iri)->length;
+  if (parser->iri_bytes > EXPANSION_ALLOWANCE + EXPANSION_FACTOR * parser->script->length)
+    parser_refuse(parser, parser->token.start, WEIR_LIMIT,
+                  "written in full, the IRIs are more than %d times as long as the text",
+                  EXPANSION_FACTOR);
   parser_advance(parser);
   return iri;
 }

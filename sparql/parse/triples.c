@@ -98,6 +98,10 @@ static const Path *parse_path(Parser *parser) {
 static void add_triple(Parser *parser, Atom s, Atom p, Atom o) {
   StatementState *now = &parser->now;
   if (now->use != TRIPLES_PATTERN) {
+    if (++parser->quad_count > SCRIPT_QUADS_MAX)
+      parser_refuse(parser, parser->token.start, WEIR_LIMIT,
+                    "the text has more than %d triples of data; load them from an RDF file",
+                    SCRIPT_QUADS_MAX);
     VEC_PUSH(parser->quads, (QuadPattern){s, p, o, now->graph, now->stream});
     return;
   }

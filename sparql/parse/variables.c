@@ -7,6 +7,15 @@
 #include "base/hash.h"
 #include "sparql/parse/state.h"
 
+/* What a name or a label stands for. */
+typedef struct {
+  bool is_known;
+  Var var;
+  size_t bgp; /* that a label belongs to */
+} Known;
+
+_Static_assert(sizeof(Known) <= ENTRY_BYTES, "it must fit in the parser's tables");
+
 static Var add_variable(Parser *parser, const char *name, VarKind kind, unsigned owner) {
   StatementState *now = &parser->now;
   if (now->variables.count == STATEMENT_VARIABLES_MAX)
@@ -49,20 +58,17 @@ static bool is_shared(const Scope *scope, Slice name) {
 Var parse_variable(Parser *parser) {
   if (parser->token.kind != TOKEN_VARIABLE)
     parser_expected(parser, "a variable");
-  StatementState *now = &parser->now;
   Slice name = slice_after(parser_spelling(parser, parser->token), 1);
-  const Scope *scope = now->scope;
+  const Scope *scope = parser->now.scope;
   while (is_shared(scope, name))
     scope = scope->outer;
-  Var var = 0;
-  while (var < now->variables.count &&
-         !(now->owners.items[var] == scope->id && slice_is(name, parser_name(parser, var))))
-    var++;
-  if (var == now->variables.count)
-    add_variable(parser, arena_text(&parser->script->arena, name.text, name.length), VAR_NAMED,
-                 scope->id);
+  Known *known = parser_entry(&parser->variables, name, scope->id);
+  if (!known->is_known)
+    *known = (Known){true, .var = add_variable(
+                               parser, arena_text(&parser->script->arena, name.text, name.length),
+                               VAR_NAMED, scope->id)};
   parser_advance(parser);
-  return var;
+  return known->var;
 }
 
 static Atom data_blank(Parser *parser, Slice label, size_t offset) {
@@ -80,12 +86,6 @@ static Atom data_blank(Parser *parser, Slice label, size_t offset) {
       parser, dict_fresh_blank(parser->dict, hash_combine(scope, hash), hash_mix(hash))));
 }
 
-typedef struct {
-  bool is_known;
-  Var var;
-  size_t bgp;
-} Label;
-
 Atom parser_blank(Parser *parser, Slice label, size_t offset) {
   TriplesUse use = parser->now.use;
   if (use == TRIPLES_INSERT_DATA)
@@ -96,9 +96,9 @@ Atom parser_blank(Parser *parser, Slice label, size_t offset) {
   VarKind kind = use == TRIPLES_PATTERN ? VAR_HIDDEN : VAR_TEMPLATE_BLANK;
   if (!label.length)
     return atom_variable(add_unnamed(parser, "b", kind));
-  Label *known = parser_entry(&parser->labels, label, kind);
+  Known *known = parser_entry(&parser->labels, label, kind);
   if (!known->is_known)
-    *known = (Label){true, add_unnamed(parser, "b", kind), parser->now.bgp};
+    *known = (Known){true, add_unnamed(parser, "b", kind), parser->now.bgp};
   if (use == TRIPLES_PATTERN && known->bgp != parser->now.bgp)
     PARSER_FAIL(parser, offset,
                 "the blank node %.*s is used in two basic graph patterns; use a variable",

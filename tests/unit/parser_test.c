@@ -145,6 +145,8 @@ TEST(parser, limits) {
                                "[NOW] ",
                                "{ WINDOW ?w ", "{}}", "", 50),
                "more than 10000 triple");
+  ASSERT_HOLDS(parsed_repeated("ASK { GRAPH ?e {}", "FILTER(weir:time(?e))", "", "}", MANY),
+               "in more than 200 places");
   ASSERT_HOLDS(parsed_repeated("ASK { FILTER(?a", "||?a", "", ") }", MANY), "q {filter ?a || ?a");
   ASSERT_HOLDS(parsed_repeated("ASK { {}", "UNION {}", "", "}", 2000), "q {union {bgp} {bgp}");
 }
