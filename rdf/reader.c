@@ -28,7 +28,7 @@ WeirReader *weir_reader_new(const WeirReaderOptions *options) {
   reader->parser =
       turtle_new(options->syntax, options->name, options->base, options->scope, batch->terms);
   reader->parser->triples_max = EVENT_TRIPLES_MAX + 1;
-  reader->parser->reads_message_comments = true;
+  reader->parser->is_stream = true;
   framer_init(&reader->framer, batch, &reader->parser->lexer.names, options);
   watch_times(reader);
   return reader;

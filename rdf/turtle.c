@@ -202,7 +202,7 @@ ALWAYS_INLINE TurtleEvent step_statement(TurtleParser *parser) {
     return starts_triples(token) ? start_triples(parser, token, STATE_VERB)
                                  : turtle_unexpected(parser, token, "a subject or '}'");
   }
-  Expectation expectation = parser->reads_message_comments ? EXPECT_DELIMITER : EXPECT_ANY;
+  Expectation expectation = parser->is_stream ? EXPECT_DELIMITER : EXPECT_ANY;
   const char *at = lexer_skip_space(lexer, expectation);
   parser->graph = parser->subject = 0;
   parser->line = lexer->window.line;

@@ -77,7 +77,7 @@ typedef struct {
   /* For the caller to read and, down to `watched`, to set. */
   Triples triples;
   size_t triples_max;
-  bool reads_message_comments;
+  bool is_stream; /* "# @message" is a delimiter, and a graph may end in "} ." */
   Term watched[TURTLE_WATCHED];
   Term subject, graph;
   unsigned line; /* where the statement or graph starts */

@@ -26,12 +26,20 @@ static bool is_keyword(const Lexer *lexer, Token token, const char *word) {
   return (token == TOKEN_WORD ? strncasecmp : strncmp)(lexer->text, word, lexer->length) == 0;
 }
 
+/* TriG's drafts allowed a dot after a graph, and streams written to them are still about. */
+static bool is_dot_after_graph(const TurtleParser *parser, Token token) {
+  const char *at = parser->lexer.start;
+  return token == '.' && parser->is_stream && (at[-1] == '}' || (at[-1] == ' ' && at[-2] == '}'));
+}
+
 TurtleEvent turtle_start_directive(TurtleParser *parser, Token token) {
   const Lexer *lexer = &parser->lexer;
   if (token == TOKEN_END) {
     parser->state = STATE_ENDED;
     return TURTLE_END;
   }
+  if (is_dot_after_graph(parser, token))
+    return TURTLE_CONTINUE;
   if (token == TOKEN_MESSAGE_COMMENT)
     return end_message(parser);
   if (token == TOKEN_WORD && !parser->is_strict && is_keyword(lexer, token, "graph"))

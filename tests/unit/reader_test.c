@@ -98,6 +98,10 @@ TEST(reader, blank_nodes_have_a_scope) {
              .scope = 7);
 }
 
+TEST(reader, a_dot_may_follow_a_graph) {
+  CHECK(":e1 {} .\n" AT(":e1", 1) ":e2 {}. .", "e1@1 {}" META("e1") "e2 {}\n!4:9\n");
+}
+
 TEST(reader, a_prefix_may_change) {
   CHECK(":e { :a :v :b } PREFIX : <x:new> :e { :a :v :b }", "e {a v b}\nnewe {newa newv newb}\n");
 }
