@@ -216,16 +216,16 @@ static void write_block(Translation *translation, const Departure *block, size_t
     const DeclaredWindow *window = &block->windows.items[i];
     buffer_add_string(out, i ? " UNION " : "");
     buffer_add_string(out, is_union ? "{ " : "");
-    write_stream(out, window->source.stream, &window->source.window, &style);
-    buffer_add_char(out, ' ');
-    write_branch(translation, block, i, next);
-    if (atom_is_variable(block->name)) {
-      buffer_add_string(out, " VALUES ");
+    if (atom_is_variable(block->name)) { /* first, to keep its place among the columns of a * */
+      buffer_add_string(out, "VALUES ");
       print_atom(out, block->name, &style);
       buffer_add_string(out, " { ");
       print_term(out, window->name, &style);
-      buffer_add_string(out, " }");
+      buffer_add_string(out, " } ");
     }
+    write_stream(out, window->source.stream, &window->source.window, &style);
+    buffer_add_char(out, ' ');
+    write_branch(translation, block, i, next);
     buffer_add_string(out, is_union ? " }" : "");
   }
   if (block->has_graph_branch) {
