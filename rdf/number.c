@@ -83,6 +83,8 @@ bool term_to_double(Term term, double *out) {
     *out = (double)term_integer_value(term);
     return true;
   }
+  if (term_is_double(term))
+    return real_parse(term_entry(term)->text, term_entry(term)->length, false, out);
   Number number;
   if (!term_number(term, &number))
     return false;

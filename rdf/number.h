@@ -91,6 +91,16 @@ static inline bool term_number(Term term, Number *out) {
  * that an xsd:float equals each integer or decimal that rounds to it (a part in 2^24 away). */
 bool term_to_double(Term term, double *out);
 
+static inline bool term_is_double(Term term) {
+  return term_has_entry(term) && term_entry(term)->datatype == TYPE_DOUBLE;
+}
+
+/* False unless both are numbers and one is an xsd:double, to which SPARQL promotes the other. */
+static inline bool terms_as_doubles(Term a, Term b, double *left, double *right) {
+  return (term_is_double(a) || term_is_double(b)) && term_to_double(a, left) &&
+         term_to_double(b, right);
+}
+
 /* The nearest float if `type` is NUMBER_FLOAT, else the nearest double. */
 double number_to_real(const Number *number, NumberType type);
 

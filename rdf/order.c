@@ -1,5 +1,6 @@
 #include "rdf/order.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "rdf/temporal.h"
@@ -86,8 +87,8 @@ static int compare_spelling(Term a, Term b) {
 }
 
 static int compare_decoded(Term a, Term b) {
-  SortValue left;
-  SortValue right;
+  SortValue left = {0};
+  SortValue right = {0};
   Class class = classify(a, &left);
   Class other = classify(b, &right);
   if (class != other)
@@ -116,6 +117,10 @@ int term_compare_value(Term a, Term b) {
     return order;
   if (term_kind(a) == WEIR_IRI && term_kind(b) == WEIR_IRI)
     return compare_spelling(a, b);
+  double left = 0;
+  double right = 0;
+  if (terms_as_doubles(a, b, &left, &right) && islessgreater(left, right))
+    return left < right ? -1 : 1;
   return compare_decoded(a, b);
 }
 

@@ -85,9 +85,10 @@ static double convert_with_library(char *text, size_t length, int64_t exponent, 
 double real_from_digits(Uint128 digits, int exponent, bool is_float) {
   if (!digits)
     return 0;
+  int most = is_float ? 10 : EXACT_POWER_MAX;
   /* With exact operands, one operation rounds once. A double has bits enough for a float's. */
-  if (digits >> (is_float ? FLT_MANT_DIG : DBL_MANT_DIG) == 0 &&
-      abs(exponent) <= (is_float ? 10 : EXACT_POWER_MAX)) {
+  if (digits >> (is_float ? FLT_MANT_DIG : DBL_MANT_DIG) == 0 && exponent <= most &&
+      exponent >= -most) {
     double whole = (double)(int64_t)digits;
     double value = exponent < 0 ? whole / real_powers[-exponent] : whole * real_powers[exponent];
     return is_float ? (float)value : value;

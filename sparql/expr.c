@@ -4,6 +4,8 @@
  * constants that are inline, or are IRIs, builds no value at all. */
 #include "sparql/expr.h"
 
+#include <math.h>
+
 #include "rdf/order.h"
 #include "sparql/value.h"
 
@@ -78,6 +80,10 @@ static inline Truth compare_values(Value *a, Value *b, CallKind kind) {
   int sign = 0;
   if (term_compare_inline(a->term, b->term, &sign))
     return truth_by_sign(sign, kind);
+  double left = 0;
+  double right = 0;
+  if (terms_as_doubles(a->term, b->term, &left, &right) && !isunordered(left, right))
+    return truth_by_sign(SIGN_OF_DIFFERENCE(left, right), kind);
   return value_compare(a, b, kind);
 }
 

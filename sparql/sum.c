@@ -1,13 +1,17 @@
 #include "sparql/sum.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "rdf/arithmetic.h"
 
+enum { FIXED_POINT = 64 };
+
 struct SumExtra {
   KeptWide *spilled; /* the rest of the total of integers and decimals, times 10^38 */
-  KeptWide *reals;   /* the total of finite floats and doubles */
+  Int128 fixed;      /* the total of floats and doubles of everyday size, times 2^FIXED_POINT */
+  KeptWide *reals;   /* the total of the other finite ones */
   int64_t float_count, double_count, error_count;
   int64_t nan_count, infinity_counts[2]; /* positive, negative */
 };
@@ -45,13 +49,28 @@ static void add_exact(Sum *sum, const Number *number, int64_t weight) {
   sum->decimal_count += number->type == NUMBER_DECIMAL ? weight : 0;
 }
 
+/* False if the value has bits below the fixed point, or the total would overflow. */
+static bool add_fixed(SumExtra *extra, double value, int64_t weight) {
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  int shift = (int)(bits >> 52 & 0x7ff) - 1075 + FIXED_POINT;
+  if (shift < 0 || shift > 64)
+    return value == 0;
+  Int128 units = (Int128)((bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52) << shift;
+  if (__builtin_mul_overflow(value < 0 ? -units : units, weight, &units) ||
+      __builtin_add_overflow(extra->fixed, units, &units))
+    return false;
+  extra->fixed = units;
+  return true;
+}
+
 static void add_real(SumExtra *extra, const Number *number, int64_t weight) {
   *(number->type == NUMBER_FLOAT ? &extra->float_count : &extra->double_count) += weight;
   if (isnan(number->real)) {
     extra->nan_count += weight;
   } else if (isinf(number->real)) {
     extra->infinity_counts[number->real < 0] += weight;
-  } else {
+  } else if (!add_fixed(extra, number->real, weight)) {
     Wide wide;
     wide_from_double(&wide, number->real);
     wide_scale(&wide, weight);
@@ -110,13 +129,16 @@ static double real_total(const SumExtra *extra, const Number *exact) {
     return NAN;
   if (extra->infinity_counts[0] || extra->infinity_counts[1])
     return extra->infinity_counts[0] ? INFINITY : -INFINITY;
+  if (!extra->reals && !exact->digits)
+    return ldexp((double)extra->fixed, -FIXED_POINT);
   Wide total;
-  wide_load(&total, extra->reals);
-  if (exact->digits) {
-    Wide rest;
-    wide_from_double(&rest, number_to_real(exact, NUMBER_DOUBLE));
-    wide_add(&total, &rest);
-  }
+  Wide part;
+  wide_from_integer(&total, extra->fixed);
+  total.exponent -= total.count ? FIXED_POINT / 64 : 0;
+  wide_load(&part, extra->reals);
+  wide_add(&total, &part);
+  wide_from_double(&part, number_to_real(exact, NUMBER_DOUBLE));
+  wide_add(&total, &part);
   return wide_to_double(&total, false);
 }
 

@@ -43,6 +43,8 @@ TEST(aggregate, sums_are_exact_and_promote) {
   CHECK(SUM, "1^^int 02^^integer", "3^^integer");
   CHECK(SUM, "0.10^^decimal 0.2^^decimal 1^^integer", "1.3^^decimal");
   CHECK(SUM, "1e20^^double 1^^integer -1e20^^double", "1.0E0^^double");
+  CHECK(SUM, "0.1^^double 0.2^^double -0.3^^double", "2.7755575615628914E-17^^double");
+  CHECK(SUM, "4e15^^double 1e-9^^double 0.25^^double -4e15^^double", "2.50000001E-1^^double");
   CHECK(SUM, "0.5^^float 1^^integer", "1.5E0^^float");
   CHECK(SUM, "INF^^double -INF^^float", "NaN^^double");
   CHECK(SUM, BIG " " BIG, "error");
@@ -93,7 +95,9 @@ static const char *random_value(uint64_t *seed, char text[40]) {
                                      "1e300^^double",
                                      "-1e-300^^double",
                                      BIG,
-                                     "-" BIG,
+                                     "-90000000000000000000000000000000000000^^integer",
+                                     "1e15^^double",
+                                     "1e-6^^double",
                                      "0.1^^float",
                                      "01^^integer",
                                      "36028797018963967^^decimal",
