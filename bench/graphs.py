@@ -26,7 +26,8 @@ QUERIES = {
     "chain, anchored": "SELECT ?o ?v { ?o :value ?v ; :by ?s . ?s :at ?x . ?x :in :site3 }",
     "chain, whole": "SELECT ?o ?y { ?o :by ?s . ?s :at ?x . ?x :in ?y }",
     "chain, triangle": "SELECT * { ?a :near ?b . ?b :near ?c . ?c :near ?a }",
-    "chain, not exists": "SELECT ?s { ?s :model ?m FILTER NOT EXISTS { ?o :by ?s ; :quality 0 } }",
+    "chain, not exists": "SELECT ?a ?b { ?a :near ?b FILTER NOT EXISTS { ?b :note ?n } }",
+    "chain, minus": "SELECT ?s { ?s :model ?m MINUS { ?o :by ?s ; :quality 0 } }",
     "aggregate, count": "SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p",
     "aggregate, by join": "SELECT ?m (AVG(?v) AS ?mean) (MAX(?v) AS ?most) "
     "{ ?o :value ?v ; :by ?s . ?s :model ?m } GROUP BY ?m",

@@ -95,4 +95,5 @@ void store_insert_all(Store *store, Quad *quads, size_t count) {
   }
   add_family(store, quads, defaults);
   add_family(store, quads + defaults, count - defaults);
+  hints_fit(&store->hints, store_count(store));
 }

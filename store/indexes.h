@@ -7,8 +7,8 @@
 #define WEIR_STORE_INDEXES_H
 
 #include "base/table.h"
+#include "store/hints.h"
 #include "store/store.h"
-#include "store/tree.h"
 
 /* Within each family, a stable sort by an index's first column turns the order of the index before
  * it into its own. */
@@ -36,6 +36,7 @@ static const uint8_t index_positions[INDEX_COUNT][KEY_COLUMNS] = {
 struct Store {
   Tree trees[INDEX_COUNT];
   Dict *dict;
+  Hints hints;      /* reading writes to them, so a snapshot has none */
   Store *origin;    /* of a snapshot; else NULL */
   Store *snapshots; /* the origin's list of its live snapshots, and the link in each */
   Table kept;       /* of a snapshot: its quads that left the origin, whose terms it holds */

@@ -5,7 +5,8 @@
 /* Passing this many rows one by one costs about as much as a seek. */
 enum { STEPS_BEFORE_SEEK = 8 };
 
-ALWAYS_INLINE void cursor_open(const Store *store, const Quad *pattern, StoreCursor *cursor) {
+ALWAYS_INLINE void cursor_open(const Store *store, const Quad *pattern, const Hints *hints,
+                               StoreCursor *cursor) {
   Index index = index_for(pattern);
   cursor->tree = store->trees[index].count ? &store->trees[index] : NULL;
   if (!cursor->tree)
@@ -16,7 +17,7 @@ ALWAYS_INLINE void cursor_open(const Store *store, const Quad *pattern, StoreCur
   cursor->index = (uint8_t)index;
   cursor->prefix = (uint8_t)prefix;
   cursor->has_gap = (prefix == 1 && key.at[2]) || (prefix == 2 && key.at[3]);
-  cursor->place = tree_seek(cursor->tree, &key);
+  cursor->place = hinted_seek(hints, cursor->tree, index, &key);
 }
 
 ALWAYS_INLINE bool matches(const Key *pattern, const Key *key) {
@@ -55,7 +56,8 @@ ALWAYS_INLINE bool cursor_next(StoreCursor *cursor, Quad *out) {
 }
 
 void store_open(const Store *store, const Quad *pattern, StoreCursor *cursor) {
-  cursor_open(store, pattern, cursor);
+  /* A one-shot join seldom repeats a probe, and would only push out the hints that others use. */
+  cursor_open(store, pattern, &(Hints){0}, cursor);
 }
 
 bool store_next(StoreCursor *cursor, Quad *out) {
@@ -64,7 +66,7 @@ bool store_next(StoreCursor *cursor, Quad *out) {
 
 bool store_scan(const Store *store, const Quad *pattern, StoreVisit visit, void *data) {
   StoreCursor cursor;
-  cursor_open(store, pattern, &cursor);
+  cursor_open(store, pattern, &store->hints, &cursor);
   for (Quad quad; cursor_next(&cursor, &quad);)
     if (!visit(data, &quad))
       return false;

@@ -41,6 +41,7 @@ static bool let_go_visit(void *origin, const Quad *quad) {
 static void free_indexes(Store *store) {
   for (Index index = 0; index < INDEX_COUNT; index++)
     tree_free(&store->trees[index]);
+  mem_free(store->hints.slots);
   mem_free(store);
 }
 
@@ -111,6 +112,7 @@ bool store_insert(Store *store, const Quad *quad) {
   if (!change_indexes(store, quad, tree_insert))
     return false;
   quad_retain(store, quad);
+  hints_fit(&store->hints, store_count(store));
   return true;
 }
 
@@ -126,7 +128,7 @@ size_t store_count(const Store *store) {
 }
 
 size_t store_bytes(const Store *store) {
-  size_t bytes = sizeof *store;
+  size_t bytes = sizeof *store + store->hints.count * sizeof(Hint);
   for (Index index = 0; index < INDEX_COUNT; index++)
     bytes += tree_bytes(&store->trees[index]);
   return bytes;

@@ -1,7 +1,7 @@
 /* The quad store: a set of quads, indexed so that any pattern is a short scan.
  *
  * The store holds a reference to each term of each quad. A named graph exists while it has a
- * quad. One thread changes a store; snapshots of it may be read on any. */
+ * quad. One thread reads and changes a store; snapshots of it may be read on any. */
 #ifndef WEIR_STORE_STORE_H
 #define WEIR_STORE_STORE_H
 

@@ -93,7 +93,7 @@ Tree tree_share(const Tree *tree) {
 void tree_free(Tree *tree) {
   if (tree->root)
     release(tree->root, tree->height);
-  *tree = (Tree){.arity = tree->arity};
+  *tree = (Tree){.version = tree->version + 1, .arity = tree->arity};
 }
 
 static size_t node_bytes(const Node *node, unsigned level) {
@@ -113,8 +113,10 @@ size_t tree_bytes(const Tree *tree) {
 static inline unsigned descend(Tree *tree, const Key *key, Trail *trail, bool *is_present) {
   Node **slot = &tree->root;
   for (unsigned level = tree->height;; level--) {
-    if (UNLIKELY((*slot)->owners > 1))
+    if (UNLIKELY((*slot)->owners > 1)) {
       *slot = unshare(*slot, level);
+      tree->version++;
+    }
     if (!level)
       break;
     Branch *branch = trail->branches[level - 1] = (Branch *)*slot;
@@ -170,6 +172,7 @@ static void deal(Tree *tree, const Trail *trail, unsigned level, unsigned count)
   Child old[2] = {{.node = tree->root}}, dealt[2];
   Branch *parent = level < tree->height ? trail->branches[level] : NULL;
   unsigned at = parent ? trail->children[level] : 0;
+  tree->version++;
   if (count == 2 && at)
     at--;
   for (unsigned i = 0; parent && i < count; i++)
@@ -218,7 +221,9 @@ bool tree_insert(Tree *tree, const Key *key) {
       split(tree, &trail);
       continue;
     }
+    uintptr_t address = (uintptr_t)leaf;
     *trail.leaf = &leaf_insert(leaf, row, key)->node;
+    tree->version += (uintptr_t)*trail.leaf != address;
     for (unsigned i = 0; i < tree->height; i++)
       trail.branches[i]->sizes[trail.children[i]]++;
     tree->count++;
@@ -301,10 +306,24 @@ Key tree_key_at(const Tree *tree, size_t rank) {
 }
 
 bool tree_next_leaf(const Tree *tree, TreePlace *place) {
-  if (!place->bound)
+  if (!tree->height)
     return false;
-  Key after = *place->bound;
-  after.at[KEY_COLUMNS - 1]++;
-  *place = tree_seek(tree, &after);
+  Key key = leaf_key(place->leaf, 0);
+  const Node *node = tree->root, *next = NULL;
+  unsigned next_level = 0;
+  for (unsigned level = tree->height; level; level--) {
+    const Branch *branch = (const Branch *)node;
+    unsigned child = branch_search(branch, &key);
+    if (child + 1 < branch->node.count) {
+      next = branch->children[child + 1];
+      next_level = level - 1;
+    }
+    node = branch->children[child];
+  }
+  if (!next)
+    return false;
+  for (; next_level; next_level--)
+    next = ((const Branch *)next)->children[0];
+  *place = (TreePlace){(const Leaf *)next, 0};
   return true;
 }

@@ -22,8 +22,9 @@ typedef struct {
 typedef struct {
   Node *root; /* NULL until the first key */
   size_t count;
-  unsigned height; /* levels of branches */
-  unsigned arity;  /* columns in use: 3 or 4 */
+  uint64_t version; /* changes whenever a leaf is freed or replaced */
+  unsigned height;  /* levels of branches */
+  unsigned arity;   /* columns in use: 3 or 4 */
 } Tree;
 
 /* Another tree with the same nodes. Sharing, changing and freeing belong to one thread. */
@@ -47,7 +48,6 @@ Key tree_key_at(const Tree *tree, size_t rank);
 /* A place in a tree, until the tree changes. `row` may be just past the leaf's last. */
 typedef struct {
   const Leaf *leaf;
-  const Key *bound; /* of the leaf; NULL for the last */
   unsigned row;
 } TreePlace;
 
@@ -65,14 +65,9 @@ static inline unsigned branch_search(const Branch *branch, const Key *key) {
 /* Where `key` is or would be, in a tree that has a root. */
 static inline TreePlace tree_seek(const Tree *tree, const Key *key) {
   const Node *node = tree->root;
-  const Key *bound = NULL;
-  for (unsigned level = tree->height; level; level--) {
-    const Branch *branch = (const Branch *)node;
-    unsigned child = branch_search(branch, key);
-    bound = child + 1 < branch->node.count ? &branch->bounds[child] : bound;
-    node = branch->children[child];
-  }
-  return (TreePlace){(const Leaf *)node, bound, leaf_search((const Leaf *)node, key)};
+  for (unsigned level = tree->height; level; level--)
+    node = ((const Branch *)node)->children[branch_search((const Branch *)node, key)];
+  return (TreePlace){(const Leaf *)node, leaf_search((const Leaf *)node, key)};
 }
 
 /* Moves to the start of the next leaf; false if there is none. */

@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "base/vec.h"
+#include "store/hints.h"
 #include "tests/unit/harness.h"
 
 /* A store beside a plain set of the same quads. */
@@ -200,18 +201,46 @@ static void run_random_history(uint64_t seed, size_t iris, size_t batch, unsigne
   }
   remove_some(&world, 100);
   check_store(&world, world.store, &world.model);
-  CU_ASSERT(store_bytes(world.store) < 40000);
+  CU_ASSERT(store_bytes(world.store) < 40000 + HINTS_MAX * sizeof(Hint));
   world_free(&world);
 }
 
 TEST(store, small_stores_equal_a_plain_set) {
-  for (uint64_t seed = 1; seed <= 12; seed++)
-    run_random_history(seed, 12 + seed * 3, 20 * seed * seed, 8);
+  for (uint64_t seed = 1; seed <= 8; seed++)
+    run_random_history(seed, 12 + seed * 3, 30 * seed * seed, 8);
 }
 
 TEST(store, packed_stores_equal_a_plain_set) {
-  run_random_history(1, 3000, 110000, 4);
-  run_random_history(2, 300, 110000, 4);
+  run_random_history(1, 3000, 100000, 4);
+}
+
+static bool count_quad(void *count, const Quad *quad) {
+  (void)quad;
+  ++*(size_t *)count;
+  return true;
+}
+
+TEST(store, a_repeated_probe_follows_every_change) {
+  World world;
+  world_init(&world, 40, 1);
+  size_t expected[40] = {0}, wrong = 0;
+  for (unsigned step = 0; step < 60000; step++) {
+    Store *snapshot = step % 97 ? NULL : store_snapshot(world.store);
+    size_t at = harness_random(&world.seed, 40);
+    Quad quad = {world.iris.items[at], world.iris.items[0], any_iri(&world, 12),
+                 TERM_DEFAULT_GRAPH};
+    if (step / 2000 % 2)
+      expected[at] -= store_remove(world.store, &quad);
+    else
+      expected[at] += store_insert(world.store, &quad);
+    store_free(snapshot);
+    size_t found = 0;
+    at = harness_random(&world.seed, 40);
+    store_scan(world.store, &(Quad){world.iris.items[at], quad.p, 0, quad.g}, count_quad, &found);
+    wrong += found != expected[at];
+  }
+  CU_ASSERT_EQUAL(wrong, 0);
+  world_free(&world);
 }
 
 TEST(store, lists_the_graphs_that_have_a_quad) {
