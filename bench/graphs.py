@@ -82,7 +82,9 @@ def weir_store() -> Command:
 
 def oxigraph() -> Command:
     python = os.environ.get("WEIR_OXIGRAPH_PYTHON", sys.executable)
-    if subprocess.run([python, "-c", "import pyoxigraph"], capture_output=True, check=False).returncode:
+    if subprocess.run(
+        [python, "-c", "import pyoxigraph"], capture_output=True, check=False
+    ).returncode:
         raise UnavailableError("set WEIR_OXIGRAPH_PYTHON to a Python that has pyoxigraph")
     return [python, ROOT / "bench/drivers/oxigraph.py"]
 

@@ -206,7 +206,9 @@ static WeirStatus check_script(const Script *script, const char *format, WeirErr
 
 static int run_source(const Settings *settings, WeirSource source) {
   Session session = {.settings = settings, .dict = dict_new_private(), .store = store_new(NULL)};
-  source.base = settings->base ? settings->base : source.base;
+  Buffer here = {0};
+  iri_from_path(&here, "./");
+  source.base = settings->base ? settings->base : source.base ? source.base : buffer_string(&here);
   Script *script = NULL;
   WeirError error;
   ParseOptions parsing = {.dict = session.dict, .scope = ++session.scopes};
@@ -223,6 +225,7 @@ static int run_source(const Settings *settings, WeirSource source) {
   } else {
     print_error(&error);
   }
+  buffer_free(&here);
   VEC_FREE(session.pending);
   script_free(script);
   store_free(session.store);
@@ -254,13 +257,8 @@ static int query(const Settings *settings) {
   int status = STATUS_REFUSED;
   WeirSource source = {0};
   if (settings->text) {
-    Buffer here = {0};
-    iri_from_path(&here, "./");
-    status = run_source(settings, (WeirSource){.file = "-e",
-                                               .base = buffer_string(&here),
-                                               .text = settings->text,
-                                               .length = strlen(settings->text)});
-    buffer_free(&here);
+    source = (WeirSource){.file = "-e", .text = settings->text, .length = strlen(settings->text)};
+    status = run_source(settings, source);
   } else if (statement_file_read(settings->files.items[0], &source)) {
     status = run_source(settings, source);
     statement_file_free(&source);

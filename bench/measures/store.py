@@ -19,6 +19,10 @@ def measure(options: Options) -> str:
             ["CPU seconds to load: pyoxigraph", number(theirs["seconds"]), ""],
             ["Times as fast", number(ratio), at_least(ratio, 3)],
             ["Bytes a quad, all indexes", number(size), at_most(size, 48)],
-            [f"The same for {triples['quads']:,} triples in the default graph", number(triple_size), ""],
+            [
+                f"The same for {triples['quads']:,} triples in the default graph",
+                number(triple_size),
+                "",
+            ],
         ],
     )
