@@ -8,6 +8,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(test) __builtin_expect(!!(test), 1)
 #define UNLIKELY(test) __builtin_expect(!!(test), 0)
+#define NEVER_INLINE static __attribute__((noinline)) /* keeps a fast path's frame small */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define RETURNS_NONNULL __attribute__((returns_nonnull))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "rdf/chars.h"
 
 #define TEN_POWERS(from)                                                                           \
@@ -82,17 +83,9 @@ static double convert_with_library(char *text, size_t length, int64_t exponent, 
   return is_float ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-double real_from_digits(Uint128 digits, int exponent, bool is_float) {
+NEVER_INLINE double convert_inexact(Uint128 digits, int exponent, bool is_float) {
   if (!digits)
     return 0;
-  int most = is_float ? 10 : EXACT_POWER_MAX;
-  /* With exact operands, one operation rounds once. A double has bits enough for a float's. */
-  if (digits >> (is_float ? FLT_MANT_DIG : DBL_MANT_DIG) == 0 && exponent <= most &&
-      exponent >= -most) {
-    double whole = (double)(int64_t)digits;
-    double value = exponent < 0 ? whole / real_powers[-exponent] : whole * real_powers[exponent];
-    return is_float ? (float)value : value;
-  }
   if (exponent <= 0 && exponent >= -WORD_DIGITS) {
     /* The quotient has over 60 bits, so its lowest can stand for the remainder. */
     uint64_t high = (uint64_t)(digits >> 64);
@@ -106,8 +99,23 @@ double real_from_digits(Uint128 digits, int exponent, bool is_float) {
   return convert_with_library(text, digits_write(digits, text), exponent, is_float);
 }
 
+static inline double convert(Uint128 digits, int exponent, bool is_float) {
+  int most = is_float ? 10 : EXACT_POWER_MAX;
+  if (digits >= UINT64_C(1) << (is_float ? FLT_MANT_DIG : DBL_MANT_DIG) || exponent > most ||
+      exponent < -most)
+    return convert_inexact(digits, exponent, is_float);
+  /* With exact operands, one operation rounds once. A double has bits enough for a float's. */
+  double whole = (double)(int64_t)digits;
+  double value = exponent < 0 ? whole / real_powers[-exponent] : whole * real_powers[exponent];
+  return is_float ? (float)value : value;
+}
+
+double real_from_digits(Uint128 digits, int exponent, bool is_float) {
+  return convert(digits, exponent, is_float);
+}
+
 /* For a mantissa with more digits than a word holds. `exponent` is that of its last digit. */
-static double parse_long(const char *at, const char *end, int64_t exponent, bool is_float) {
+NEVER_INLINE double parse_long(const char *at, const char *end, int64_t exponent, bool is_float) {
   char text[DECIDING_DIGITS + 32];
   size_t length = 0;
   bool has_more = false;
@@ -165,7 +173,7 @@ bool real_parse(const char *text, size_t length, bool is_float, double *out) {
   } else if (at < end && !parse_exponent(at, end, &exponent)) {
     return false;
   } else if (count <= WORD_DIGITS) {
-    *out = real_from_digits(digits, (int)exponent, is_float);
+    *out = convert(digits, (int)exponent, is_float);
   } else {
     *out = parse_long(start, at, exponent, is_float);
   }

@@ -30,7 +30,7 @@ static inline void evaluate(const Expr *expr, const Term *row, ExprContext *cont
 }
 
 /* The pattern's own expressions use this context, so what is still needed here is set aside. */
-static Truth test_exists(const Expr *expr, const Term *row, ExprContext *context) {
+NEVER_INLINE Truth test_exists(const Expr *expr, const Term *row, ExprContext *context) {
   if (!context->exists)
     return TRUTH_ERROR;
   uint64_t entropy = context->entropy;
@@ -76,10 +76,7 @@ static inline Truth truth_by_sign(int sign, CallKind kind) {
   return (Truth)(comparison_mask(kind) >> (sign + 1) & 1);
 }
 
-static inline Truth compare_values(Value *a, Value *b, CallKind kind) {
-  int sign = 0;
-  if (term_compare_inline(a->term, b->term, &sign))
-    return truth_by_sign(sign, kind);
+static inline Truth compare_decoded(Value *a, Value *b, CallKind kind) {
   double left = 0;
   double right = 0;
   if (terms_as_doubles(a->term, b->term, &left, &right) && !isunordered(left, right))
@@ -87,7 +84,13 @@ static inline Truth compare_values(Value *a, Value *b, CallKind kind) {
   return value_compare(a, b, kind);
 }
 
-static Truth compare_operands(const Expr *expr, const Term *row, ExprContext *context) {
+static inline Truth compare_values(Value *a, Value *b, CallKind kind) {
+  int sign = 0;
+  return term_compare_inline(a->term, b->term, &sign) ? truth_by_sign(sign, kind)
+                                                      : compare_decoded(a, b, kind);
+}
+
+NEVER_INLINE Truth compare_operands(const Expr *expr, const Term *row, ExprContext *context) {
   Value a;
   Value b;
   evaluate(expr->args[0], row, context, &a);
@@ -99,25 +102,34 @@ static Truth compare_operands(const Expr *expr, const Term *row, ExprContext *co
   return (Truth)term_same(value_term(&a, context->dict), value_term(&b, context->dict));
 }
 
+/* For two leaves that are not both inline. */
+NEVER_INLINE Truth compare_terms(Term a, Term b, CallKind kind) {
+  if (!a || !b)
+    return TRUTH_ERROR;
+  if (kind == CALL_SAME_TERM || (kind <= CALL_NOT_EQUAL && term_kind(b) != WEIR_LITERAL))
+    return (Truth)(term_same(a, b) != (kind == CALL_NOT_EQUAL));
+  Value left;
+  Value right;
+  value_set_term(&left, a);
+  value_set_term(&right, b);
+  return compare_decoded(&left, &right, kind);
+}
+
 static inline Truth test_comparison(const Expr *expr, const Term *row, ExprContext *context) {
   CallKind kind = expr->builtin->kind;
-  if (is_leaf(expr->args[0]) && is_leaf(expr->args[1])) {
-    Term a = leaf_term(expr->args[0], row);
-    Term b = leaf_term(expr->args[1], row);
-    int sign = 0;
-    if (kind != CALL_SAME_TERM && term_compare_inline(a, b, &sign))
-      return truth_by_sign(sign, kind);
-    if (!a || !b)
-      return TRUTH_ERROR;
-    if (kind == CALL_SAME_TERM || (kind <= CALL_NOT_EQUAL && term_kind(b) != WEIR_LITERAL))
-      return (Truth)(term_same(a, b) != (kind == CALL_NOT_EQUAL));
-  }
-  return compare_operands(expr, row, context);
+  if (!is_leaf(expr->args[0]) || !is_leaf(expr->args[1]))
+    return compare_operands(expr, row, context);
+  Term a = leaf_term(expr->args[0], row);
+  Term b = leaf_term(expr->args[1], row);
+  int sign = 0;
+  if (kind != CALL_SAME_TERM && term_compare_inline(a, b, &sign))
+    return truth_by_sign(sign, kind);
+  return compare_terms(a, b, kind);
 }
 
 /* For && and ||: one `deciding` operand outweighs any error. */
-static Truth test_connective(const Expr *expr, const Term *row, ExprContext *context,
-                             Truth deciding) {
+NEVER_INLINE Truth test_connective(const Expr *expr, const Term *row, ExprContext *context,
+                                   Truth deciding) {
   Truth result = (Truth)!deciding;
   for (size_t i = 0; i < expr->arg_count; i++) {
     Truth truth = truth_of(expr->args[i], row, context);
@@ -133,16 +145,20 @@ static Truth negate(Truth truth) {
   return truth == TRUTH_ERROR ? truth : (Truth)!truth;
 }
 
-static Truth test_value(const Expr *expr, const Term *row, ExprContext *context) {
+NEVER_INLINE Truth test_negation(const Expr *expr, const Term *row, ExprContext *context) {
+  return negate(truth_of(expr->args[0], row, context));
+}
+
+NEVER_INLINE Truth test_value(const Expr *expr, const Term *row, ExprContext *context) {
   Value value;
   evaluate(expr, row, context, &value);
   return value_truth(&value);
 }
 
-static bool is_bound(const Expr *expr, const Term *row, ExprContext *context) {
+NEVER_INLINE Truth test_bound(const Expr *expr, const Term *row, ExprContext *context) {
   Value value;
   evaluate(expr, row, context, &value);
-  return !value_is_error(&value);
+  return (Truth)!value_is_error(&value);
 }
 
 static Truth truth_of(const Expr *expr, const Term *row, ExprContext *context) {
@@ -154,9 +170,9 @@ static Truth truth_of(const Expr *expr, const Term *row, ExprContext *context) {
   case CALL_OR:
     return test_connective(expr, row, context, (Truth)(kind == CALL_OR));
   case CALL_NOT:
-    return negate(truth_of(expr->args[0], row, context));
+    return test_negation(expr, row, context);
   case CALL_BOUND:
-    return (Truth)is_bound(expr->args[0], row, context);
+    return test_bound(expr->args[0], row, context);
   default:
     return test_value(expr, row, context);
   }
