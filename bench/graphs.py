@@ -19,7 +19,7 @@ TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 
 QUERIES = {
     "star, one subject": "SELECT ?p ?o { :sensor7 ?p ?o }",
-    "star, selective": "SELECT ?o ?v ?t { ?o :value ?v ; :time ?t ; :by :sensor7 ; a :Observation }",
+    "star, selective": "SELECT * { ?o :value ?v ; :time ?t ; :by :sensor7 ; a :Observation }",
     "star, filtered": "SELECT ?o ?s ?t { ?o :by ?s ; :time ?t ; :value ?v FILTER(?v > 90) }",
     "star, whole": "SELECT * { ?o a :Observation ; :by ?s ; :value ?v ; :time ?t }",
     "star, optional": "SELECT ?s ?l ?n { ?s :model ?m ; :label ?l OPTIONAL { ?s :note ?n } }",

@@ -213,6 +213,8 @@ static int run_source(const Settings *settings, WeirSource source) {
   WeirError error;
   ParseOptions parsing = {.dict = session.dict, .scope = ++session.scopes};
   WeirStatus status = script_parse(&source, &parsing, &script, &error);
+  if (status == WEIR_OK && !script->statements.count && !settings->dump)
+    status = error_set(&error, WEIR_BAD_INPUT, "%s holds no query or update", source.file);
   if (status == WEIR_OK)
     status = check_script(script, settings->format, &error);
   for (size_t i = 0; i < settings->data.count && status == WEIR_OK; i++)

@@ -9,6 +9,7 @@
 struct Evaluation {
   Run run;
   Source source;
+  Table graphs;    /* those in the default graph, if FROM names them */
   EventSet events; /* those in the default graph */
   const Event *event;
   Step *root;
@@ -88,22 +89,31 @@ static void begin(Evaluation *evaluation, const Statement *statement, const Eval
   run_init(run, statement, options, error);
   run->status = eval_check(statement, options, error);
   const Dataset *dataset = &statement->dataset;
-  size_t count = dataset->has_default ? dataset->default_count : 1;
-  Member *members = ARENA_ARRAY(&run->arena, Member, count + 1);
-  for (size_t i = 0; i < count; i++)
-    members[i] =
-        (Member){.store = options->store,
-                 .graph = dataset->has_default ? dataset->defaults[i] : TERM_DEFAULT_GRAPH};
+  Member *members = ARENA_ARRAY(&run->arena, Member, dataset->default_count + 2);
+  size_t count = 0;
+  if (!dataset->has_default)
+    members[count++] = (Member){.store = options->store, .graph = TERM_DEFAULT_GRAPH};
+  table_init(&evaluation->graphs, 1, 0);
+  for (size_t i = 0; i < dataset->default_count; i++) {
+    bool is_new;
+    table_insert(&evaluation->graphs, &dataset->defaults[i], &is_new);
+    if (is_new)
+      members[count++] = (Member){.store = options->store, .graph = dataset->defaults[i]};
+  }
   merge_windows(evaluation);
   if (evaluation->events.count)
     members[count++] = evaluation->events.all;
-  evaluation->source = (Source){.members = members, .count = count, .stamp = ++run->stamps};
+  evaluation->source = (Source){.members = members,
+                                .count = count,
+                                .stamp = ++run->stamps,
+                                .graphs = dataset->has_default ? &evaluation->graphs : NULL};
   plan(evaluation, statement->where ? statement->where : &empty_pattern, false);
 }
 
 static WeirStatus end(Evaluation *evaluation) {
   WeirStatus status = evaluation->run.status;
   event_set_free(&evaluation->events);
+  table_free(&evaluation->graphs);
   run_free(&evaluation->run);
   return status;
 }
@@ -162,7 +172,8 @@ WeirStatus evaluation_in_event(Evaluation *evaluation, const Event *event,
   run_restart(run, options);
   evaluation->event = event;
   event_set_init(&evaluation->events, &evaluation->event, 1);
-  evaluation->source = (Source){&evaluation->events.all, 1, &evaluation->events, ++run->stamps};
+  evaluation->source =
+      (Source){&evaluation->events.all, 1, &evaluation->events, ++run->stamps, NULL};
   drain(evaluation, sink, data);
   event_set_free(&evaluation->events);
   return run->status;

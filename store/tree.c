@@ -167,31 +167,33 @@ static unsigned deal_branches(unsigned level, const Child *old, unsigned count, 
   return parts;
 }
 
-/* Deals afresh the node of the trail at `level`, alone or with a neighbour. */
-static void deal(Tree *tree, const Trail *trail, unsigned level, unsigned count) {
-  Child old[2] = {{.node = tree->root}}, dealt[2];
-  Branch *parent = level < tree->height ? trail->branches[level] : NULL;
-  unsigned at = parent ? trail->children[level] : 0;
+static unsigned deal_nodes(Tree *tree, unsigned level, const Child *old, unsigned count,
+                           Child out[2]) {
   tree->version++;
+  return level ? deal_branches(level, old, count, out) : deal_leaves(tree, old, count, out);
+}
+
+/* Deals afresh the node of the trail at `level`, which is not the root, alone or with a neighbour.
+ */
+static void deal(Tree *tree, const Trail *trail, unsigned level, unsigned count) {
+  Branch *parent = trail->branches[level];
+  unsigned at = trail->children[level];
   if (count == 2 && at)
     at--;
-  for (unsigned i = 0; parent && i < count; i++)
-    old[i] = branch_get(parent, at + i);
-  unsigned parts =
-      level ? deal_branches(level, old, count, dealt) : deal_leaves(tree, old, count, dealt);
-  if (parent) {
-    branch_splice(parent, at, count, dealt, parts);
-  } else {
-    tree->root = parts == 1 ? dealt[0].node : make_branch(dealt, parts).node;
-    tree->height += parts - 1;
-  }
+  Child old[2] = {branch_get(parent, at), branch_get(parent, at + count - 1)}, dealt[2];
+  branch_splice(parent, at, count, dealt, deal_nodes(tree, level, old, count, dealt));
 }
 
 static void split(Tree *tree, const Trail *trail) {
-  unsigned height = tree->height;
-  deal(tree, trail, 0, 1);
-  for (unsigned i = 0; i < height && trail->branches[i]->node.count > BRANCH_CHILDREN; i++)
-    deal(tree, trail, i + 1, 1);
+  for (unsigned level = 0; level < tree->height; level++) {
+    deal(tree, trail, level, 1);
+    if (trail->branches[level]->node.count <= BRANCH_CHILDREN)
+      return;
+  }
+  Child dealt[2];
+  unsigned parts = deal_nodes(tree, tree->height, &(Child){.node = tree->root}, 1, dealt);
+  tree->root = parts == 1 ? dealt[0].node : make_branch(dealt, parts).node;
+  tree->height += parts - 1;
 }
 
 static void merge(Tree *tree, const Trail *trail) {

@@ -139,6 +139,12 @@ class Meaning(QueryTest):
         text = "SELECT DISTINCT ?r { ?s :to ?o OPTIONAL { BIND(RAND() AS ?r) } }"
         self.assertEqual(len(self.rows(text)), 1)
 
+    def test_many_graphs_merge_into_one_set(self):
+        graphs = " ".join(f"GRAPH :g{i} {{ :s :p {i % 20}, 99 }}" for i in range(60))
+        sources = " ".join(f"FROM :g{i}" for i in [*range(59, 14, -2), 17])
+        text = f"INSERT DATA {{ {graphs} }} ; SELECT ?o {sources} {{ :s :p ?o }} ORDER BY ?o"
+        self.assertEqual(self.rows(text), [*map(str, range(1, 20, 2)), "99"])
+
     def test_service_is_refused_unless_silent(self):
         self.assert_fails(self.run_query("ASK { SERVICE :s { ?s ?p ?o } }"), 2, "SERVICE")
         self.assertEqual(self.rows("SELECT ?v { :a :v ?v SERVICE SILENT :s { ?s ?p ?v } }"), ["1"])
@@ -185,6 +191,7 @@ class Files(QueryTest):
         self.assertEqual(self.rows(insert * 2 + "SELECT (COUNT(*) AS ?n) { ?s :new 1 }"), ["4"])
 
     def test_bad_arguments_stop_it_before_any_work(self):
+        self.assert_fails(self.run_query(""), 2, "holds no query")
         self.assert_fails(weir("query"), 2, "give one query")
         self.assert_fails(weir("query", "-e", "ASK {", cwd=self.folder), 2, "-e:1:6:")
         self.assert_fails(self.run_query("ASK {}", "--data", "absent.ttl"), 2, "absent.ttl")

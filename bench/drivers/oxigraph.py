@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from pyoxigraph import QueryResultsFormat, Store  # type: ignore[import-not-found]
+from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
 
 SECONDS_A_QUERY = 0.2
 
@@ -19,7 +19,9 @@ def main() -> None:
     for query in sys.argv[2:]:
         start, runs, rows = time.process_time(), 0, b""
         while time.process_time() - start < SECONDS_A_QUERY:
-            rows = store.query(query).serialize(format=QueryResultsFormat.TSV)
+            solutions = store.query(query)
+            assert isinstance(solutions, QuerySolutions)
+            rows = solutions.serialize(format=QueryResultsFormat.TSV) or b""
             runs += 1
         seconds = (time.process_time() - start) / runs
         print(json.dumps({"seconds": seconds, "rows": rows.decode()}))

@@ -8,6 +8,7 @@
 
 enum {
   EFFORT_MAX = 100000,
+  SAMPLED_GRAPHS = 8,   /* of those merged into the default graph */
   EVERY_START_MAX = 10, /* operands; a longer join is ordered from one start */
   LOOKAHEAD = 64        /* operands that compete for each place in a join */
 };
@@ -99,10 +100,12 @@ static double matches(Costs *costs, Quad quad, unsigned known, const Place *plac
     bool is_one_graph = place->is_settled || is_known(place->graph, bound);
     return stored_matches(costs, quad, known | (is_one_graph ? BOUND_G : 0));
   }
+  size_t graphs = dataset->has_default ? dataset->default_count : 1;
+  size_t sampled = graphs < SAMPLED_GRAPHS ? graphs : SAMPLED_GRAPHS;
   double rows = dataset->stream_count ? event_matches(known) : 0;
-  for (size_t i = 0; i < (dataset->has_default ? dataset->default_count : 1); i++) {
-    quad.g = dataset->has_default ? dataset->defaults[i] : TERM_DEFAULT_GRAPH;
-    rows += stored_matches(costs, quad, known);
+  for (size_t i = 0; i < sampled; i++) {
+    quad.g = dataset->has_default ? dataset->defaults[i * graphs / sampled] : TERM_DEFAULT_GRAPH;
+    rows += stored_matches(costs, quad, known) * (double)graphs / (double)sampled;
   }
   return rows;
 }

@@ -228,7 +228,7 @@ static bool stream_advance(Block *block, Run *run) {
     const StreamWindow *window = &stream->windows.items[stream->next++];
     run_undo(run, block->step.mark);
     if (name.term || run_bind(run, name.var, window->events.events[0]->stream)) {
-      *block->inside = (Source){&window->events.all, 1, &window->events, window->stamp};
+      *block->inside = (Source){&window->events.all, 1, &window->events, window->stamp, NULL};
       return true;
     }
   }

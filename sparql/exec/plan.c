@@ -13,6 +13,9 @@
 /* Hashing must seem this much cheaper, as it holds rows and delays the first. */
 #define HASH_JOIN_MARGIN 1.5
 
+/* Further conjuncts stay where they were written, so that planning stays linear. */
+enum { MOVED_CONDITIONS_MAX = 1000 };
+
 /* The steps so far, and what is known of the rows that leave the last. */
 typedef struct {
   Run *run;
@@ -108,7 +111,8 @@ static void place_condition(Pipeline *pipeline, Condition *condition, Vars solut
 }
 
 static void place_ready_conditions(Pipeline *pipeline) {
-  VEC_EACH (condition, pipeline->conditions) {
+  for (size_t i = 0; i < pipeline->conditions.count && i < MOVED_CONDITIONS_MAX; i++) {
+    Condition *condition = &pipeline->conditions.items[i];
     if (!condition->is_placed && condition->is_movable &&
         varset_is_subset(condition->needs, pipeline->bound.certain))
       place_condition(pipeline, condition, (Vars){0});

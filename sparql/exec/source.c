@@ -72,6 +72,27 @@ static bool member_has(const Member *member, const Quad *quad) {
   return false;
 }
 
+/* Whether a member before this one has the triple. Among many graphs, it is quicker to ask which
+ * graphs have it, unless those are more still. */
+static bool is_repeat(const Source *source, size_t member, const Quad *quad) {
+  if (source->graphs && member > 1) {
+    StoreCursor cursor;
+    store_open(source->members->store, &(Quad){quad->s, quad->p, quad->o, 0}, &cursor);
+    for (size_t tried = 0; tried < member; tried++) {
+      Quad copy;
+      if (!store_next(&cursor, &copy))
+        return false;
+      uint32_t id = table_find(source->graphs, &copy.g);
+      if (id && id <= member)
+        return true;
+    }
+  }
+  for (size_t earlier = 0; earlier < member; earlier++)
+    if (member_has(&source->members[earlier], quad))
+      return true;
+  return false;
+}
+
 void source_open(const Source *source, Triple pattern, SourceCursor *cursor) {
   cursor->source = source;
   cursor->pattern = pattern;
@@ -88,10 +109,7 @@ bool source_next(SourceCursor *cursor, Quad *out) {
         open_member(cursor);
       continue;
     }
-    size_t earlier = 0;
-    while (earlier < cursor->member && !member_has(&source->members[earlier], out))
-      earlier++;
-    if (earlier == cursor->member)
+    if (!cursor->member || !is_repeat(source, cursor->member, out))
       return true;
   }
   return false;

@@ -2,6 +2,7 @@
 #ifndef WEIR_SPARQL_EXEC_SOURCE_H
 #define WEIR_SPARQL_EXEC_SOURCE_H
 
+#include "base/table.h"
 #include "rdf/event.h"
 #include "store/cursor.h"
 
@@ -27,6 +28,9 @@ typedef struct {
   size_t count;
   const EventSet *window; /* what GRAPH ranges over, inside a STREAM block; else NULL */
   uint64_t stamp;         /* changes whenever the contents may have */
+  /* If not NULL, the members start with these named graphs of one store, in the order of their ids.
+   */
+  const Table *graphs;
 } Source;
 
 void event_set_init(EventSet *set, const Event **events, size_t count);

@@ -36,9 +36,9 @@ Step *step_path(Run *run, const Source *source, const Op *path);
 /* graph.c. Both fill in `inside`, the source that `inner` reads. */
 
 /* `guide` is NULL, or a pattern that a graph must match for `inner` to have a solution in it. */
-Step *step_graph(Run *run, const Op *graph, const Source *outside, Source *inside, Step *inner,
+Step *step_graph(Run *run, const Op *op, const Source *outside, Source *inside, Step *inner,
                  const TriplePattern *guide);
-Step *step_stream(Run *run, const Op *stream, Source *inside, Step *inner);
+Step *step_stream(Run *run, const Op *op, Source *inside, Step *inner);
 
 /* The events of a window, in the run's arena. */
 const Event **window_events(Run *run, const StreamSource *source, size_t *count);
@@ -60,7 +60,7 @@ typedef struct {
 Step *step_hash_join(Run *run, const HashJoinPlan *plan);
 
 /* group.c. `named` is what COUNT(DISTINCT *) tells solutions apart by. */
-Step *step_group(Run *run, const Op *group, Step *inner, Vars named);
+Step *step_group(Run *run, const Op *op, Step *inner, Vars named);
 
 /* select.c */
 Step *step_distinct(Run *run, Vars vars, Step *inner);
