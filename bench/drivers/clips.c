@@ -20,7 +20,7 @@ typedef struct {
   WeirTime due;
 } Held;
 
-static Trial *trial;
+static Trial *current;
 static void *clips, *triple_template;
 static WeirDuration window;
 static Held held[HELD_MAX]; /* a ring */
@@ -29,13 +29,13 @@ static VEC(void *) symbols; /* of the batch at hand, each with a reference */
 
 _Noreturn static void fail(const char *message) {
   WeirError error;
-  error_set(&error, WEIR_BAD_INPUT, "%s: %s", trial->rules, message);
+  error_set(&error, WEIR_BAD_INPUT, "%s: %s", current->rules, message);
   driver_fail(&error);
 }
 
 static int emit(void *environment) {
-  trial->rows++;
-  int count = trial->prints_rows ? EnvRtnArgCount(environment) : 0;
+  current->rows++;
+  int count = current->prints_rows ? EnvRtnArgCount(environment) : 0;
   for (int i = 1; i <= count; i++) {
     DATA_OBJECT value;
     EnvRtnUnknown(environment, i, &value);
@@ -93,8 +93,8 @@ static WeirStatus assert_static(void *data, const Quad *quad) {
   return WEIR_OK;
 }
 
-void contestant_start(Trial *given) {
-  trial = given;
+void contestant_start(Trial *trial) {
+  current = trial;
   clips = CreateEnvironment();
   EnvDefineFunction(clips, "emit", 'v', emit, "emit");
   EnvSetFactDuplication(clips, TRUE);
