@@ -14,7 +14,9 @@ ENGINES = [WEIR, CLIPS, JENA_RULES, JENA_QUERY, RSP_JS]
 def trials_of(workload: Workload, options: Options) -> dict[str, Trial]:
     """The slow peers get fewer events, after a warm-up that fills the window just the same."""
     stream = Stream(options.events(200_000))
-    trials = {e.name: Trial(e, workload, stream, stream.events // 2) for e in ENGINES[:3]}
+    trials = {e.name: Trial(e, workload, stream, stream.events // 2) for e in (WEIR, CLIPS)}
+    short = Stream(stream.events // 2)
+    trials[JENA_RULES.name] = Trial(JENA_RULES, workload, short, short.events // 2)
     if workload.window:
         short = Stream(workload.window + 100 + options.events(100))
         trials[JENA_QUERY.name] = Trial(JENA_QUERY, workload, short, workload.window + 100)

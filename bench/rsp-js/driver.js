@@ -37,6 +37,7 @@ async function run(events) {
   /** @type {string[]} */
   const rows = [];
   const engine = new RSPEngine(query);
+  engine.logger.info = () => {}; // or it appends to a file for each quad
   data.forEach((quad) => engine.addStaticData(quad));
   engine.register().on("RStream", (/** @type {Result} */ result) => {
     rows.push(columns.map((name) => result.bindings.get(name).value).join("\t") + "\n");
