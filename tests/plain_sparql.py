@@ -7,7 +7,7 @@ optimised, so it judges the optimiser. Terms are integers, or strings for IRIs.
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-NODES = ["a", "b", "c", "g", 1, 2, 3]
+NODES = ["a", "b", "g", 1, 2]
 PREDICATES = ["p", "q"]
 GRAPHS = ["g", "h"]
 VARIABLES = ["?w", "?x", "?y", "?z"]
@@ -25,6 +25,11 @@ class Scope:
 
 def spell(term):
     return str(term) if isinstance(term, int) or term.startswith("?") else f"<urn:{term}>"
+
+
+def values_text(names, rows):
+    texts = ["(" + " ".join("UNDEF" if t is None else spell(t) for t in row) + ")" for row in rows]
+    return f"VALUES ({' '.join(names)}) {{ {' '.join(texts)} }}"
 
 
 def rank(term):
@@ -70,9 +75,9 @@ class Generator:
 
     def dataset(self):
         def triple():
-            return self.pick(NODES[:4]), self.pick(PREDICATES), self.pick(NODES)
+            return self.pick(NODES[:3]), self.pick(PREDICATES), self.pick(NODES)
 
-        return {g: {triple() for _ in range(self.pick([3, 8, 14]))} for g in [None, *GRAPHS]}
+        return {g: {triple() for _ in range(self.pick([3, 10, 20]))} for g in [None, *GRAPHS]}
 
     def atom(self, constants, chance=0.25):
         return self.pick(constants if self.random.random() < chance else VARIABLES)
@@ -82,7 +87,7 @@ class Generator:
         return f"?v{self.made}"
 
     def triple(self, _depth):
-        atoms = [self.atom(NODES[:4], 0.15), self.atom(PREDICATES, 0.85), self.atom(NODES)]
+        atoms = [self.atom(NODES[:3], 0.15), self.atom(PREDICATES, 0.85), self.atom(NODES)]
         return " ".join(map(spell, atoms)) + " .", lambda s: match(atoms, s.triples(), s)
 
     def route(self, depth):
@@ -111,7 +116,7 @@ class Generator:
 
     def path(self, _depth):
         """Its ends are tied to nodes of the graph, where the meaning of an empty route is plain."""
-        atoms = [self.atom(NODES[:4]), self.atom(NODES)]
+        atoms = [self.atom(NODES[:3]), self.atom(NODES)]
         text, pairs = self.route(3)
 
         def evaluate(scope):
@@ -129,10 +134,7 @@ class Generator:
         rows = [
             [self.pick([None, None, *NODES]) for _ in names] for _ in range(self.pick([0, 2, 9]))
         ]
-        texts = ["(" + " ".join("UNDEF" if t is None else spell(t) for t in r) + ")" for r in rows]
-        return f"VALUES ({' '.join(names)}) {{ {' '.join(texts)} }}", lambda s: match(
-            names, rows, s
-        )
+        return values_text(names, rows), lambda s: match(names, rows, s)
 
     def test(self, depth):
         """A condition's text, and a function of a row and a scope that gives None on failure."""
@@ -265,6 +267,14 @@ class Generator:
     def group(self, depth):
         text, evaluate, tests = self.unfiltered(depth)
         return text, lambda s: passing(evaluate(s), tests, s)
+
+    def under_bindings(self, depth):
+        """A pattern that runs once for each row of a table, with that row's values at hand."""
+        rows = [[self.pick([None, *NODES]) for _ in VARIABLES] for _ in range(self.pick([1, 1, 4]))]
+        text, inner = self.pick([self.group, self.group, self.select, self.count])(depth)
+        return f"{{ {values_text(VARIABLES, rows)} OPTIONAL {{ {text} }} }}", lambda s: apply(
+            "OPTIONAL", match(VARIABLES, rows, s), inner(s), [], s
+        )
 
 
 def passing(rows, tests, scope):

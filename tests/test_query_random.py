@@ -44,10 +44,11 @@ def multiset(rows):
 class RandomQueries(unittest.TestCase):
     def test_the_optimiser_keeps_the_meaning(self):
         answered = 0
-        for seed in range(int(os.environ.get("WEIR_SEEDS", "20"))):
+        for seed in range(int(os.environ.get("WEIR_SEEDS", "50"))):
             generator = Generator(random.Random(seed))
             dataset = generator.dataset()
-            patterns = [generator.group(1 + i % 3) for i in range(QUERIES_A_SEED)]
+            forms = [generator.group, generator.under_bindings]
+            patterns = [forms[i % 2](1 + i % 3) for i in range(QUERIES_A_SEED)]
             script = [insert_data(dataset), *(f"SELECT * {text}" for text, _ in patterns)]
             result = weir("query", "-", stdin=" ;\n".join(script))
             self.assertEqual(result.returncode, 0, f"seed {seed}: {result.stderr}")
