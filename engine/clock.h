@@ -1,0 +1,24 @@
+/* Clocks: what happens between events, and the events that wait for their time. */
+#ifndef WEIR_ENGINE_CLOCK_H
+#define WEIR_ENGINE_CLOCK_H
+
+#include "engine/state.h"
+
+#define LIVE_LEAD_MAX (300 * WEIR_SECOND) /* how far ahead of a live clock an event may be */
+
+/* An input event, and where it was read. */
+typedef struct {
+  WeirStream *stream;
+  Event event;
+  const char *file;
+  unsigned line;
+} Input;
+
+WeirClock *clock_add(WeirEngine *engine);
+void clock_free(WeirClock *clock);
+
+/* Runs the event's transaction, now or, under lateness, when its time has come. Failures go to the
+ * engine's notices, and the first one's status is returned. */
+WeirStatus clock_take(WeirClock *clock, Input *input);
+
+#endif

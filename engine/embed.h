@@ -1,0 +1,54 @@
+/* What a server needs of an engine beyond the public API. All of it is for the engine's thread. */
+#ifndef WEIR_ENGINE_EMBED_H
+#define WEIR_ENGINE_EMBED_H
+
+#include "engine/inspect.h"
+#include "rdf/event.h"
+#include "sparql/update.h"
+
+/* A term made in it lasts until the next call that runs a tick, unless it is retained. */
+Dict *engine_dict(WeirEngine *engine);
+
+/* As store_snapshot. */
+Store *engine_snapshot(WeirEngine *engine);
+
+/* The time of a tick with no event: that of the clock that last moved. */
+WeirTime engine_now(const WeirEngine *engine);
+
+/* Reads the document of a LOAD. Without one, LOAD is refused. */
+typedef WeirStatus (*Fetch)(void *data, const char *iri, QuadSink sink, void *sink_data,
+                            WeirError *error);
+void engine_set_fetch(WeirEngine *engine, Fetch fetch, void *data);
+
+/* Any changes of the store, as one tick. On failure nothing has changed. */
+typedef WeirStatus (*StoreChange)(void *data, const UpdateTarget *target, WeirError *error);
+WeirStatus engine_change(WeirEngine *engine, StoreChange apply, void *data, WeirError *error);
+
+/* All zero is a valid choice. */
+typedef struct {
+  bool skip_setup;
+  void (*on_report)(void *data, const WeirReport *report); /* in place of the engine's */
+  /* The program passed a limit, and is freed when this returns. It must not call the engine. */
+  void (*on_removed)(void *data, const WeirError *why);
+  void *data;
+  /* For each operator of its queries and rules; 0 for none. */
+  size_t memory_limit; /* bytes, reckoned from the number of rows held */
+  uint64_t work_limit; /* rows looked at for one change */
+} RegisterOptions;
+
+/* As weir_engine_register, for scripts that were parsed into the engine's dictionary. The engine
+ * owns them from now on, and frees them if it fails. */
+WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t count,
+                                   const RegisterOptions *options, WeirProgram *replaced,
+                                   WeirProgram **out, WeirError *error);
+
+/* Makes the statements of one of the program's scripts a program of their own, with these sinks. */
+WeirProgram *engine_split_program(WeirEngine *engine, WeirProgram *program, Script *script,
+                                  const RegisterOptions *options);
+
+/* The sink is given each event of the stream, emitted ones too, when its output is published. A
+ * stream has one; NULL removes it. */
+void engine_watch_stream(WeirStream *stream, void (*sink)(void *data, const Event *event),
+                         void *data);
+
+#endif

@@ -1,0 +1,51 @@
+#include "engine/late.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "engine/emit.h"
+#include "rdf/calendar.h"
+#include "rdf/vocab.h"
+
+static Term seconds_term(Dict *dict, WeirDuration duration) {
+  Buffer text = {0};
+  buffer_printf(&text, "PT%" PRId64 ".%06d", duration / WEIR_SECOND, (int)(duration % WEIR_SECOND));
+  while (text.bytes[text.length - 1] == '0')
+    text.length--;
+  text.length -= text.bytes[text.length - 1] == '.';
+  buffer_add_char(&text, 'S');
+  Term term = dict_literal(dict, text.bytes, text.length, TYPE_DAY_TIME_DURATION);
+  buffer_free(&text);
+  return term;
+}
+
+static void queue_announcement(WeirEngine *engine, const Event *event, WeirDuration delay) {
+  Dict *dict = engine->dict;
+  Term stream = dict_iri_string(dict, NS_WEIR "late");
+  if (!table_find(&engine->network->channel_of, &stream))
+    return;
+  const Triple triples[] = {
+      {event->name, dict_iri_string(dict, NS_RDF "type"),
+       dict_iri_string(dict, NS_WEIR "LateEvent")},
+      {event->name, dict_iri_string(dict, NS_WEIR "stream"), event->stream},
+      {event->name, dict_iri_string(dict, NS_WEIR "eventTime"), dict_date_time(dict, event->time)},
+      {event->name, dict_iri_string(dict, NS_WEIR "lateBy"), seconds_term(dict, delay)},
+  };
+  emit_event(engine, stream, triples, COUNT_OF(triples));
+}
+
+void late_announce(WeirClock *clock, const Input *input) {
+  WeirEngine *engine = clock->engine;
+  WeirDuration delay = clock->timeline.now - input->event.time;
+  engine->stats.late++;
+  input->stream->late++;
+  WeirError notice;
+  char time[TIME_TEXT_SIZE], by[TIME_TEXT_SIZE];
+  time_format(input->event.time, time);
+  duration_format(delay, by);
+  error_set(&notice, WEIR_OK,
+            "the event of %s is late by %s, and misses the windows that have closed", time, by);
+  error_place(&notice, input->file, input->line, 1);
+  engine_tell(engine, WEIR_NOTICE_LATE, &notice);
+  queue_announcement(engine, &input->event, delay);
+}

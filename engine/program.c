@@ -1,0 +1,193 @@
+#include "engine/program.h"
+
+#include "engine/outbox.h"
+#include "engine/rule.h"
+#include "engine/stream.h"
+
+/* What a stored row takes, about, with its indexes. */
+enum { BYTES_PER_ROW = 96 };
+
+static bool stands(const Statement *statement) {
+  return statement->kind <= STATEMENT_VIEW;
+}
+
+bool statement_writes(const WeirStatement *statement) {
+  const Statement *algebra = statement->algebra;
+  return algebra->kind == STATEMENT_VIEW || algebra->deletes.count || algebra->inserts.count;
+}
+
+bool program_has_view(const WeirProgram *program) {
+  VEC_EACH (statement, program->statements)
+    if ((*statement)->algebra->kind == STATEMENT_VIEW)
+      return true;
+  return false;
+}
+
+static void add_statement(WeirProgram *program, const Statement *algebra) {
+  WeirEngine *engine = program->engine;
+  WeirStatement *statement = MEM_NEW(WeirStatement);
+  statement->program = program;
+  statement->algebra = algebra;
+  statement->number = engine->statement_number++;
+  statement->last_time = statement->last_open = statement->last_close = WEIR_NO_TIME;
+  engine->writers += statement_writes(statement);
+  streams_count_uses(engine, algebra, 1);
+  VEC_PUSH(program->statements, statement);
+}
+
+static WeirProgram *empty_program(WeirEngine *engine, const RegisterOptions *options) {
+  WeirProgram *program = MEM_NEW(WeirProgram);
+  program->engine = engine;
+  if (options)
+    program->options = *options;
+  VEC_PUSH(engine->programs, program);
+  return program;
+}
+
+WeirProgram *program_new(WeirEngine *engine, Script **scripts, size_t count,
+                         const RegisterOptions *options) {
+  WeirProgram *program = empty_program(engine, options);
+  for (size_t i = 0; i < count; i++) {
+    VEC_PUSH(program->scripts, scripts[i]);
+    terms_retain(scripts[i]->constants.items, scripts[i]->constants.count);
+    VEC_EACH (statement, scripts[i]->statements)
+      if (stands(*statement))
+        add_statement(program, *statement);
+  }
+  return program;
+}
+
+static void statement_free(WeirEngine *engine, WeirStatement *statement) {
+  if (statement->compiled.outlet)
+    node_remove(&statement->compiled.outlet->node);
+  engine->writers -= statement_writes(statement);
+  streams_count_uses(engine, statement->algebra, -1);
+  terms_release(engine->dict, statement->last_rows.items, statement->last_rows.count);
+  VEC_FREE(statement->last_rows);
+  arena_free(&statement->arena);
+  mem_free(statement);
+}
+
+void program_free(WeirProgram *program) {
+  WeirEngine *engine = program->engine;
+  VEC_REMOVE(engine->programs, program);
+  while (program->statements.count)
+    statement_free(engine, VEC_POP(program->statements));
+  VEC_EACH (script, program->scripts) {
+    terms_release(engine->dict, (*script)->constants.items, (*script)->constants.count);
+    script_free(*script);
+  }
+  engine->broken_seen = 0;
+  VEC_FREE(program->statements);
+  VEC_FREE(program->scripts);
+  VEC_FREE(program->births);
+  mem_free(program);
+}
+
+static void name_columns(WeirStatement *statement) {
+  static const char *quad_columns[] = {"subject", "predicate", "object", "graph"};
+  const Compiled *compiled = &statement->compiled;
+  if (compiled->outlet->kind.reader != READER_QUERY) {
+    statement->columns = quad_columns;
+    return;
+  }
+  statement->columns = ARENA_ARRAY(&statement->arena, const char *, compiled->visible);
+  for (size_t i = 0; i < compiled->visible; i++)
+    statement->columns[i] = statement->algebra->variables[compiled->vars[i]].name;
+}
+
+/* A view has none: what it derived could not be withdrawn once its nodes had stopped. */
+static NodeLimits limits_for(const WeirStatement *statement) {
+  const RegisterOptions *options = &statement->program->options;
+  NodeLimits limits = NODE_UNLIMITED;
+  if (statement->algebra->kind == STATEMENT_VIEW)
+    return limits;
+  if (options->memory_limit)
+    limits.held = (int64_t)(options->memory_limit / BYTES_PER_ROW);
+  if (options->work_limit && options->work_limit < INT64_MAX)
+    limits.work = (int64_t)options->work_limit;
+  return limits;
+}
+
+WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirError *error) {
+  WeirEngine *engine = program->engine;
+  VEC_EACH (each, program->statements) {
+    WeirStatement *statement = *each;
+    CompileOptions options = {engine->options.retain_events, inherited, &program->births,
+                              &statement->arena};
+    engine->network->new_node_limits = limits_for(statement);
+    WeirStatus status =
+        rete_compile(engine->network, statement->algebra, &options, &statement->compiled, error);
+    if (status != WEIR_OK)
+      return status;
+    statement->compiled.outlet->owner = statement;
+    name_columns(statement);
+    if (statement->compiled.outlet->kind.reader != READER_QUERY)
+      rule_prepare(statement);
+  }
+  return WEIR_OK;
+}
+
+WeirStatus program_check_limits(const WeirProgram *program, WeirError *error) {
+  VEC_EACH (statement, program->statements) {
+    const Statement *algebra = (*statement)->algebra;
+    NodeLimits limits = limits_for(*statement);
+    if ((*statement)->is_broken)
+      return script_error(
+          algebra->script, algebra->offset, error, WEIR_LIMIT,
+          "'%s' passed its limit of memory or time: one operator may hold %lld rows, "
+          "and look at %lld for one change",
+          algebra->name, (long long)limits.held, (long long)limits.work);
+  }
+  return WEIR_OK;
+}
+
+WeirProgram *engine_split_program(WeirEngine *engine, WeirProgram *program, Script *script,
+                                  const RegisterOptions *options) {
+  WeirProgram *part = empty_program(engine, options);
+  VEC_REMOVE(program->scripts, script);
+  VEC_PUSH(part->scripts, script);
+  VEC_EACH (birth, program->births)
+    VEC_PUSH(part->births, *birth);
+  size_t kept = 0;
+  VEC_EACH (statement, program->statements) {
+    if ((*statement)->algebra->script != script) {
+      program->statements.items[kept++] = *statement;
+      continue;
+    }
+    (*statement)->program = part;
+    VEC_PUSH(part->statements, *statement);
+  }
+  program->statements.count = kept;
+  return part;
+}
+
+size_t weir_program_count(const WeirProgram *program) {
+  return program->statements.count;
+}
+
+WeirStatement *weir_program_statement(const WeirProgram *program, size_t index) {
+  return program->statements.items[index];
+}
+
+const Statement *statement_algebra(const WeirStatement *statement) {
+  return statement->algebra;
+}
+
+void weir_statement_info(const WeirStatement *statement, WeirStatementInfo *out) {
+  WeirReport report = report_start(statement);
+  ReaderKind reader = statement->compiled.outlet->kind.reader;
+  bool has_reports = reader == READER_QUERY || (reader == READER_RULE && report.is_graph);
+  *out = (WeirStatementInfo){.name = report.name,
+                             .mode = report.mode,
+                             .has_reports = has_reports,
+                             .is_graph = has_reports && report.is_graph,
+                             .writes = statement_writes(statement),
+                             .width = has_reports ? report.width : 0,
+                             .columns = report.columns,
+                             .reports = statement->reports,
+                             .added = statement->added,
+                             .removed = statement->removed,
+                             .firings = statement->firings,
+                             .passed_over = statement->passed_over};
+}

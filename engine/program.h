@@ -1,0 +1,26 @@
+/* Programs and their statements. */
+#ifndef WEIR_ENGINE_PROGRAM_H
+#define WEIR_ENGINE_PROGRAM_H
+
+#include "engine/state.h"
+
+/* Takes the scripts. Its statements are not compiled yet. */
+WeirProgram *program_new(WeirEngine *engine, Script **scripts, size_t count,
+                         const RegisterOptions *options);
+
+/* Takes it out of the engine and the network, which is at rest. What its views derived stays. */
+void program_free(WeirProgram *program);
+
+/* `inherited` may be NULL. */
+WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirError *error);
+
+bool statement_writes(const WeirStatement *statement);
+bool program_has_view(const WeirProgram *program);
+
+/* The error for its first statement that has passed a limit, or WEIR_OK. */
+WeirStatus program_check_limits(const WeirProgram *program, WeirError *error);
+
+/* Unregisters the programs that have passed a limit, and says so. */
+void programs_evict_broken(WeirEngine *engine);
+
+#endif

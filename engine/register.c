@@ -1,0 +1,178 @@
+/* Statements come and go in ticks of their own. What is being replaced or removed is muted first,
+ * and freed only when the tick has succeeded. */
+#include <string.h>
+
+#include "base/hash.h"
+#include "engine/change.h"
+#include "engine/program.h"
+#include "engine/stream.h"
+#include "engine/tick.h"
+#include "engine/transaction.h"
+#include "engine/view.h"
+#include "engine/warnings.h"
+
+static void set_muted(WeirProgram *program, bool is_muted) {
+  VEC_EACH (statement, program->statements)
+    (*statement)->is_muted = is_muted || (*statement)->is_broken;
+}
+
+static void retire(WeirProgram *program) {
+  set_muted(program, true);
+  VEC_EACH (statement, program->statements)
+    if ((*statement)->algebra->kind == STATEMENT_VIEW)
+      view_count_all(program->engine, *statement, -1);
+}
+
+/* Reports, random values and replacements all go by a statement's name. */
+static WeirStatus check_names(const WeirProgram *program, WeirError *error) {
+  Table seen;
+  table_init(&seen, 2, sizeof(const Statement *));
+  WeirStatus status = WEIR_OK;
+  for (size_t i = 0; status == WEIR_OK && i < program->statements.count; i++) {
+    const Statement *statement = program->statements.items[i]->algebra;
+    size_t length = strlen(statement->name);
+    const uint64_t key[] = {hash_bytes(statement->name, length, 0),
+                            hash_bytes(statement->name, length, 1)};
+    bool created = false;
+    const Statement **first = table_payload(&seen, table_insert(&seen, key, &created));
+    if (created)
+      *first = statement;
+    else
+      status = script_error(statement->script, statement->offset, error, WEIR_BAD_INPUT,
+                            "%s also has a statement named '%s': give one of them another name, "
+                            "with a comment such as '# @name other'",
+                            (*first)->script->file, statement->name);
+  }
+  table_free(&seen);
+  return status;
+}
+
+static WeirStatus run_setup(WeirProgram *program, WeirError *error) {
+  VEC_EACH (script, program->scripts) {
+    VEC_EACH (statement, (*script)->statements) {
+      WeirStatus status = (*statement)->kind > STATEMENT_VIEW
+                              ? change_run_operation(program->engine, *statement, error)
+                              : WEIR_OK;
+      if (status != WEIR_OK)
+        return status;
+    }
+  }
+  return WEIR_OK;
+}
+
+static void start_statements(WeirProgram *program) {
+  bool affects_ranks = false;
+  VEC_EACH (statement, program->statements)
+    affects_ranks |= (*statement)->emits || (*statement)->compiled.streaming.is_stepped;
+  if (affects_ranks)
+    streams_rank(program->engine);
+  VEC_EACH (statement, program->statements) {
+    Outlet *outlet = (*statement)->compiled.outlet;
+    outlet_arm(outlet);
+    if (outlet->kind.is_gated && !outlet->kind.is_whole && outlet->kind.reader == READER_QUERY)
+      outlet_make_due(outlet, WEIR_NO_TIME, WEIR_NO_TIME);
+  }
+}
+
+static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced, WeirError *error) {
+  WeirEngine *engine = program->engine;
+  tick_start(engine, "statements are registered");
+  if (replaced)
+    retire(replaced);
+  WeirStatus status = check_names(program, error);
+  if (status == WEIR_OK && program_has_view(program))
+    status = views_find_cycles(engine, program, error);
+  if (status == WEIR_OK && !program->options.skip_setup)
+    status = run_setup(program, error);
+  network_pass(engine->network);
+  if (status == WEIR_OK)
+    status = program_compile(program, replaced ? &replaced->births : NULL, error);
+  if (status != WEIR_OK)
+    return status;
+  start_statements(program);
+  tick_settle(engine);
+  status = transaction_drain(engine);
+  if (status != WEIR_OK && error)
+    *error = engine->transaction.error;
+  if (status != WEIR_OK || !engine->network->broken_count)
+    return status;
+  tick_find_broken(engine);
+  return program_check_limits(program, error);
+}
+
+WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t count,
+                                   const RegisterOptions *options, WeirProgram *replaced,
+                                   WeirProgram **out, WeirError *error) {
+  WeirProgram *program = program_new(engine, scripts, count, options);
+  transaction_begin(engine, engine->last_moved, engine_now(engine), true);
+  /* Neither program may be freed under the caller's hands for having passed a limit. */
+  engine->defers_eviction = true;
+  WeirStatus status = run_registration(program, replaced, error);
+  if (status == WEIR_OK) {
+    program_warn(program);
+    transaction_commit(engine);
+    if (replaced)
+      program_free(replaced);
+  } else {
+    transaction_roll_back(engine);
+    program_free(program);
+    if (replaced)
+      set_muted(replaced, false);
+    streams_rank(engine);
+  }
+  engine->defers_eviction = false;
+  if (out)
+    *out = status == WEIR_OK ? program : NULL;
+  return status;
+}
+
+WeirStatus weir_engine_register(WeirEngine *engine, const WeirSource *sources, size_t count,
+                                WeirProgram *replaced, WeirProgram **out, WeirError *error) {
+  Script **scripts = mem_zalloc(count + 1, sizeof(Script *));
+  WeirStatus status = WEIR_OK;
+  for (size_t i = 0; status == WEIR_OK && i < count; i++)
+    status = engine_parse(engine, &sources[i], GRAMMAR_SCRIPT, &scripts[i], error);
+  if (status == WEIR_OK) {
+    status = engine_register_scripts(engine, scripts, count, NULL, replaced, out, error);
+  } else {
+    for (size_t i = 0; i < count; i++)
+      script_free(scripts[i]);
+    dict_sweep(engine->dict);
+  }
+  mem_free((void *)scripts);
+  return status;
+}
+
+static void withdraw(WeirEngine *engine, void *program) {
+  tick_start(engine, "views are removed");
+  retire(program);
+  tick_settle(engine);
+}
+
+void weir_engine_unregister(WeirEngine *engine, WeirProgram *program) {
+  if (!program)
+    return;
+  bool was_deferring = engine->defers_eviction;
+  engine->defers_eviction = true;
+  if (program_has_view(program))
+    transaction_force(engine, engine->last_moved, engine_now(engine), withdraw, program);
+  engine->defers_eviction = was_deferring;
+  program_free(program);
+}
+
+void programs_evict_broken(WeirEngine *engine) {
+  if (engine->defers_eviction)
+    return;
+  tick_find_broken(engine);
+  for (size_t i = engine->programs.count; i--;) {
+    WeirProgram *program = engine->programs.items[i];
+    WeirError why;
+    if (program_check_limits(program, &why) == WEIR_OK)
+      continue;
+    if (program->options.on_removed)
+      program->options.on_removed(program->options.data, &why);
+    else
+      engine_tell(engine, WEIR_NOTICE_FAILURE, &why);
+    weir_engine_unregister(engine, program);
+  }
+}

@@ -1,0 +1,166 @@
+/* The engine's insides, shared by its parts. */
+#ifndef WEIR_ENGINE_STATE_H
+#define WEIR_ENGINE_STATE_H
+
+#include "base/multiset.h"
+#include "engine/embed.h"
+#include "rete/compile.h"
+
+struct WeirClock {
+  WeirEngine *engine;
+  WeirClockOptions options;
+  Timeline timeline;
+  WeirTime latest; /* event time seen, held events included; on a live clock, the wall clock */
+  Multiset held;   /* events that wait for lateness: (time, number, HeldEvent *) */
+  uint64_t held_number;
+};
+
+struct WeirStream {
+  WeirEngine *engine;
+  Channel *channel;
+  WeirClock *clock;
+  size_t readers, time_windows, emitters; /* among the statements */
+  uint64_t late, timeless;
+  bool has_warned_of_time;
+  void (*watch)(void *data, const Event *event);
+  void *watch_data;
+  VEC(WeirStream *) fed; /* by the rules that read it; for ranks */
+  uint64_t visit;
+};
+
+struct WeirStatement {
+  WeirProgram *program;
+  const Statement *algebra;
+  Compiled compiled;
+  Arena arena;
+  uint64_t number; /* in order of registration */
+  const char **columns;
+  bool is_muted;  /* is being replaced, or has passed a limit: its news is discarded */
+  bool is_broken; /* has passed a limit */
+
+  uint64_t reports, added, removed, firings, passed_over;
+  WeirTime last_time;  /* reported */
+  VEC(Term) last_rows; /* of the last RSTREAM report; retained */
+  size_t last_count;
+  WeirTime last_open, last_close;
+
+  /* Rules and views. */
+  Term *solution; /* by variable */
+  uint64_t salt;
+  bool makes_blanks, emits;
+  Columns graph_names;   /* the columns of its GRAPH variables */
+  uint64_t fired_round;  /* the last in which it fired */
+  uint64_t limited_tick; /* the last in which it used its one round */
+  int64_t is_recursive;  /* a view; as wide as the undo log needs */
+};
+
+struct WeirProgram {
+  WeirEngine *engine;
+  RegisterOptions options;
+  VEC(Script *) scripts; /* their constants are retained */
+  VEC(WeirStatement *) statements;
+  Births births;
+};
+
+/* A report that waits for its transaction to end. Its rows are in the outbox's `terms`. */
+typedef struct {
+  WeirStatement *statement;
+  WeirTime time, open, close;
+  size_t first, added, removed;
+} HeldReport;
+
+typedef struct {
+  WeirStream *stream;
+  Event event;
+} WatchedEvent;
+
+typedef struct {
+  VEC(HeldReport) reports;
+  VEC(Term) terms;
+  VEC(WatchedEvent) events;
+} Outbox;
+
+/* A triple of an event that a rule is emitting. */
+typedef struct {
+  Term stream, name;
+  uint64_t group; /* triples with the same stream, name and group are one event */
+  Triple triple;
+} EmittedTriple;
+
+typedef struct {
+  Event event; /* its name is 0 until one is needed */
+  uint32_t generation;
+} QueuedEvent;
+
+/* An input and all the ticks that it causes. */
+typedef struct {
+  WeirClock *clock;
+  WeirTime time;
+  bool is_from_close;
+  bool mutes_rules;
+  bool is_silent; /* only queries in CHANGES mode report */
+  WeirStatus status;
+  WeirError error;
+  uint32_t generation;
+  size_t changes, changes_max; /* of the store, by rules and views */
+  uint64_t first_round;
+  Arena arena;
+  VEC(QueuedEvent) queue;
+  Outbox outbox;
+} Transaction;
+
+typedef VEC(Quad) Quads;
+
+/* What the rules of one round do. */
+typedef struct {
+  Quads deletes, inserts;
+  VEC(EmittedTriple) emitted;
+  uint64_t groups;
+  uint64_t first_of_tick; /* for the trace, which numbers rounds within their tick */
+  Rows constructed;
+} Round;
+
+typedef struct {
+  Table supports;   /* from a derived quad to its Support */
+  Quads suspects;   /* have lost support */
+  Quads candidates; /* may have to be inserted */
+} Views;
+
+struct WeirEngine {
+  WeirEngineOptions options;
+  Dict *dict;
+  Store *store;
+  Network *network;
+  Fetch fetch;
+  void *fetch_data;
+
+  VEC(WeirProgram *) programs;
+  VEC(WeirStream *) streams;
+  VEC(WeirClock *) clocks;
+  size_t claimed_clocks; /* the first clock is made with the engine, for rules that emit at once */
+  WeirClock *last_moved;
+  size_t writers; /* statements that change the store or emit */
+  size_t time_windows_on_every_stream;
+  size_t broken_seen; /* the broken nodes whose statements have been muted */
+  bool defers_eviction;
+
+  uint64_t statement_number, blank_scope;
+  uint64_t ticks_since_event;
+  unsigned unswept;
+  WeirStats stats;
+
+  Transaction transaction;
+  Round round;
+  Views views;
+  VEC(Triple) imported; /* the present input event's */
+};
+
+PRINTF_LIKE(3, 4)
+void engine_notify(WeirEngine *engine, WeirNoticeKind kind, const char *format, ...);
+void engine_tell(WeirEngine *engine, WeirNoticeKind kind, const WeirError *notice);
+
+#define STATEMENTS_EACH(each, engine)                                                              \
+  VEC_EACH (each##_program, (engine)->programs)                                                    \
+    VEC_EACH (each, (*each##_program)->statements)
+
+#endif

@@ -1,0 +1,143 @@
+#include "engine/tick.h"
+
+#include "base/hash.h"
+#include "base/sort.h"
+#include "engine/outbox.h"
+#include "engine/query.h"
+#include "engine/rule.h"
+#include "engine/trace.h"
+#include "engine/transaction.h"
+#include "engine/view.h"
+
+/* A runaway is blamed on the rules that fired in this many of its last rounds. */
+enum { ROUNDS_BLAMED = 1000 };
+
+static void start(WeirEngine *engine) {
+  engine->stats.ticks++;
+  uint64_t place = (engine->stats.events << 24) + engine->ticks_since_event++;
+  network_start_tick(engine->network, engine->transaction.time,
+                     hash_mix(engine->options.seed) + place);
+}
+
+void tick_start(WeirEngine *engine, const char *cause) {
+  start(engine);
+  if (UNLIKELY(engine->options.trace))
+    trace_tick(engine, cause, NULL);
+}
+
+static WeirStatement *statement_of(const Node *outlet) {
+  return ((const Outlet *)outlet)->owner;
+}
+
+static int compare_numbers(const void *a, const void *b, void *context) {
+  (void)context;
+  return statement_of(*(Node *const *)a)->number < statement_of(*(Node *const *)b)->number ? -1 : 1;
+}
+
+/* In order of registration, so that output does not follow the shape of the network. */
+static void read_ready(WeirEngine *engine, ReaderKind kind,
+                       void (*read)(WeirEngine *engine, WeirStatement *statement)) {
+  NodeList *ready = &engine->network->ready[kind];
+  if (ready->count > 1)
+    sort_items((void *)ready->items, ready->count, sizeof(Node *), compare_numbers, NULL);
+  VEC_EACH (node, *ready) {
+    Outlet *outlet = (Outlet *)*node;
+    WeirStatement *statement = outlet->owner;
+    if (!statement->is_muted && outlet_read(outlet) && tick_may_act(engine, statement))
+      read(engine, statement);
+    outlet_discard(outlet);
+  }
+  ready->count = 0;
+}
+
+static void settle(WeirEngine *engine, uint64_t first_round) {
+  Network *network = engine->network;
+  for (;;) {
+    network_pass(network);
+    if (network->ready[READER_VIEW].count || engine->views.suspects.count)
+      views_update(engine);
+    if (UNLIKELY(engine->transaction.status != WEIR_OK))
+      return;
+    if (!network->ready[READER_RULE].count)
+      break;
+    uint64_t firings = engine->stats.firings;
+    engine->stats.rounds++;
+    read_ready(engine, READER_RULE, rule_fire);
+    if (engine->stats.firings == firings)
+      engine->stats.rounds--;
+    else if (engine->stats.rounds - first_round > ROUNDS_MAX)
+      transaction_run_away(engine, engine->stats.rounds - ROUNDS_BLAMED,
+                           "rules were still firing after %d rounds", ROUNDS_MAX);
+    round_apply(engine);
+  }
+  if (network->ready[READER_QUERY].count)
+    read_ready(engine, READER_QUERY, query_report);
+}
+
+void tick_settle(WeirEngine *engine) {
+  settle(engine, engine->stats.rounds);
+}
+
+/* [NOW]: the event before leaves first, unreported, so that an equal one counts again. */
+static void forget_losses(Network *network) {
+  network_pass(network);
+  for (int kind = READER_RULE; kind <= READER_QUERY; kind++)
+    VEC_EACH (node, network->ready[kind])
+      if (statement_of(*node)->compiled.mode == WEIR_ISTREAM)
+        outlet_forget_losses((Outlet *)*node);
+}
+
+void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
+  Network *network = engine->network;
+  Transaction *transaction = &engine->transaction;
+  Timeline *timeline = &transaction->clock->timeline;
+  uint64_t first_round = engine->stats.rounds;
+  start(engine);
+  if (UNLIKELY(engine->options.trace))
+    trace_tick(engine, "the event", event);
+  if (UNLIKELY(stream->watch != NULL))
+    outbox_add_event(engine, stream, event);
+  if (network_wake(network, stream->channel, event, transaction->is_from_close))
+    forget_losses(network);
+  for (TimerClass class = TIMER_EXPIRY; class <= TIMER_EARLY_EXPIRY; class ++)
+    if (timeline_next(timeline, class) <= timeline->now && !timeline->is_ending)
+      timeline_expire(timeline, class, timeline->now);
+  for (size_t i = 0; engine->options.retain_events && i < event->count; i++) {
+    const Triple *triple = &event->triples[i];
+    views_assert(engine, &(Quad){triple->s, triple->p, triple->o, event->name});
+  }
+  network_enter(network);
+  settle(engine, first_round);
+  if (UNLIKELY(transaction->status != WEIR_OK))
+    return;
+  network_leave(network);
+  if (network->dirty_count)
+    settle(engine, first_round);
+}
+
+void tick_count_changes(WeirEngine *engine, size_t count) {
+  Transaction *transaction = &engine->transaction;
+  if (!transaction->changes_max)
+    transaction->changes_max = CHANGES_MAX + 10 * store_count(engine->store);
+  transaction->changes += count;
+  if (transaction->changes > transaction->changes_max)
+    transaction_run_away(engine, transaction->first_round,
+                         "rules and views changed the store more than %zu times",
+                         transaction->changes_max);
+}
+
+void tick_find_broken(WeirEngine *engine) {
+  NodeList nodes = {0};
+  engine->broken_seen = engine->network->broken_count;
+  STATEMENTS_EACH (statement, engine) {
+    if (!(*statement)->compiled.outlet)
+      continue;
+    nodes.count = 0;
+    engine->network->walk++;
+    node_collect(&(*statement)->compiled.outlet->node, &nodes);
+    VEC_EACH (node, nodes)
+      (*statement)->is_broken |= (*node)->is_broken;
+    (*statement)->is_muted |= (*statement)->is_broken;
+  }
+  VEC_FREE(nodes);
+}

@@ -1,0 +1,110 @@
+#include "engine/transaction.h"
+
+#include "base/error.h"
+#include "engine/emit.h"
+#include "engine/outbox.h"
+#include "engine/program.h"
+#include "engine/tick.h"
+
+enum { TRANSACTIONS_PER_SWEEP = 64, QUEUE_KEPT = 1 << 16 };
+
+void transaction_begin(WeirEngine *engine, WeirClock *clock, WeirTime time, bool may_fail) {
+  Transaction *transaction = &engine->transaction;
+  transaction->clock = clock;
+  transaction->time = time;
+  transaction->is_from_close = transaction->mutes_rules = transaction->is_silent = false;
+  transaction->status = WEIR_OK;
+  transaction->generation = 0;
+  transaction->changes = transaction->changes_max = 0;
+  transaction->first_round = engine->stats.rounds + 1;
+  engine->network->undo.is_on = may_fail || engine->writers;
+}
+
+WeirStatus transaction_drain(WeirEngine *engine) {
+  Transaction *transaction = &engine->transaction;
+  for (size_t next = 0; next < transaction->queue.count && transaction->status == WEIR_OK; next++)
+    emit_run(engine, transaction->queue.items[next]);
+  return transaction->status;
+}
+
+static void clean_up(WeirEngine *engine) {
+  Transaction *transaction = &engine->transaction;
+  transaction->queue.count = 0;
+  if (transaction->arena.chunks)
+    arena_reset(&transaction->arena);
+  if (UNLIKELY(transaction->queue.capacity > QUEUE_KEPT))
+    VEC_FREE(transaction->queue);
+  if (UNLIKELY(engine->network->broken_count))
+    programs_evict_broken(engine);
+  if (++engine->unswept == TRANSACTIONS_PER_SWEEP) {
+    engine->unswept = 0;
+    dict_sweep(engine->dict);
+  }
+}
+
+void transaction_commit(WeirEngine *engine) {
+  undo_forget(&engine->network->undo);
+  engine->stats.emitted += engine->transaction.queue.count;
+  outbox_publish(engine);
+  clean_up(engine);
+}
+
+void transaction_roll_back(WeirEngine *engine) {
+  Network *network = engine->network;
+  network_undo(network);
+  for (int kind = 0; kind < READER_KINDS; kind++) {
+    VEC_EACH (outlet, network->ready[kind])
+      outlet_discard((Outlet *)*outlet);
+    network->ready[kind].count = 0;
+  }
+  engine->round.deletes.count = engine->round.inserts.count = engine->round.emitted.count = 0;
+  engine->views.suspects.count = engine->views.candidates.count = 0;
+  engine->stats.rolled_back += engine->transaction.status == WEIR_ROLLED_BACK;
+  outbox_clear(&engine->transaction.outbox);
+  clean_up(engine);
+}
+
+WeirStatus transaction_end(WeirEngine *engine, WeirError *error) {
+  WeirStatus status = transaction_drain(engine);
+  if (LIKELY(status == WEIR_OK)) {
+    transaction_commit(engine);
+    return status;
+  }
+  if (error)
+    *error = engine->transaction.error;
+  transaction_roll_back(engine);
+  return status;
+}
+
+void transaction_force(WeirEngine *engine, WeirClock *clock, WeirTime time,
+                       void (*change)(WeirEngine *engine, void *data), void *data) {
+  transaction_begin(engine, clock, time, false);
+  change(engine, data);
+  if (LIKELY(transaction_end(engine, NULL) == WEIR_OK))
+    return;
+  engine_tell(engine, WEIR_NOTICE_FAILURE, &engine->transaction.error);
+  transaction_begin(engine, clock, time, false);
+  engine->transaction.mutes_rules = true;
+  change(engine, data);
+  network_pass(engine->network);
+  transaction_commit(engine);
+}
+
+void transaction_run_away(WeirEngine *engine, uint64_t since_round, const char *format, ...) {
+  Transaction *transaction = &engine->transaction;
+  if (transaction->status != WEIR_OK)
+    return;
+  Buffer cause = {0}, names = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(&cause, format, arguments);
+  va_end(arguments);
+  STATEMENTS_EACH (statement, engine)
+    if ((*statement)->fired_round >= since_round && statement_writes(*statement))
+      buffer_printf(&names, "%s%s", names.length ? ", " : "", (*statement)->algebra->name);
+  transaction->status = error_set(&transaction->error, WEIR_ROLLED_BACK,
+                                  "rolled back, because %s. The rules involved: %s",
+                                  buffer_string(&cause), buffer_string(&names));
+  buffer_free(&cause);
+  buffer_free(&names);
+}

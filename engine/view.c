@@ -1,0 +1,172 @@
+/* Each derived quad counts its derivations. A count from views that are not recursive is proof. A
+ * count from recursive ones may be circular, so a quad that loses a derivation and has only such
+ * counts left is removed, with all that follows from it, before whatever still has a count is put
+ * back. This is delete-and-rederive, with the counts standing in for the search. */
+#include "engine/view.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "engine/rule.h"
+#include "engine/tick.h"
+#include "engine/transaction.h"
+#include "sparql/template.h"
+
+typedef struct {
+  int64_t plain, recursive;
+  int64_t is_asserted;
+} Support;
+
+enum { QUAD_WORDS = 4, SUPPORT_WORDS = sizeof(Support) / sizeof(uint64_t) };
+
+#define KEY_OF(quad) ((const Term[]){(quad)->s, (quad)->p, (quad)->o, (quad)->g})
+
+/* The table retains no term: between transactions, each of its quads is in the store. */
+void views_init(Views *views) {
+  table_init(&views->supports, QUAD_WORDS, sizeof(Support));
+}
+
+void views_free(Views *views) {
+  table_free(&views->supports);
+  VEC_FREE(views->suspects);
+  VEC_FREE(views->candidates);
+}
+
+static void restore_support(void *supports, const uint64_t *words) {
+  bool created = false;
+  uint32_t id = table_insert(supports, words, &created);
+  Support *support = table_payload(supports, id);
+  memcpy(support, words + QUAD_WORDS, sizeof *support);
+  if (!support->plain && !support->recursive)
+    table_remove(supports, id);
+}
+
+static Support *edit(WeirEngine *engine, uint32_t id) {
+  Table *supports = &engine->views.supports;
+  Undo *undo = &engine->network->undo;
+  if (undo->is_on)
+    words_copy(undo_add(undo, restore_support, supports, QUAD_WORDS + SUPPORT_WORDS),
+               table_key(supports, id), QUAD_WORDS + SUPPORT_WORDS);
+  return table_payload(supports, id);
+}
+
+static uint32_t find(const WeirEngine *engine, const Quad *quad) {
+  const Table *supports = &engine->views.supports;
+  return supports->count ? table_find(supports, KEY_OF(quad)) : 0;
+}
+
+void views_assert(WeirEngine *engine, const Quad *quad) {
+  uint32_t id = find(engine, quad);
+  if (id)
+    edit(engine, id)->is_asserted = true;
+  network_insert(engine->network, quad);
+}
+
+void views_retract(WeirEngine *engine, const Quad *quad) {
+  uint32_t id = find(engine, quad);
+  if (!id) {
+    network_remove(engine->network, quad);
+    return;
+  }
+  edit(engine, id)->is_asserted = false;
+  VEC_PUSH(engine->views.suspects, *quad);
+}
+
+static void count(WeirEngine *engine, const WeirStatement *view, const Quad *quad, int64_t weight) {
+  Views *views = &engine->views;
+  bool created = false;
+  Support *support = edit(engine, table_insert(&views->supports, KEY_OF(quad), &created));
+  if (created)
+    support->is_asserted = store_contains(engine->store, quad);
+  if (weight < 0)
+    VEC_PUSH(views->suspects, *quad);
+  else if (!support->plain && !support->recursive)
+    VEC_PUSH(views->candidates, *quad);
+  *(view->is_recursive ? &support->recursive : &support->plain) += weight;
+}
+
+static void count_rows(WeirEngine *engine, WeirStatement *view, const Rows *rows, int64_t sign) {
+  const Template *template = &view->algebra->construct;
+  view->fired_round = engine->stats.rounds + 1;
+  ROWS_EACH (row, rows) {
+    int64_t weight = row_weight(rows, row) * sign;
+    view->firings += weight > 0;
+    rule_load(view, row);
+    /* A solution must name the same nodes when it is retracted. */
+    if (view->makes_blanks)
+      template_bind_blanks(view->algebra, engine->dict,
+                           hash_combine(hash_combine(engine->options.seed, view->salt),
+                                        row_content_hash(row, rows->width)),
+                           view->solution);
+    Quad quad;
+    for (size_t i = 0; i < template->count; i++)
+      if (template_quad(&template->quads[i], view->solution, &quad))
+        count(engine, view, &quad, weight);
+  }
+}
+
+void view_count_all(WeirEngine *engine, WeirStatement *view, int64_t sign) {
+  Rows rows = {.width = view->compiled.visible};
+  node_contents(&view->compiled.outlet->node, &rows);
+  count_rows(engine, view, &rows, sign);
+  rows_free(&rows);
+}
+
+static void count_news(WeirEngine *engine) {
+  NodeList *ready = &engine->network->ready[READER_VIEW];
+  VEC_EACH (node, *ready) {
+    Outlet *outlet = (Outlet *)*node;
+    WeirStatement *view = outlet->owner;
+    if (!view->is_muted)
+      count_rows(engine, view, &outlet->news, 1);
+    outlet_discard(outlet);
+  }
+  ready->count = 0;
+}
+
+static size_t remove_suspects(WeirEngine *engine) {
+  Views *views = &engine->views;
+  size_t removed = 0;
+  VEC_EACH (quad, views->suspects) {
+    uint32_t id = find(engine, quad);
+    if (!id)
+      continue;
+    const Support *support = table_payload(&views->supports, id);
+    if (support->plain)
+      continue;
+    if (!support->is_asserted && network_remove(engine->network, quad)) {
+      removed++;
+      VEC_PUSH(views->candidates, *quad);
+    }
+    if (!support->recursive) {
+      edit(engine, id);
+      table_remove(&views->supports, id);
+    }
+  }
+  views->suspects.count = 0;
+  return removed;
+}
+
+static size_t insert_candidates(WeirEngine *engine) {
+  size_t inserted = 0;
+  VEC_EACH (quad, engine->views.candidates)
+    inserted += find(engine, quad) && network_insert(engine->network, quad);
+  engine->views.candidates.count = 0;
+  return inserted;
+}
+
+void views_update(WeirEngine *engine) {
+  for (size_t passes = 0; engine->transaction.status == WEIR_OK; passes++) {
+    count_news(engine);
+    size_t changes = remove_suspects(engine);
+    if (!changes)
+      changes = insert_candidates(engine);
+    if (!changes)
+      return;
+    tick_count_changes(engine, changes);
+    if (passes == VIEW_PASSES_MAX)
+      transaction_run_away(engine, engine->stats.rounds + 1,
+                           "views were still changing after %d passes", VIEW_PASSES_MAX);
+    network_pass(engine->network);
+  }
+}

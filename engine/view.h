@@ -1,0 +1,26 @@
+/* Views: quads that are in the store for as long as something derives them.
+ *
+ * Every change of the store goes through here, because a quad may be both asserted and derived,
+ * and stays while it is either. */
+#ifndef WEIR_ENGINE_VIEW_H
+#define WEIR_ENGINE_VIEW_H
+
+#include "engine/state.h"
+
+void views_init(Views *views);
+void views_free(Views *views);
+
+void views_assert(WeirEngine *engine, const Quad *quad);
+void views_retract(WeirEngine *engine, const Quad *quad);
+
+/* Brings every view up to date, and the network to rest. */
+void views_update(WeirEngine *engine);
+
+/* Adds (+1) or takes away (-1) all that the view now derives. The views are up to date. */
+void view_count_all(WeirEngine *engine, WeirStatement *view, int64_t sign);
+
+/* Marks the views that are recursive, among those that are not muted. Refuses recursion through
+ * negation or an aggregate, blaming a view of `added`. */
+WeirStatus views_find_cycles(WeirEngine *engine, const WeirProgram *added, WeirError *error);
+
+#endif

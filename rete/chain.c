@@ -1,0 +1,253 @@
+#include "rete/chain.h"
+
+#include "base/hash.h"
+#include "rdf/calendar.h"
+#include "rdf/order.h"
+#include "sparql/eval.h"
+
+/* Up to this many triples, looking at all of them is quicker than a search. */
+enum { SMALL_EVENT = 32 };
+
+static inline bool go_on(Step *step, Run *run) {
+  return step->next->function(step->next, run);
+}
+
+static bool run_triple(Step *step, Run *run) {
+  Term *slots = run->slots;
+  const Term s = slots[step->in[0]], p = slots[step->in[1]], o = slots[step->in[2]];
+  const Triple *triples = run->network->event->triples;
+  size_t count = run->network->event->count;
+  if (UNLIKELY(count > SMALL_EVENT))
+    triples = network_event_range(run->network, s, o, &count);
+  for (size_t i = 0; i < count; i++) {
+    const Triple *triple = &triples[i];
+    if ((triple->p != p && p) || (triple->s != s && s) || (triple->o != o && o))
+      continue;
+    slots[step->out[0]] = triple->s;
+    slots[step->out[1]] = triple->p;
+    slots[step->out[2]] = triple->o;
+    if (--run->budget < 0 || !go_on(step, run))
+      return false;
+  }
+  return true;
+}
+
+typedef struct {
+  Step *step;
+  Run *run;
+} Frame;
+
+static bool visit_quad(void *data, const Quad *quad) {
+  Step *step = ((Frame *)data)->step;
+  Run *run = ((Frame *)data)->run;
+  const Quad *change = run->change;
+  if (step->skips_change && change && quad->s == change->s && quad->p == change->p &&
+      quad->o == change->o && quad->g == change->g)
+    return true;
+  run->slots[step->out[0]] = quad->s;
+  run->slots[step->out[1]] = quad->p;
+  run->slots[step->out[2]] = quad->o;
+  run->slots[step->out[3]] = quad->g;
+  return --run->budget >= 0 && go_on(step, run);
+}
+
+static bool run_quad(Step *step, Run *run) {
+  const Term *slots = run->slots;
+  Quad pattern = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]], slots[step->in[3]]};
+  return store_scan(run->network->store, &pattern, visit_quad, &(Frame){step, run});
+}
+
+static bool run_bag(Step *step, Run *run) {
+  const Bag *bag = step->bag;
+  const int64_t weight = run->weight;
+  /* The slots for the row are free until one is found, and a key is no wider than a row. */
+  Term *row = run->slots + step->out[0];
+  row_gather(row, run->slots, step->list);
+  bool goes_on = true;
+  for (uint32_t id = bag_first(bag, step->index, row); id && goes_on;
+       id = bag_next(bag, step->index, id)) {
+    words_copy(row, bag_row(bag, id), bag->rows.key_words);
+    if (__builtin_mul_overflow(weight, bag_entry(bag, id)->weight, &run->weight))
+      run->budget = 0;
+    goes_on = --run->budget >= 0 && go_on(step, run);
+  }
+  run->weight = weight;
+  return goes_on;
+}
+
+static bool run_values(Step *step, Run *run) {
+  for (size_t i = 0; i < step->row_count; i++) {
+    words_copy(run->slots + step->out[0], step->rows + i * step->row_width, step->row_width);
+    if (--run->budget < 0 || !go_on(step, run))
+      return false;
+  }
+  return true;
+}
+
+static WeirStatus visit_solution(void *data, const Term *row) {
+  Step *step = ((Frame *)data)->step;
+  Run *run = ((Frame *)data)->run;
+  row_gather(run->slots + step->out[0], row, step->list);
+  return --run->budget >= 0 && go_on(step, run) ? WEIR_OK : WEIR_STOPPED;
+}
+
+static bool run_evaluate(Step *step, Run *run) {
+  Network *network = run->network;
+  EvalOptions options = {.store = network->store,
+                         .dict = network->dict,
+                         .now = network->now,
+                         .seed = network->entropy};
+  return eval_in_event(step->statement, step->pattern, network->event, &options, visit_solution,
+                       &(Frame){step, run}) == WEIR_OK;
+}
+
+static bool run_event(Step *step, Run *run) {
+  const Network *network = run->network;
+  run->slots[step->out[0]] = network->event->name;
+  run->slots[step->out[1]] = network->event->stream;
+  run->slots[step->out[2]] = term_inline_integer((int64_t)network->event_serial);
+  return go_on(step, run);
+}
+
+static Term least_meta(const Event *event, Term property) {
+  Term least = 0;
+  for (size_t i = 0; i < event->meta_count; i++)
+    if (event->meta[i].p == property && (!least || term_compare(event->meta[i].o, least) < 0))
+      least = event->meta[i].o;
+  return least;
+}
+
+static bool run_fact(Step *step, Run *run) {
+  const Event *event = run->network->event;
+  Term value = 0;
+  if (step->fact == EVENT_META)
+    value = least_meta(event, run->slots[step->in[0]]);
+  else if (event->time != WEIR_NO_TIME && step->fact == EVENT_TIME)
+    value = dict_date_time(run->network->dict, event->time);
+  else if (event->time != WEIR_NO_TIME)
+    value = term_inline_integer(floor_divide(event->time, WEIR_MILLISECOND));
+  run->slots[step->out[0]] = value;
+  return go_on(step, run);
+}
+
+static bool run_merge(Step *step, Run *run) {
+  Term a = run->slots[step->in[0]], b = run->slots[step->in[1]];
+  if (a != b && a && b)
+    return true;
+  run->slots[step->out[0]] = a ? a : b;
+  return go_on(step, run);
+}
+
+static bool run_overlap(Step *step, Run *run) {
+  for (size_t i = 0; i < step->list.count; i += 2)
+    if (run->slots[step->list.at[i]] && run->slots[step->list.at[i + 1]])
+      return go_on(step, run);
+  return true;
+}
+
+static bool run_filter(Step *step, Run *run) {
+  return !expr_test(step->expr, run->slots, &run->network->expr) || go_on(step, run);
+}
+
+static bool run_bind(Step *step, Run *run) {
+  run->slots[step->out[0]] = expr_evaluate(step->expr, run->slots, &run->network->expr);
+  return go_on(step, run);
+}
+
+static bool run_key(Step *step, Run *run) {
+  Term value = run->slots[step->in[0]];
+  run->slots[step->out[0]] = value ? value : TAG_MARK;
+  return go_on(step, run);
+}
+
+void stamp_make(Network *network, uint64_t salt, uint64_t content, Term out[STAMP_WIDTH]) {
+  uint64_t entropy = salt ? network_draw(network, salt, content) : 0;
+  out[STAMP_HIGH] = term_inline_integer((int64_t)(entropy >> 32));
+  out[STAMP_LOW] = term_inline_integer((int64_t)(entropy & UINT32_MAX));
+  out[STAMP_TIME] = network->now == WEIR_NO_TIME ? 0 : term_inline_integer(network->now);
+}
+
+static bool run_stamp(Step *step, Run *run) {
+  /* Each copy of a row is a solution of its own, with its own random values. */
+  const int64_t weight = run->weight;
+  uint64_t content = 0;
+  for (size_t i = 0; step->salt && i < step->list.count; i++)
+    content = hash_combine(content, term_content_hash(run->slots[step->list.at[i]]));
+  bool goes_on = true;
+  run->weight = 1;
+  for (int64_t copy = 0; copy < weight && goes_on; copy++) {
+    stamp_make(run->network, step->salt, content, run->slots + step->out[0]);
+    goes_on = --run->budget >= 0 && go_on(step, run);
+  }
+  run->weight = weight;
+  return goes_on;
+}
+
+static bool run_use_stamp(Step *step, Run *run) {
+  const Term *slots = run->slots;
+  ExprContext *context = &run->network->expr;
+  context->entropy = (uint64_t)term_integer_value(slots[step->in[STAMP_HIGH]]) << 32 |
+                     (uint64_t)term_integer_value(slots[step->in[STAMP_LOW]]);
+  Term time = slots[step->in[STAMP_TIME]];
+  context->now = time ? term_integer_value(time) : WEIR_NO_TIME;
+  return go_on(step, run);
+}
+
+static bool run_branch(Step *step, size_t index, Run *run) {
+  return step->branches[index]->function(step->branches[index], run);
+}
+
+static bool run_union(Step *step, Run *run) {
+  for (size_t i = 0; i < step->branch_count; i++)
+    if (!run_branch(step, i, run))
+      return false;
+  return true;
+}
+
+static bool run_optional(Step *step, Run *run) {
+  step->has_rejoined = false;
+  if (!run_branch(step, 0, run))
+    return false;
+  if (step->has_rejoined)
+    return true;
+  row_gather(run->slots + step->out[0], run->slots, step->list);
+  return go_on(step, run);
+}
+
+static bool run_rejoin(Step *step, Run *run) {
+  step->owner->has_rejoined = true;
+  row_gather(run->slots + step->out[0], run->slots, step->list);
+  return go_on(step->owner, run);
+}
+
+static bool run_exists(Step *step, Run *run) {
+  run->slots[step->out[0]] = term_boolean(!run_branch(step, 0, run));
+  return run->budget >= 0 && go_on(step, run);
+}
+
+static bool run_found(Step *step, Run *run) {
+  (void)step;
+  (void)run;
+  return false;
+}
+
+static bool run_emit(Step *step, Run *run) {
+  row_gather(rows_add(run->out, run->weight), run->slots, step->list);
+  return true;
+}
+
+StepFunction step_function(StepKind kind) {
+  static const StepFunction functions[] = {
+      [STEP_TRIPLE] = run_triple,     [STEP_QUAD] = run_quad,
+      [STEP_BAG] = run_bag,           [STEP_VALUES] = run_values,
+      [STEP_EVALUATE] = run_evaluate, [STEP_EVENT] = run_event,
+      [STEP_FACT] = run_fact,         [STEP_MERGE] = run_merge,
+      [STEP_OVERLAP] = run_overlap,   [STEP_FILTER] = run_filter,
+      [STEP_BIND] = run_bind,         [STEP_KEY] = run_key,
+      [STEP_STAMP] = run_stamp,       [STEP_USE_STAMP] = run_use_stamp,
+      [STEP_UNION] = run_union,       [STEP_OPTIONAL] = run_optional,
+      [STEP_REJOIN] = run_rejoin,     [STEP_EXISTS] = run_exists,
+      [STEP_FOUND] = run_found,       [STEP_EMIT] = run_emit,
+  };
+  return functions[kind];
+}

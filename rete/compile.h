@@ -1,0 +1,50 @@
+/* From a statement's algebra to its part of the network. */
+#ifndef WEIR_RETE_COMPILE_H
+#define WEIR_RETE_COMPILE_H
+
+#include "rete/outlet.h"
+
+enum { STANDING_PATTERNS_MAX = 1000 }; /* operators and triple patterns of one statement */
+
+/* When a window started, as the number of events that its channel had seen. The signature covers
+ * the stream, the window and the patterns inside it. */
+typedef struct {
+  uint64_t signature, events;
+} Birth;
+
+typedef VEC(Birth) Births;
+
+typedef struct {
+  bool retains_events;     /* so GRAPH patterns find an event in the store */
+  const Births *inherited; /* of the statements that this one replaces; may be NULL */
+  Births *births;          /* receives its own */
+  Arena *arena;            /* for the arrays of the result */
+} CompileOptions;
+
+/* What the statement's STREAM blocks make of it. */
+typedef struct {
+  bool is_per_event; /* it has a block with no window */
+  bool is_stepped, has_window;
+} Streaming;
+
+typedef struct {
+  Outlet *outlet;
+  Streaming streaming;
+  WeirMode mode;
+  const Var *vars; /* of the outlet's columns */
+  size_t visible;  /* how many of them a query shows. The rest are sort keys */
+  RowOrder order;
+  /* What is left for the reader to do, after sorting. */
+  bool distinct;
+  uint64_t skip, limit;
+} Compiled;
+
+/* The network is at rest, and the statement outlives the outlet. On failure nothing is left. */
+WeirStatus rete_compile(Network *network, const Statement *statement, const CompileOptions *options,
+                        Compiled *out, WeirError *error);
+
+/* Calls `visit` for each STREAM block, and for each FROM STREAM with a NULL pattern. */
+typedef void (*SourceVisit)(void *data, const StreamSource *source, const Op *pattern);
+void statement_each_source(const Statement *statement, SourceVisit visit, void *data);
+
+#endif

@@ -1,0 +1,107 @@
+/* A node of the network: an operator from the changes of its inputs to changes of its own.
+ *
+ * What a node emits in a pass need not be consolidated, but no prefix of it takes a row's weight
+ * below zero. So every operator may take its inputs' rows one at a time.
+ *
+ * Nodes know columns, never variables. Two nodes with the same digest compute the same thing, and
+ * the network keeps one of them. */
+#ifndef WEIR_RETE_NODE_H
+#define WEIR_RETE_NODE_H
+
+#include "base/arena.h"
+#include "rete/rows.h"
+
+typedef struct Network Network;
+typedef struct Node Node;
+
+typedef struct {
+  const char *name;
+  /* Takes what the inputs emitted in this pass. NULL if the node is only written from outside. */
+  void (*run)(Node *node);
+  /* Appends the sum of all that it has emitted. Called only between passes. */
+  void (*contents)(Node *node, Rows *out);
+  /* Takes the contents of the inputs, once, as if they had just emitted them. NULL if it keeps
+   * nothing of them. */
+  void (*prime)(Node *node);
+  size_t (*size)(const Node *node); /* rows held; may be NULL */
+  void (*free)(Node *node);         /* may be NULL */
+} NodeType;
+
+typedef struct {
+  uint64_t lasting; /* the same on every run */
+  uint64_t exact;   /* covers ids too, so that no choice of text can make two digests collide */
+} Digest;
+
+typedef struct {
+  int64_t work; /* rows looked at, or emitted, in one pass */
+  int64_t held;
+} NodeLimits;
+
+#define NODE_UNLIMITED ((NodeLimits){INT64_MAX, INT64_MAX})
+
+typedef VEC(Node *) NodeList;
+
+struct Node {
+  const NodeType *type;
+  Network *network;
+  Rows out; /* of the present pass */
+  NodeList inputs, consumers;
+  uint32_t level; /* greater than that of each input */
+  bool is_dirty;  /* waits for its turn in the next pass */
+  bool is_broken; /* passed its limit, and does nothing any more */
+  bool is_added;
+
+  NodeLimits limits;
+  Digest digest;
+  Arena arena;         /* of what never changes after the node is made */
+  VEC(Term) constants; /* retained */
+  const char *label;   /* for plans */
+  uint64_t visit;      /* the last walk that came here */
+  size_t number;       /* for a walk's own use */
+};
+
+/* Each operator's struct starts with a Node, and is `size` bytes long. */
+void *node_new(Network *network, const NodeType *type, size_t size, size_t width);
+
+/* These describe a node that has not been added yet, and go into its digest. */
+void node_add_input(Node *node, Node *input);
+void node_note(Node *node, uint64_t word);
+Term node_keep_term(Node *node, Term term);
+Columns node_keep_columns(Node *node, Columns columns);
+void node_make_private(Node *node);
+
+/* Holds a term for as long as the node lasts, without describing the node by it. */
+void node_retain_term(Node *node, Term term);
+
+/* Returns the equal node that the network has, freeing this one; or else adds and primes it.
+ * The network must be at rest. */
+Node *node_add(Node *node);
+
+/* Frees a node that has no consumer, and then each input that is left with none. */
+void node_remove(Node *node);
+
+/* The node's `out` or its inputs have changed: it takes part in the next pass. */
+void node_schedule(Node *node);
+
+static inline void node_touch(Node *node) {
+  if (!node->is_dirty)
+    node_schedule(node);
+}
+
+static inline void node_contents(Node *node, Rows *out) {
+  if (!node->is_broken)
+    node->type->contents(node, out);
+}
+
+/* How many rows it may look at in one go. */
+static inline int64_t node_budget(const Node *node) {
+  return node->limits.work;
+}
+
+void node_break(Node *node);
+void node_check_limits(Node *node);
+
+/* Appends `root` and each node beneath it that the present walk has not met, inputs first. */
+void node_collect(Node *root, NodeList *out);
+
+#endif

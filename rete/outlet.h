@@ -1,0 +1,59 @@
+/* An outlet: where a statement's rows leave the network.
+ *
+ * When it has news it puts itself on the network's ready list for its kind of reader. The reader
+ * empties that list, and reads or discards the news of each outlet on it. */
+#ifndef WEIR_RETE_OUTLET_H
+#define WEIR_RETE_OUTLET_H
+
+#include "rete/bag.h"
+#include "rete/operators.h"
+
+typedef struct {
+  ReaderKind reader;
+  bool is_gated; /* read only at an event of its streams, or at a close; else at any change */
+  bool is_whole; /* a reading has all its rows; else the changes since the last reading */
+  bool is_pulse; /* gated and whole, and its input is a pulse */
+} OutletKind;
+
+typedef struct {
+  Node node;
+  OutletKind kind;
+  Columns columns;
+  void *owner;
+  Listener listener; /* of a statement that is read at each event */
+  int rank;          /* the greatest of the streams that it reads; set by the owner */
+
+  bool is_ready;
+  WeirTime open, close; /* of the close that made it ready, or WEIR_NO_TIME */
+  Rows news;
+  Bag kept; /* all the rows if it is whole; else, if it is gated, the unread changes */
+  NodeList stamps;
+} Outlet;
+
+/* Its input's contents are its first news. `closers` are the windows that tell of its closes. The
+ * planner attaches the listener, if it needs one. Remove it with node_remove. */
+Outlet *outlet_new(Source source, OutletKind kind, const NodeList *closers);
+
+/* Opens the gate. At each event or close all matches are new, and so are their stamps. */
+void outlet_make_due(Outlet *outlet, WeirTime open, WeirTime close);
+
+/* Fills `news`, with the network at rest, and returns false if there is nothing to report. Changes
+ * are consolidated, except for a view. The reader then calls outlet_discard. */
+bool outlet_read(Outlet *outlet);
+
+static inline void outlet_discard(Outlet *outlet) {
+  outlet->is_ready = false;
+  rows_clear(&outlet->news);
+}
+
+/* Forgets the rows that have been lost since the last reading, so that they are new if they come
+ * back. */
+void outlet_forget_losses(Outlet *outlet);
+
+/* Sets the timers of its closes, from what its windows already hold. */
+void outlet_arm(Outlet *outlet);
+
+/* After its windows were emptied: as if it had never been read. */
+void outlet_restart(Outlet *outlet, const Timeline *timeline);
+
+#endif

@@ -1,0 +1,46 @@
+/* Finds, among many targets, those that may want a term, without asking each.
+ *
+ * A criterion is a necessary condition only: the target still makes its own exact test. */
+#ifndef WEIR_RETE_SELECTOR_H
+#define WEIR_RETE_SELECTOR_H
+
+#include "base/table.h"
+#include "base/vec.h"
+#include "rdf/term.h"
+
+typedef struct {
+  enum { WANTS_ANY, WANTS_TERM, WANTS_RANGE } kind;
+  Term term;        /* retained by the target */
+  double low, high; /* a number between these, or at one of them */
+} Criterion;
+
+bool criterion_accepts(const Criterion *criterion, Term term);
+
+typedef VEC(void *) Targets;
+
+typedef struct {
+  double low, high;
+  double reach; /* the greatest `high` in the part of the array that has this as its middle */
+  void *target;
+} Interval;
+
+/* All zero is an empty selector. */
+typedef struct {
+  Targets always;
+  Table by_term; /* to Targets */
+  VEC(Interval) intervals;
+  bool is_sorted;
+  size_t count;
+} Selector;
+
+void selector_free(Selector *selector);
+void selector_add(Selector *selector, const Criterion *criterion, void *target);
+void selector_remove(Selector *selector, const Criterion *criterion, void *target);
+
+/* How many targets have exactly this term as their criterion. */
+size_t selector_crowd(const Selector *selector, Term term);
+
+/* Appends the targets that accept the term. Costs their number, and the logarithm of the rest. */
+void selector_find(Selector *selector, Term term, Targets *out);
+
+#endif
