@@ -139,6 +139,15 @@ class Meaning(QueryTest):
         text = "SELECT DISTINCT ?r { ?s :to ?o OPTIONAL { BIND(RAND() AS ?r) } }"
         self.assertEqual(len(self.rows(text)), 1)
 
+    def test_a_subquery_does_not_see_an_outer_value_where_its_own_is_unbound(self):
+        outer = "SELECT ?n { VALUES (?x ?y) { (1 1) } OPTIONAL { %s } }"
+        inner = "{ VALUES (?x ?y ?n) { (1 1 1) (1 UNDEF 1) } }"
+        for subquery in [
+            f"SELECT DISTINCT * {inner}",
+            f"SELECT ?x ?y (COUNT(*) AS ?n) {inner.replace('?n', '?z')} GROUP BY ?x ?y",
+        ]:
+            self.assertEqual(self.rows(outer % subquery), ["1", "1"])
+
     def test_many_graphs_merge_into_one_set(self):
         graphs = " ".join(f"GRAPH :g{i} {{ :s :p {i % 20}, 99 }}" for i in range(60))
         sources = " ".join(f"FROM :g{i}" for i in [*range(59, 14, -2), 17])
