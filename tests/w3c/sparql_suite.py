@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import subprocess
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -108,6 +109,14 @@ def cases(suite):
             )
         )
     return found
+
+
+def output_of(*command):
+    """Decoded as it is, since line ends are part of a format."""
+    result = subprocess.run(command, capture_output=True, timeout=60, check=False)
+    if result.returncode:
+        raise AssertionError(f"status {result.returncode}: {result.stderr.decode()}")
+    return result.stdout.decode()
 
 
 @dataclass

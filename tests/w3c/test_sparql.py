@@ -1,20 +1,22 @@
 """The W3C SPARQL query, update and result-format tests, through `weir query`."""
 
-import subprocess
 import unittest
 
 from tests.support import WEIR
 from tests.w3c.manifest import isomorphic, parse_nquads, read_rdf
-from tests.w3c.sparql_suite import READERS, cases, expected_solutions, format_of, same_solutions
+from tests.w3c.sparql_suite import (
+    READERS,
+    cases,
+    expected_solutions,
+    format_of,
+    output_of,
+    same_solutions,
+)
 
 
 def ask(case, *arguments):
     data = [word for argument in case.data_arguments() for word in ("--data", argument)]
-    command = [WEIR, "query", *data, *arguments, case.request]
-    result = subprocess.run(command, capture_output=True, timeout=60, check=False)
-    if result.returncode:
-        raise AssertionError(result.stderr.decode())
-    return result.stdout.decode()
+    return output_of(WEIR, "query", *data, *arguments, case.request)
 
 
 def dataset(files):
