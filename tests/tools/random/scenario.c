@@ -20,9 +20,9 @@ void step_write(Buffer *out, Step *step, bool portable) {
   buffer_add_string(out, GRAMMAR_PREFIXES);
   if (step->kind != STEP_UNREGISTER)
     grammar_write(out,
-                  step->kind == STEP_DATA     ? TEXT_DATA
-                  : step->kind == STEP_UPDATE ? TEXT_UPDATE
-                                              : TEXT_QUERY,
+                  step->kind == STEP_DATA      ? TEXT_DATA
+                  : step->kind < STEP_REGISTER ? TEXT_UPDATE
+                                               : TEXT_QUERY,
                   &step->choices, portable);
 }
 
@@ -58,7 +58,7 @@ void scenario_make(Scenario *scenario, uint64_t seed, bool portable) {
     } else if (registered > 1 && roll == 23) {
       add_step(scenario, &state, STEP_UNREGISTER, (unsigned)(next_random(&state) % registered));
     } else {
-      add_step(scenario, &state, STEP_UPDATE, 0);
+      add_step(scenario, &state, roll == 22 && !portable ? STEP_FAILING_UPDATE : STEP_UPDATE, 0);
     }
   }
 }
@@ -73,7 +73,7 @@ void scenario_print(FILE *out, Scenario *scenario) {
       (void)fprintf(out, "  %s q%u %s\n", step->kind == STEP_REGISTER ? "register" : "unregister",
                     step->query, body);
     else
-      (void)fprintf(out, "  %s\n", body);
+      (void)fprintf(out, "  %s%s\n", step->kind == STEP_FAILING_UPDATE ? "fail after " : "", body);
   }
   buffer_free(&text);
 }

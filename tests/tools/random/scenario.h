@@ -9,7 +9,7 @@
 enum { SCENARIO_QUERIES = 4, SCENARIO_STEPS = 32 };
 
 typedef struct {
-  enum { STEP_DATA, STEP_UPDATE, STEP_REGISTER, STEP_UNREGISTER } kind;
+  enum { STEP_DATA, STEP_UPDATE, STEP_FAILING_UPDATE, STEP_REGISTER, STEP_UNREGISTER } kind;
   unsigned query; /* of a registration or a removal; less than SCENARIO_QUERIES */
   Choices choices;
 } Step;

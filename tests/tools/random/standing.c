@@ -11,10 +11,11 @@
 
 #include "base/error.h"
 #include "base/sort.h"
+#include "engine/embed.h"
 #include "tests/tools/random/oracle.h"
 #include "tests/tools/random/scenario.h"
 
-enum { SECONDS_MAX = 60, FAILURES_MAX = 3 };
+enum { SECONDS_MAX = 60, FAILURES_MAX = 10 };
 
 /* A child's exit status. Reducing keeps it the same, so that it stays with one fault. */
 typedef enum { PASSED, REFUSED = 10, BAD_REPORT, WRONG_ROWS, LEFT_OVER } Verdict;
@@ -141,6 +142,15 @@ static void update(Trial *trial, const Buffer *text) {
   check_status(trial, weir_engine_update(trial->engine, &source, &error), &error);
 }
 
+/* A request whose last operation fails must leave no trace of the others. */
+static void update_in_vain(Trial *trial, Buffer *text) {
+  buffer_add_string(text, " ; LOAD <urn:x:nowhere>");
+  const WeirSource source = {.file = "update", .text = text->bytes, .length = text->length};
+  WeirError error;
+  if (weir_engine_update(trial->engine, &source, &error) == WEIR_OK)
+    fail(trial, REFUSED, "accepted", buffer_string(text));
+}
+
 static void run_step(Trial *trial, Step *step) {
   Standing *query = &trial->queries[step->query];
   if (step->kind == STEP_UNREGISTER) {
@@ -157,7 +167,10 @@ static void run_step(Trial *trial, Step *step) {
   } else {
     Buffer text = {0};
     step_write(&text, step, false);
-    update(trial, &text);
+    if (step->kind == STEP_FAILING_UPDATE)
+      update_in_vain(trial, &text);
+    else
+      update(trial, &text);
     buffer_free(&text);
   }
 }
@@ -173,6 +186,7 @@ static WeirStats stats_when_cleared(Trial *trial) {
   buffer_add_string(&text, "CLEAR ALL");
   update(trial, &text);
   buffer_free(&text);
+  dict_sweep(engine_dict(trial->engine));
   WeirStats stats;
   weir_engine_stats(trial->engine, &stats);
   return stats;
@@ -185,6 +199,7 @@ static Verdict run_scenario(Scenario *scenario) {
   const WeirStats when_new = stats_when_cleared(&trial);
   for (size_t i = 0; i < scenario->count && trial.verdict == PASSED; i++) {
     run_step(&trial, &scenario->steps[i]);
+    dict_sweep(engine_dict(trial.engine)); /* so that a term that is not retained shows at once */
     check_queries(&trial);
   }
   for (size_t i = 0; i < SCENARIO_QUERIES; i++) {
