@@ -139,8 +139,8 @@ static bool run_merge(Step *step, Run *run) {
 }
 
 static bool run_overlap(Step *step, Run *run) {
-  for (size_t i = 0; i < step->list.count; i += 2)
-    if (run->slots[step->list.at[i]] && run->slots[step->list.at[i + 1]])
+  for (const uint32_t *at = step->list.at; at < step->list.at + step->list.count; at += 3)
+    if (run->slots[at[0]] && run->slots[at[1]] && term_kind(run->slots[at[2]]) == WEIR_UNBOUND)
       return go_on(step, run);
   return true;
 }

@@ -27,7 +27,7 @@ typedef enum {
   STEP_EVENT,     /* the event's name, stream and serial number, to out[0..2] */
   STEP_FACT,      /* the event's `fact`, to out[0]; in[0] is a property */
   STEP_MERGE,     /* passes if in[0] and in[1] are compatible; the bound one, to out[0] */
-  STEP_OVERLAP,   /* passes if some pair in `list` is bound on both sides */
+  STEP_OVERLAP,   /* passes if, of some three in `list`, two are bound and the third is not */
   STEP_FILTER,    /* passes if `expr` is true */
   STEP_BIND,      /* `expr`, to out[0] */
   STEP_KEY,       /* in[0], to out[0], with a mark in place of unbound */

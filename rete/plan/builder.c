@@ -70,19 +70,21 @@ Scope builder_merge(Builder *builder, Scope scope, Scope added) {
   return scope;
 }
 
-void builder_overlap(Builder *builder, Scope left, Scope right, VarSet vars) {
-  uint32_t *pairs = ARENA_ARRAY(&builder->planner->arena, uint32_t, 2 * left.count);
+void builder_overlap(Builder *builder, Scope left, Scope right, VarSet vars, Scope outer) {
+  uint32_t *slots = ARENA_ARRAY(&builder->planner->arena, uint32_t, 3 * left.count);
   size_t count = 0;
   for (size_t i = 0; i < left.count; i++) {
     const Binding *own = &left.items[i], *other = scope_find(right, own->var);
     if (!other || !varset_has(&vars, own->var))
       continue;
-    if (own->is_certain && other->is_certain)
+    const Binding *substituted = scope_find(outer, own->var);
+    if (own->is_certain && other->is_certain && !substituted)
       return;
-    pairs[count++] = own->place;
-    pairs[count++] = other->place;
+    slots[count++] = own->place;
+    slots[count++] = other->place;
+    slots[count++] = substituted ? substituted->place : SLOT_UNBOUND;
   }
-  builder_add(builder, STEP_OVERLAP, (Step){.list = {pairs, count}});
+  builder_add(builder, STEP_OVERLAP, (Step){.list = {slots, count}});
 }
 
 const Expr *expr_for_node(Node *node, const Expr *expr, Scope scope) {

@@ -31,8 +31,9 @@ uint32_t builder_constant(Builder *builder, Term term);
 /* Checks that the variables of both are compatible, and returns all of them. */
 Scope builder_merge(Builder *builder, Scope scope, Scope added);
 
-/* Passes if one of `vars` is bound on both sides. */
-void builder_overlap(Builder *builder, Scope left, Scope right, VarSet vars);
+/* Passes if one of `vars` is bound on both sides. One that an EXISTS has substituted is a constant,
+ * and does not count: `outer` holds its value, or its key. */
+void builder_overlap(Builder *builder, Scope left, Scope right, VarSet vars, Scope outer);
 
 /* A copy for the node, whose variables are places. It has no EXISTS. */
 const Expr *expr_for_node(Node *node, const Expr *expr, Scope scope);

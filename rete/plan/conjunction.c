@@ -84,6 +84,14 @@ static bool sees_only_certain(VarSet mentions, VarSet outer, const Op *input) {
   return varset_is_empty(seen) || varset_is_subset(seen, op_bindings(input).certain);
 }
 
+/* Whether the two sides of a MINUS share a variable just as often without the outer ones. */
+static bool overlap_is_own(const Op *minus, VarSet outer) {
+  Bindings left = op_bindings(minus->inputs[0]), right = op_bindings(minus->inputs[1]);
+  return varset_is_empty(
+             varset_intersection(varset_intersection(left.possible, right.possible), outer)) ||
+         !varset_is_subset(varset_intersection(left.certain, right.certain), outer);
+}
+
 bool substitution_is_join(const Op *op, VarSet outer) {
   outer = varset_intersection(outer, op_mentions(op));
   if (varset_is_empty(outer))
@@ -93,9 +101,13 @@ bool substitution_is_join(const Op *op, VarSet outer) {
       return false;
   VarSet seen = op->expr ? expr_mentions(op->expr) : (VarSet){0};
   switch (op->kind) {
+  case OP_PATH:
+    return !path_favours_constants(op);
   case OP_LEFT_JOIN:
   case OP_MINUS:
-    return sees_only_certain(varset_union(seen, op_mentions(op->inputs[1])), outer, op->inputs[0]);
+    return sees_only_certain(varset_union(seen, op_mentions(op->inputs[1])), outer,
+                             op->inputs[0]) &&
+           (op->kind != OP_MINUS || overlap_is_own(op, outer));
   case OP_FILTER:
   case OP_EXTEND:
     return sees_only_certain(seen, outer, op->inputs[0]);

@@ -125,6 +125,7 @@ Seed plan_seed(Planner *planner, Plan *plan, VarSet vars) {
                 (Step){.in = {scope_place(scope, outer.items[i].var)}, .out = {key.place}});
     scope = scope_with(planner, scope, key);
     varset_add(&seed.keys, key.var);
+    seed.key_of = scope_with(planner, seed.key_of, (Binding){outer.items[i].var, key.var, false});
   }
   label_node(builder.node, "keys for %s", text_of_scope(planner, outer));
   *plan = finish_map(&builder, scope);

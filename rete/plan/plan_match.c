@@ -11,6 +11,7 @@ typedef struct {
   Plan left, right;
   ExprList tests;        /* on a pair; they have no EXISTS and are not volatile */
   const VarSet *overlap; /* if not NULL, a pair must have one of these bound on both sides */
+  const Seed *seed;      /* of the EXISTS that a MINUS is in; may be NULL */
   VarSet needed;         /* of an OPTIONAL */
 } Matching;
 
@@ -38,6 +39,17 @@ static Scope finish_optional(Builder *builder, Match *match, Scope left, Scope b
   return scope;
 }
 
+/* Each outer variable of the seed, with the place of its key. */
+static Scope outer_keys(Planner *planner, const Seed *seed, Scope scope) {
+  Scope keys = {0};
+  for (size_t i = 0; seed && i < seed->key_of.count; i++) {
+    const Binding *outer = &seed->key_of.items[i];
+    keys =
+        scope_with(planner, keys, (Binding){outer->var, scope_place(scope, outer->place), false});
+  }
+  return keys;
+}
+
 /* Frees the tests. */
 static Plan plan_matching(Planner *planner, Matching *how) {
   VarSet seen = scope_vars(how->left.scope);
@@ -63,7 +75,8 @@ static Plan plan_matching(Planner *planner, Matching *how) {
       &builder, left_slots,
       scope_restrict(planner, right_slots, varset_difference(scope_vars(right_slots), key_vars)));
   if (how->overlap)
-    builder_overlap(&builder, left_slots, right_slots, *how->overlap);
+    builder_overlap(&builder, left_slots, right_slots, *how->overlap,
+                    outer_keys(planner, how->seed, left_slots));
   VEC_EACH (test, how->tests)
     builder_filter(&builder, *test, both);
   VEC_FREE(how->tests);
@@ -114,7 +127,7 @@ Plan plan_optional(Planner *planner, const Op *op, Context context, VarSet neede
 Plan plan_minus(Planner *planner, const Op *op, Context context, VarSet needed) {
   VarSet shared =
       varset_intersection(op_bindings(op->inputs[0]).possible, op_bindings(op->inputs[1]).possible);
-  Matching how = {MATCH_MINUS, .overlap = &shared};
+  Matching how = {MATCH_MINUS, .overlap = &shared, .seed = context.seed};
   how.left = plan_pattern(planner, op->inputs[0], context, varset_union(needed, shared));
   if (varset_is_empty(shared))
     return how.left;

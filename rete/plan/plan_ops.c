@@ -179,7 +179,7 @@ Plan plan_operator(Planner *planner, const Op *op, Context context, VarSet neede
   needed = varset_union(needed, context_keys(context));
   switch (op->kind) {
   case OP_PATH:
-    return plan_repetition(planner, op, context.site);
+    return plan_repetition(planner, op, context);
   case OP_UNION:
     return plan_branches(planner, op, context, needed);
   case OP_LEFT_JOIN:

@@ -62,6 +62,17 @@ static bool matches_any_term(const Path *path) {
   }
 }
 
+static bool has_optional_step(const Path *path) {
+  return path && (path->kind == PATH_ZERO_OR_ONE || path->kind == PATH_ZERO_OR_MORE ||
+                  has_optional_step(path->left) || has_optional_step(path->right));
+}
+
+bool path_favours_constants(const Op *op) {
+  if (!path_repeats(op->path))
+    return has_optional_step(op->path);
+  return !op->subject.term && !op->object.term && matches_any_term(op->path);
+}
+
 /* The site's keys and then `vars`. */
 static Plan in_order(Planner *planner, Plan plan, const Site *site, const Var *vars, size_t count) {
   Scope keys = scope_sorted(planner, scope_restrict(planner, plan.scope, site_keys(site)));
@@ -87,7 +98,7 @@ static Plan plan_starts(Planner *planner, const Site *site, Term constant, Var v
   return plan_pattern(planner, op, (Context){site, NULL}, varset_of(&var, 1));
 }
 
-Plan plan_repetition(Planner *planner, const Op *op, const Site *site) {
+static Plan plan_pairs(Planner *planner, const Op *op, const Site *site) {
   const Path *path = op->path;
   bool is_backwards = !op->subject.term && op->object.term;
   Atom start = is_backwards ? op->object : op->subject,
@@ -118,4 +129,34 @@ Plan plan_repetition(Planner *planner, const Op *op, const Site *site) {
     label_node(pairs.node, "%s", text_of_op(planner, op));
   }
   return plan_unify(planner, plan_unify(planner, pairs, ends[0], start), ends[1], end);
+}
+
+/* The path of length zero from the value that the seed gives `from`, if it gives one. */
+static Plan plan_standstill(Planner *planner, Var from, Var to, Context context, VarSet kept) {
+  Expr *value = ARENA_NEW(&planner->arena, Expr);
+  *value = (Expr){.kind = EXPR_VARIABLE, .var = from};
+  Op *op = planner_op(planner, OP_EXTEND,
+                      planner_filter(planner, planner_call(planner, "BOUND", value, NULL),
+                                     planner_bgp(planner, NULL, 0)),
+                      NULL);
+  op->var = to;
+  op->expr = value;
+  return plan_pattern(planner, op, context, kept);
+}
+
+/* An end that an EXISTS substitutes is a constant, which reaches itself even outside the graph. */
+Plan plan_repetition(Planner *planner, const Op *op, Context context) {
+  Plan plans[3] = {plan_pairs(planner, op, context.site)};
+  if (!context.seed || !path_favours_constants(op))
+    return plans[0];
+  const Var ends[] = {op->subject.var, op->object.var};
+  VarSet kept = varset_union(context_keys(context), varset_of(ends, 2));
+  size_t count = 1;
+  for (size_t i = 0; i < 2; i++)
+    if (scope_find(context.seed->key_of, ends[i]))
+      plans[count++] = plan_standstill(planner, ends[i], ends[!i], context, kept);
+  if (count == 1)
+    return plans[0];
+  plans[0] = plan_pair(planner, plans[0], context.seed->plan, kept);
+  return plan_distinct(planner, plan_union(planner, plans, count, kept));
 }

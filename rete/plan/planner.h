@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
   Plan plan;
   VarSet keys;
+  Scope key_of; /* each outer variable, with its key variable as its place */
 } Seed;
 
 /* A plan binds the keys of its context, and treats each value of them as a world of its own. */
@@ -164,7 +165,10 @@ Plan plan_select(Planner *planner, const Op *op, Context context, VarSet needed,
 /* A path that repeats at its top. Any other has an equal in other operators. */
 bool path_repeats(const Path *path);
 const Op *path_expand(Planner *planner, const Path *path, Atom subject, Atom object);
-Plan plan_repetition(Planner *planner, const Op *op, const Site *site);
+Plan plan_repetition(Planner *planner, const Op *op, Context context);
+
+/* Whether a constant in place of one of its variables could match more than that variable does. */
+bool path_favours_constants(const Op *op);
 
 Plan plan_graph(Planner *planner, const Op *op, Context context, VarSet needed);
 Plan plan_stream(Planner *planner, const Op *op, Context context, VarSet needed);

@@ -147,9 +147,10 @@ static Scope search_minus(Builder *builder, const Op *op, const Site *site, Know
   builder->tail = exists->branches;
   Scope right = search_op(builder, op->inputs[1], site, (Known){left, known.outer});
   builder_merge(builder, left, right);
-  builder_overlap(builder, left, right,
-                  varset_intersection(op_bindings(op->inputs[0]).possible,
-                                      op_bindings(op->inputs[1]).possible));
+  builder_overlap(
+      builder, left, right,
+      varset_intersection(op_bindings(op->inputs[0]).possible, op_bindings(op->inputs[1]).possible),
+      known.outer);
   builder_add(builder, STEP_FOUND, (Step){0});
   builder->tail = &exists->next;
   builder_add(builder, STEP_MERGE,
