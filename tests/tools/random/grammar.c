@@ -104,7 +104,9 @@ static uint32_t write_group(Writer *writer, unsigned place) {
             ? writer->elements >= ELEMENTS_MAX || choose(writer, count + 3) < count + !!before.depth
             : one_in(writer, 40) && !is_avoided(writer, IN_GRAPH))
       break;
-    expand(writer, writer->elements++ >= ELEMENTS_MAX ? " %T" : count ? " %e" : " %1");
+    expand(writer, writer->elements++ >= ELEMENTS_MAX                           ? " %T"
+                   : count || (writer->places & IN_EXISTS && !writer->portable) ? " %e"
+                                                                                : " %1");
   }
   expand(writer, " }");
   uint32_t scope = writer->scope;

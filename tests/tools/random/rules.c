@@ -82,8 +82,9 @@ const Rule rules[] = {
     {'e', 4, 0, "BIND(%y AS %N)"}, {'e', 4, 0, "%p"},
     {'e', 1, IN_GRAPH_VARIABLE, "GRAPH %g %C"}, {'e', 2, IN_GRAPH_VARIABLE, "GRAPH %G %W"},
     {'e', 4, IN_GRAPH_VARIABLE, "{ %Q }"},
+    {'e', 2, ANYWHERE, "VALUES %A { %o %o } FILTER EXISTS %E"},
     {'e', 1, 0, "VALUES %A { %n %o }"}, {'e', 1, 0, "VALUES (%B %X) { (%o %v) (%o UNDEF) }"},
-    {'o', 3, 0, "%n"}, {'o', 1, 0, "UNDEF"},
+    {'o', 6, 0, "%n"}, {'o', 1, ANYWHERE, ":absent"}, {'o', 2, 0, "UNDEF"},
 
     /* Conditions. Oxigraph lets < and >= compare any term with itself. */
     {'b', 4, 0, "BOUND(%a)"}, {'b', 2, 0, "!BOUND(%x)"}, {'b', 4, 0, "%a != %z"},

@@ -15,7 +15,7 @@
 #include "tests/tools/random/oracle.h"
 #include "tests/tools/random/scenario.h"
 
-enum { SECONDS_MAX = 60, FAILURES_MAX = 10 };
+enum { SECONDS_MAX = 60, FAILURES_MAX = 3 };
 
 /* A child's exit status. Reducing keeps it the same, so that it stays with one fault. */
 typedef enum { PASSED, REFUSED = 10, BAD_REPORT, WRONG_ROWS, LEFT_OVER } Verdict;
