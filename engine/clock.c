@@ -125,11 +125,12 @@ static WeirStatus run_input(WeirClock *clock, const Input *input, bool moves_clo
   WeirEngine *engine = clock->engine;
   const Timeline *timeline = &clock->timeline;
   WeirTime time = input->event.time;
-  if (moves_clock && time > timeline->now)
-    move_to(clock, time, true);
+  if (moves_clock && time - input->is_from_close > timeline->now)
+    move_to(clock, time - input->is_from_close, true);
   engine->stats.events++;
   engine->ticks_since_event = 0;
   transaction_begin(engine, clock, later(time, timeline->now), false);
+  engine->transaction.is_from_close = input->is_from_close;
   if (UNLIKELY(time < timeline->closed_time) && time < timeline->now - clock->options.grace)
     late_announce(clock, input);
   tick_event(engine, input->stream, &input->event);
@@ -142,39 +143,27 @@ static WeirStatus run_input(WeirClock *clock, const Input *input, bool moves_clo
   return error.status;
 }
 
-static void reference_terms(Dict *dict, const Input *input, bool retains) {
-  const Event *event = &input->event;
-  for (size_t i = 0; i <= event->count + event->meta_count; i++) {
-    const Triple *triple =
-        i < event->count + event->meta_count ? &event->triples[i] : &(Triple){.s = event->name};
-    const Term terms[] = {triple->s, triple->p, triple->o};
-    if (retains)
-      terms_retain(terms, COUNT_OF(terms));
-    else
-      terms_release(dict, terms, COUNT_OF(terms));
-  }
-}
-
 /* The copy is one block: the input, its triples, its metadata and its file's name. */
-static void hold(WeirClock *clock, const Input *input) {
+void clock_hold(WeirClock *clock, const Input *input) {
   const Event *event = &input->event;
   size_t count = event->count + event->meta_count, name_size = strlen(input->file) + 1;
   Input *copy = mem_alloc(sizeof *copy + count * sizeof(Triple) + name_size);
   Triple *triples = (Triple *)(copy + 1);
-  for (size_t i = 0; i < count; i++)
-    triples[i] = i < event->count ? event->triples[i] : event->meta[i - event->count];
   *copy = *input;
-  copy->event.triples = triples;
-  copy->event.meta = triples + event->count;
+  copy->event = event_copy(event, triples);
   copy->file = memcpy(triples + count, input->file, name_size);
-  reference_terms(clock->engine->dict, copy, true);
+  event_retain(&copy->event);
   multiset_add(&clock->held, &held_type,
                (const uint64_t[]){(uint64_t)event->time, clock->held_number++, (uintptr_t)copy}, 1);
 }
 
+Input *clock_held_at(const WeirClock *clock, size_t index) {
+  const uint64_t *item = multiset_select(&clock->held, &held_type, (int64_t)index, NULL);
+  return item ? (Input *)(uintptr_t)item[HELD_INPUT] : NULL;
+}
+
 static Input *first_held(const WeirClock *clock) {
-  const uint64_t *first = multiset_select(&clock->held, &held_type, 0, NULL);
-  return first ? (Input *)(uintptr_t)first[HELD_INPUT] : NULL;
+  return clock_held_at(clock, 0);
 }
 
 static void drop_first_held(WeirClock *clock) {
@@ -182,7 +171,7 @@ static void drop_first_held(WeirClock *clock) {
   uint64_t item[HELD_WORDS];
   words_copy(item, multiset_select(&clock->held, &held_type, 0, NULL), HELD_WORDS);
   multiset_add(&clock->held, &held_type, item, -1);
-  reference_terms(clock->engine->dict, input, false);
+  event_release(clock->engine->dict, &input->event);
   mem_free(input);
 }
 
@@ -211,7 +200,7 @@ static WeirStatus take_live(WeirClock *clock, Input *input) {
   }
   if (!clock->options.lateness || event->time <= clock->timeline.now)
     return run_input(clock, input, false);
-  hold(clock, input);
+  clock_hold(clock, input);
   return WEIR_OK;
 }
 
@@ -224,7 +213,7 @@ WeirStatus clock_take(WeirClock *clock, Input *input) {
     event->time = later(clock->latest, clock->timeline.now);
   if (LIKELY(!clock->options.lateness) || clock->latest == WEIR_NO_TIME)
     return run_input(clock, input, true);
-  hold(clock, input);
+  clock_hold(clock, input);
   return release_held(clock, clock->latest - clock->options.lateness);
 }
 
@@ -246,6 +235,14 @@ void weir_clock_advance(WeirClock *clock, WeirTime time) {
   release_held(clock, time);
   if (time >= clock->timeline.now)
     move_to(clock, time, false);
+}
+
+void engine_set_clock_delays(WeirClock *clock, WeirDuration lateness, WeirDuration grace) {
+  clock->options.lateness = within_bounds(lateness);
+  clock->options.grace = clock->options.live ? within_bounds(grace) : 0;
+  if (clock->latest != WEIR_NO_TIME)
+    release_held(clock,
+                 clock->options.lateness ? clock->latest - clock->options.lateness : WEIR_NEVER);
 }
 
 void weir_clock_finish(WeirClock *clock) {

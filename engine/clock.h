@@ -12,6 +12,7 @@ typedef struct {
   Event event;
   const char *file;
   unsigned line;
+  bool is_from_close; /* an archived event that was emitted at one */
 } Input;
 
 WeirClock *clock_add(WeirEngine *engine);
@@ -20,5 +21,11 @@ void clock_free(WeirClock *clock);
 /* Runs the event's transaction, now or, under lateness, when its time has come. Failures go to the
  * engine's notices, and the first one's status is returned. */
 WeirStatus clock_take(WeirClock *clock, Input *input);
+
+/* Keeps a copy until its time has come. */
+void clock_hold(WeirClock *clock, const Input *input);
+
+/* In the order in which they will be taken; NULL past the last. */
+Input *clock_held_at(const WeirClock *clock, size_t index);
 
 #endif

@@ -15,6 +15,9 @@ Store *engine_snapshot(WeirEngine *engine);
 /* The time of a tick with no event: that of the clock that last moved. */
 WeirTime engine_now(const WeirEngine *engine);
 
+/* Changes what the clock was made with, and takes the held events that are then due. */
+void engine_set_clock_delays(WeirClock *clock, WeirDuration lateness, WeirDuration grace);
+
 /* Reads the document of a LOAD. Without one, LOAD is refused. */
 typedef WeirStatus (*Fetch)(void *data, const char *iri, QuadSink sink, void *sink_data,
                             WeirError *error);
@@ -50,5 +53,13 @@ WeirProgram *engine_split_program(WeirEngine *engine, WeirProgram *program, Scri
  * stream has one; NULL removes it. */
 void engine_watch_stream(WeirStream *stream, void (*sink)(void *data, const Event *event),
                          void *data);
+
+/* A second such sink, for an archive. It is told whether the event was emitted at a close. */
+typedef void (*ArchiveSink)(void *data, const Event *event, bool is_from_close);
+void engine_archive_stream(WeirStream *stream, ArchiveSink sink, void *data);
+
+/* Every statement of the engine, for weir_program_count and weir_program_statement alone. It lasts
+ * until the next call, or until a program comes or goes. */
+const WeirProgram *engine_all_statements(WeirEngine *engine);
 
 #endif

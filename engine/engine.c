@@ -5,17 +5,28 @@
 #include "engine/view.h"
 #include "rete/window.h"
 
-WeirEngine *weir_engine_new(const WeirEngineOptions *options) {
+static WeirEngine *engine_new(const WeirEngineOptions *options, Dict *dict, Store *store) {
   WeirEngine *engine = MEM_NEW(WeirEngine);
   if (options)
     engine->options = *options;
-  engine->dict = dict_new();
-  engine->store = store_new(engine->dict);
+  engine->dict = dict;
+  engine->store = store;
   engine->network = network_new(engine->dict, engine->store);
   engine->round.constructed.width = 4;
   engine->last_moved = clock_add(engine);
   views_init(&engine->views);
   return engine;
+}
+
+WeirEngine *weir_engine_new(const WeirEngineOptions *options) {
+  Dict *dict = dict_new();
+  return engine_new(options, dict, store_new(dict));
+}
+
+WeirEngine *engine_new_guest(WeirEngine *host) {
+  WeirEngine *guest = engine_new(&host->options, host->dict, host->store);
+  guest->is_guest = true;
+  return guest;
 }
 
 static void free_scratch(WeirEngine *engine) {
@@ -30,6 +41,7 @@ static void free_scratch(WeirEngine *engine) {
   VEC_FREE(engine->round.emitted);
   rows_free(&engine->round.constructed);
   VEC_FREE(engine->imported);
+  VEC_FREE(engine->all_statements.statements);
 }
 
 void weir_engine_free(WeirEngine *engine) {
@@ -47,8 +59,10 @@ void weir_engine_free(WeirEngine *engine) {
   free_scratch(engine);
   views_free(&engine->views);
   network_free(engine->network);
-  store_free(engine->store);
-  dict_free(engine->dict);
+  if (!engine->is_guest) {
+    store_free(engine->store);
+    dict_free(engine->dict);
+  }
   mem_free(engine);
 }
 

@@ -84,7 +84,8 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
       engine_tell(engine, WEIR_NOTICE_FAILURE, weir_batch_error(batch, i));
       status = weir_batch_error(batch, i)->status;
     } else {
-      Input input = {stream, import_event(stream, batch, item, &wanted), batch->source, item->line};
+      Input input = {stream, import_event(stream, batch, item, &wanted), batch->source, item->line,
+                     false};
       engine->stats.triples += item->count;
       if (item->time == WEIR_NO_TIME)
         count_timeless(stream, &input);

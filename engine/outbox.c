@@ -113,8 +113,13 @@ static void publish(WeirEngine *engine, const HeldReport *held) {
 void outbox_publish(WeirEngine *engine) {
   Outbox *outbox = &engine->transaction.outbox;
   VEC_RESERVE(outbox->terms, 1);
-  VEC_EACH (watched, outbox->events)
-    watched->stream->watch(watched->stream->watch_data, &watched->event);
+  VEC_EACH (watched, outbox->events) {
+    const WeirStream *stream = watched->stream;
+    if (stream->archive)
+      stream->archive(stream->archive_data, &watched->event, engine->transaction.is_from_close);
+    if (stream->watch)
+      stream->watch(stream->watch_data, &watched->event);
+  }
   VEC_EACH (held, outbox->reports)
     publish(engine, held);
   outbox_clear(outbox);

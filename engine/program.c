@@ -64,6 +64,8 @@ static void statement_free(WeirEngine *engine, WeirStatement *statement) {
   streams_count_uses(engine, statement->algebra, -1);
   terms_release(engine->dict, statement->last_rows.items, statement->last_rows.count);
   VEC_FREE(statement->last_rows);
+  VEC_FREE(statement->given_births);
+  compiled_free(&statement->compiled);
   arena_free(&statement->arena);
   mem_free(statement);
 }
@@ -97,7 +99,7 @@ static void name_columns(WeirStatement *statement) {
 }
 
 /* A view has none: what it derived could not be withdrawn once its nodes had stopped. */
-static NodeLimits limits_for(const WeirStatement *statement) {
+NodeLimits statement_limits(const WeirStatement *statement) {
   const RegisterOptions *options = &statement->program->options;
   NodeLimits limits = NODE_UNLIMITED;
   if (statement->algebra->kind == STATEMENT_VIEW)
@@ -114,8 +116,8 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirEr
   VEC_EACH (each, program->statements) {
     WeirStatement *statement = *each;
     CompileOptions options = {engine->options.retain_events, inherited, &program->births,
-                              &statement->arena};
-    engine->network->new_node_limits = limits_for(statement);
+                              &statement->arena, statement->given_births.items};
+    engine->network->new_node_limits = statement_limits(statement);
     WeirStatus status =
         rete_compile(engine->network, statement->algebra, &options, &statement->compiled, error);
     if (status != WEIR_OK)
@@ -131,7 +133,7 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirEr
 WeirStatus program_check_limits(const WeirProgram *program, WeirError *error) {
   VEC_EACH (statement, program->statements) {
     const Statement *algebra = (*statement)->algebra;
-    NodeLimits limits = limits_for(*statement);
+    NodeLimits limits = statement_limits(*statement);
     if ((*statement)->is_broken)
       return script_error(
           algebra->script, algebra->offset, error, WEIR_LIMIT,
@@ -142,13 +144,25 @@ WeirStatus program_check_limits(const WeirProgram *program, WeirError *error) {
   return WEIR_OK;
 }
 
+static void list_births(WeirProgram *program) {
+  program->births.count = 0;
+  VEC_EACH (statement, program->statements)
+    VEC_EACH (birth, (*statement)->compiled.births)
+      VEC_PUSH(program->births, *birth);
+}
+
+const WeirProgram *engine_all_statements(WeirEngine *engine) {
+  engine->all_statements.statements.count = 0;
+  STATEMENTS_EACH (statement, engine)
+    VEC_PUSH(engine->all_statements.statements, *statement);
+  return &engine->all_statements;
+}
+
 WeirProgram *engine_split_program(WeirEngine *engine, WeirProgram *program, Script *script,
                                   const RegisterOptions *options) {
   WeirProgram *part = empty_program(engine, options);
   VEC_REMOVE(program->scripts, script);
   VEC_PUSH(part->scripts, script);
-  VEC_EACH (birth, program->births)
-    VEC_PUSH(part->births, *birth);
   size_t kept = 0;
   VEC_EACH (statement, program->statements) {
     if ((*statement)->algebra->script != script) {
@@ -159,6 +173,8 @@ WeirProgram *engine_split_program(WeirEngine *engine, WeirProgram *program, Scri
     VEC_PUSH(part->statements, *statement);
   }
   program->statements.count = kept;
+  list_births(program);
+  list_births(part);
   return part;
 }
 

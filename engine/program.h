@@ -14,11 +14,23 @@ void program_free(WeirProgram *program);
 /* `inherited` may be NULL. */
 WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirError *error);
 
+NodeLimits statement_limits(const WeirStatement *statement);
 bool statement_writes(const WeirStatement *statement);
 bool program_has_view(const WeirProgram *program);
 
 /* The error for its first statement that has passed a limit, or WEIR_OK. */
 WeirStatus program_check_limits(const WeirProgram *program, WeirError *error);
+
+/* What a registration does in place of the set-up, and of letting all that matches be new. */
+typedef struct {
+  void (*prepare)(WeirProgram *program, void *data);
+  void (*resume)(WeirProgram *program, void *data);
+  void *data;
+} Resumption;
+
+/* Runs the tick that registers it, and frees it if that fails. `resumption` may be NULL. */
+WeirStatus program_register(WeirProgram *program, WeirProgram *replaced,
+                            const Resumption *resumption, WeirError *error);
 
 /* Unregisters the programs that have passed a limit, and says so. */
 void programs_evict_broken(WeirEngine *engine);

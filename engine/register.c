@@ -74,7 +74,8 @@ static void start_statements(WeirProgram *program) {
   }
 }
 
-static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced, WeirError *error) {
+static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced,
+                                   const Resumption *resumption, WeirError *error) {
   WeirEngine *engine = program->engine;
   tick_start(engine, "statements are registered");
   if (replaced)
@@ -82,14 +83,19 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced, 
   WeirStatus status = check_names(program, error);
   if (status == WEIR_OK && program_has_view(program))
     status = views_find_cycles(engine, program, error);
-  if (status == WEIR_OK && !program->options.skip_setup)
+  if (status == WEIR_OK && resumption)
+    resumption->prepare(program, resumption->data);
+  else if (status == WEIR_OK && !program->options.skip_setup)
     status = run_setup(program, error);
   network_pass(engine->network);
   if (status == WEIR_OK)
     status = program_compile(program, replaced ? &replaced->births : NULL, error);
   if (status != WEIR_OK)
     return status;
-  start_statements(program);
+  if (resumption)
+    resumption->resume(program, resumption->data);
+  else
+    start_statements(program);
   tick_settle(engine);
   status = transaction_drain(engine);
   if (status != WEIR_OK && error)
@@ -100,14 +106,13 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced, 
   return program_check_limits(program, error);
 }
 
-WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t count,
-                                   const RegisterOptions *options, WeirProgram *replaced,
-                                   WeirProgram **out, WeirError *error) {
-  WeirProgram *program = program_new(engine, scripts, count, options);
+WeirStatus program_register(WeirProgram *program, WeirProgram *replaced,
+                            const Resumption *resumption, WeirError *error) {
+  WeirEngine *engine = program->engine;
   transaction_begin(engine, engine->last_moved, engine_now(engine), true);
   /* Neither program may be freed under the caller's hands for having passed a limit. */
   engine->defers_eviction = true;
-  WeirStatus status = run_registration(program, replaced, error);
+  WeirStatus status = run_registration(program, replaced, resumption, error);
   if (status == WEIR_OK) {
     program_warn(program);
     transaction_commit(engine);
@@ -121,6 +126,14 @@ WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t 
     streams_rank(engine);
   }
   engine->defers_eviction = false;
+  return status;
+}
+
+WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t count,
+                                   const RegisterOptions *options, WeirProgram *replaced,
+                                   WeirProgram **out, WeirError *error) {
+  WeirProgram *program = program_new(engine, scripts, count, options);
+  WeirStatus status = program_register(program, replaced, NULL, error);
   if (out)
     *out = status == WEIR_OK ? program : NULL;
   return status;

@@ -4,6 +4,7 @@
 
 #include "base/multiset.h"
 #include "engine/embed.h"
+#include "engine/record.h"
 #include "rete/compile.h"
 
 struct WeirClock {
@@ -24,6 +25,8 @@ struct WeirStream {
   bool has_warned_of_time;
   void (*watch)(void *data, const Event *event);
   void *watch_data;
+  ArchiveSink archive;
+  void *archive_data;
   VEC(WeirStream *) fed; /* by the rules that read it; for ranks */
   uint64_t visit;
 };
@@ -35,8 +38,9 @@ struct WeirStatement {
   Arena arena;
   uint64_t number; /* in order of registration */
   const char **columns;
-  bool is_muted;  /* is being replaced, or has passed a limit: its news is discarded */
-  bool is_broken; /* has passed a limit */
+  Births given_births; /* of its blocks, if its windows are to be refilled */
+  bool is_muted;       /* is being replaced, or has passed a limit: its news is discarded */
+  bool is_broken;      /* has passed a limit */
 
   uint64_t reports, added, removed, firings, passed_over;
   WeirTime last_time;  /* reported */
@@ -109,8 +113,6 @@ typedef struct {
   Outbox outbox;
 } Transaction;
 
-typedef VEC(Quad) Quads;
-
 /* What the rules of one round do. */
 typedef struct {
   Quads deletes, inserts;
@@ -143,6 +145,8 @@ struct WeirEngine {
   size_t time_windows_on_every_stream;
   size_t broken_seen; /* the broken nodes whose statements have been muted */
   bool defers_eviction;
+  bool is_guest; /* its dictionary and store are another engine's */
+  WeirProgram all_statements;
 
   uint64_t statement_number, blank_scope;
   uint64_t ticks_since_event;
@@ -154,6 +158,9 @@ struct WeirEngine {
   Views views;
   VEC(Triple) imported; /* the present input event's */
 };
+
+/* The guest changes the host's store behind the back of the host's network. */
+WeirEngine *engine_new_guest(WeirEngine *host);
 
 PRINTF_LIKE(3, 4)
 void engine_notify(WeirEngine *engine, WeirNoticeKind kind, const char *format, ...);

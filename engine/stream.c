@@ -27,7 +27,7 @@ void stream_set_clock(WeirStream *stream, WeirClock *clock) {
 
 bool stream_needs_whole_events(const WeirStream *stream) {
   const WeirEngineOptions *options = &stream->engine->options;
-  return options->retain_events || options->trace || stream->watch;
+  return options->retain_events || options->trace || stream->watch || stream->archive;
 }
 
 bool stream_needs_names(const WeirStream *stream) {
@@ -62,6 +62,11 @@ void engine_watch_stream(WeirStream *stream, void (*sink)(void *data, const Even
                          void *data) {
   stream->watch = sink;
   stream->watch_data = data;
+}
+
+void engine_archive_stream(WeirStream *stream, ArchiveSink sink, void *data) {
+  stream->archive = sink;
+  stream->archive_data = data;
 }
 
 typedef struct {

@@ -95,7 +95,7 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
   start(engine);
   if (UNLIKELY(engine->options.trace))
     trace_tick(engine, "the event", event);
-  if (UNLIKELY(stream->watch != NULL))
+  if (UNLIKELY(stream->watch || stream->archive))
     outbox_add_event(engine, stream, event);
   if (network_wake(network, stream->channel, event, transaction->is_from_close))
     forget_losses(network);

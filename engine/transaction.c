@@ -5,6 +5,7 @@
 #include "engine/outbox.h"
 #include "engine/program.h"
 #include "engine/tick.h"
+#include "rete/kept.h"
 
 enum { TRANSACTIONS_PER_SWEEP = 64, QUEUE_KEPT = 1 << 16 };
 
@@ -38,6 +39,8 @@ static void clean_up(WeirEngine *engine) {
     programs_evict_broken(engine);
   if (++engine->unswept == TRANSACTIONS_PER_SWEEP) {
     engine->unswept = 0;
+    if (engine->network->claims_until_sweep < 0)
+      network_sweep_claims(engine->network);
     dict_sweep(engine->dict);
   }
 }
@@ -52,11 +55,7 @@ void transaction_commit(WeirEngine *engine) {
 void transaction_roll_back(WeirEngine *engine) {
   Network *network = engine->network;
   network_undo(network);
-  for (int kind = 0; kind < READER_KINDS; kind++) {
-    VEC_EACH (outlet, network->ready[kind])
-      outlet_discard((Outlet *)*outlet);
-    network->ready[kind].count = 0;
-  }
+  network_discard_news(network);
   engine->round.deletes.count = engine->round.inserts.count = engine->round.emitted.count = 0;
   engine->views.suspects.count = engine->views.candidates.count = 0;
   engine->stats.rolled_back += engine->transaction.status == WEIR_ROLLED_BACK;

@@ -170,3 +170,28 @@ void views_update(WeirEngine *engine) {
     network_pass(engine->network);
   }
 }
+
+void views_list_asserted(const WeirEngine *engine, Quads *out) {
+  const Table *supports = &engine->views.supports;
+  TABLE_EACH (id, supports) {
+    const Term *key = table_key(supports, id);
+    if (((const Support *)table_payload(supports, id))->is_asserted)
+      VEC_PUSH(*out, (Quad){key[0], key[1], key[2], key[3]});
+  }
+}
+
+void views_recount(WeirEngine *engine, const Quads *asserted) {
+  Views *views = &engine->views;
+  STATEMENTS_EACH (statement, engine) {
+    uint64_t firings = (*statement)->firings;
+    if ((*statement)->algebra->kind == STATEMENT_VIEW)
+      view_count_all(engine, *statement, 1);
+    (*statement)->firings = firings;
+  }
+  TABLE_EACH (id, &views->supports)
+    ((Support *)table_payload(&views->supports, id))->is_asserted = false;
+  VEC_EACH (quad, *asserted)
+    views_assert(engine, quad);
+  network_discard_news(engine->network);
+  views_update(engine);
+}

@@ -19,6 +19,13 @@ void views_update(WeirEngine *engine);
 /* Adds (+1) or takes away (-1) all that the view now derives. The views are up to date. */
 void view_count_all(WeirEngine *engine, WeirStatement *view, int64_t sign);
 
+/* Appends the derived quads that are asserted too. */
+void views_list_asserted(const WeirEngine *engine, Quads *out);
+
+/* Counts every derivation afresh, for a store that holds the derived quads already. Of those,
+ * exactly these are asserted too. It discards the news of all outlets first. */
+void views_recount(WeirEngine *engine, const Quads *asserted);
+
 /* Marks the views that are recursive, among those that are not muted. Refuses recursion through
  * negation or an aggregate, blaming a view of `added`. */
 WeirStatus views_find_cycles(WeirEngine *engine, const WeirProgram *added, WeirError *error);

@@ -2,7 +2,7 @@
 #ifndef WEIR_RDF_EVENT_H
 #define WEIR_RDF_EVENT_H
 
-#include "rdf/term.h"
+#include "rdf/dict.h"
 #include "weir/status.h"
 
 /* The arrays are borrowed. */
@@ -14,5 +14,12 @@ typedef struct {
   const Triple *meta; /* default-graph triples about its name */
   size_t meta_count;
 } Event;
+
+/* The copy's arrays lie in `room`, which takes `count + meta_count` triples. */
+Event event_copy(const Event *event, Triple *room);
+
+/* All its terms but the stream's IRI, which lasts as long as the stream. */
+void event_retain(const Event *event);
+void event_release(Dict *dict, const Event *event);
 
 #endif

@@ -3,14 +3,9 @@
 #define WEIR_RETE_COMPILE_H
 
 #include "rete/outlet.h"
+#include "rete/window.h"
 
 enum { STANDING_PATTERNS_MAX = 1000 }; /* operators and triple patterns of one statement */
-
-/* When a window started, as the number of events that its channel had seen. The signature covers
- * the stream, the window and the patterns inside it. */
-typedef struct {
-  uint64_t signature, events;
-} Birth;
 
 typedef VEC(Birth) Births;
 
@@ -19,6 +14,7 @@ typedef struct {
   const Births *inherited; /* of the statements that this one replaces; may be NULL */
   Births *births;          /* receives its own */
   Arena *arena;            /* for the arrays of the result */
+  const Birth *given;      /* one for each block, in place of the present; may be NULL */
 } CompileOptions;
 
 /* What the statement's STREAM blocks make of it. */
@@ -27,8 +23,16 @@ typedef struct {
   bool is_stepped, has_window;
 } Streaming;
 
+/* A stepped window that was planned for a block. The plan may have done without it in the end. */
+typedef struct {
+  size_t block;
+  Digest digest;
+} SteppedWindow;
+
 typedef struct {
   Outlet *outlet;
+  Births births; /* of its blocks, in the order of statement_each_source */
+  VEC(SteppedWindow) stepped;
   Streaming streaming;
   WeirMode mode;
   const Var *vars; /* of the outlet's columns */
@@ -42,6 +46,9 @@ typedef struct {
 /* The network is at rest, and the statement outlives the outlet. On failure nothing is left. */
 WeirStatus rete_compile(Network *network, const Statement *statement, const CompileOptions *options,
                         Compiled *out, WeirError *error);
+
+/* Frees what does not lie in the arena or the network. */
+void compiled_free(Compiled *compiled);
 
 /* Calls `visit` for each STREAM block, and for each FROM STREAM with a NULL pattern. */
 typedef void (*SourceVisit)(void *data, const StreamSource *source, const Op *pattern);

@@ -4,20 +4,29 @@
 #include "base/sort.h"
 #include "rete/network.h"
 
-bool network_wake(Network *network, Channel *channel, const Event *event, bool is_from_close) {
+ALWAYS_INLINE void present(Network *network, Channel *channel, const Event *event,
+                           bool is_from_close) {
   network->event = event;
   network->channel = channel;
   network->event_is_from_close = is_from_close;
-  network->event_serial++;
   network->sorted_triples[0].count = network->sorted_triples[1].count = 0;
+  network->woken.count = 0;
+  channel_find(channel, event, &network->woken);
+  if (network->every_stream.listeners)
+    channel_find(&network->every_stream, event, &network->woken);
+}
+
+void network_present(Network *network, Channel *channel, const Event *event, bool is_from_close) {
+  present(network, channel, event, is_from_close);
+}
+
+bool network_wake(Network *network, Channel *channel, const Event *event, bool is_from_close) {
+  network->event_serial++;
   channel->events++;
   network->every_stream.events++;
+  present(network, channel, event, is_from_close);
 
   Targets *woken = &network->woken;
-  woken->count = 0;
-  channel_find(channel, event, woken);
-  if (network->every_stream.listeners)
-    channel_find(&network->every_stream, event, woken);
   size_t kept = 0;
   bool made_room = false;
   VEC_EACH (target, *woken) {

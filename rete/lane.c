@@ -1,5 +1,5 @@
 /* Changes to the two queues of a lane, and how each is taken back. */
-#include "rete/window.h"
+#include "rete/kept.h"
 
 /* The logged words: which queue, an index or a stamp, and for a dropped row its terms. */
 enum { WORD_IS_LIVE, WORD_PLACE, WORD_ROW };
@@ -77,6 +77,7 @@ static void free_ring(Dict *dict, Ring *ring) {
 
 void lane_free(Lane *lane) {
   timer_set(&lane->timer, WEIR_NEVER);
+  lane_drop_claims(lane);
   free_ring(lane->window->node.network->dict, &lane->live);
   free_ring(lane->window->node.network->dict, &lane->pending);
   mem_free(lane);

@@ -27,6 +27,8 @@ typedef enum { READER_VIEW, READER_RULE, READER_QUERY, READER_KINDS } ReaderKind
 
 enum { QUAD_SHAPES = 16 };
 
+typedef struct KeptEvent KeptEvent;
+
 struct Network {
   Dict *dict;
   Store *store;
@@ -50,6 +52,12 @@ struct Network {
   VEC(Channel *) channels;
   Table channel_of; /* from a stream's IRI */
   Channel every_stream;
+
+  /* See kept.h. */
+  bool keeps_events;
+  int64_t claims_until_sweep;
+  KeptEvent *kept; /* borrowed: the event with the serial number `kept_serial` */
+  uint64_t kept_serial;
 
   /* The present tick. */
   WeirTime now;
@@ -104,6 +112,9 @@ uint64_t network_draw(Network *network, uint64_t salt, uint64_t content);
 bool network_wake(Network *network, Channel *channel, const Event *event, bool is_from_close);
 void network_enter(Network *network);
 void network_leave(Network *network);
+
+/* The part of network_wake that counts nothing and calls nobody. `woken` may hold repeats. */
+void network_present(Network *network, Channel *channel, const Event *event, bool is_from_close);
 
 /* A run of the event's triples that has all those with this subject or, if that is 0, this object.
  * Triples with equal subjects or objects keep the order in which they were written. */

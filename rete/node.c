@@ -85,6 +85,13 @@ static void prime(Node *node) {
   mem_free(contents);
 }
 
+void node_raise_limits(Node *node, NodeLimits limits) {
+  if (node->limits.work < limits.work)
+    node->limits.work = limits.work;
+  if (node->limits.held < limits.held)
+    node->limits.held = limits.held;
+}
+
 Node *node_add(Node *node) {
   Network *network = node->network;
   assert(!network->dirty_count);
@@ -94,10 +101,7 @@ Node *node_add(Node *node) {
   Node **known = table_payload(&network->nodes, table_insert(&network->nodes, key, &created));
   if (!created) {
     Node *equal = *known;
-    if (equal->limits.work < node->limits.work)
-      equal->limits.work = node->limits.work;
-    if (equal->limits.held < node->limits.held)
-      equal->limits.held = node->limits.held;
+    node_raise_limits(equal, node->limits);
     destroy(node);
     return equal;
   }

@@ -98,6 +98,9 @@ static inline int64_t node_budget(const Node *node) {
   return node->limits.work;
 }
 
+/* A shared node has the widest limits of those who use it. */
+void node_raise_limits(Node *node, NodeLimits limits);
+
 void node_break(Node *node);
 void node_check_limits(Node *node);
 

@@ -51,7 +51,19 @@ Node *closure_new(Source edges, Source seeds, bool reflexive, bool echoes);
 
 /* Adds the STAMP_WIDTH columns of a stamp to each copy of each row, and keeps them while the row
  * lasts. Never shared. A `salt` of 0 makes stamps with a time alone. */
-Node *stamp_new(Source source, uint64_t salt);
+typedef struct {
+  size_t offset;   /* of the expression, in its script */
+  const Var *vars; /* of the source's columns */
+} StampPlace;
+
+Node *stamp_new(Source source, uint64_t salt, StampPlace place);
+const StampPlace *stamp_place(const Node *node);
+
+/* From a row and the number of its copy, to the stamp. */
+const Table *stamp_table(const Node *node);
+
+/* Gives an entry of that table another stamp, in the next pass. It is not logged. */
+void stamp_replace(Node *node, uint32_t id, const Term *stamp);
 
 /* If the node is a stamp node, its rows all get new stamps in the next pass. */
 bool node_is_stamp(const Node *node);

@@ -138,3 +138,11 @@ void outlet_restart(Outlet *outlet, const Timeline *timeline) {
       !outlet->kind.is_whole)
     bag_clear(&outlet->kept);
 }
+
+void network_discard_news(Network *network) {
+  for (int kind = 0; kind < READER_KINDS; kind++) {
+    VEC_EACH (outlet, network->ready[kind])
+      outlet_discard((Outlet *)*outlet);
+    network->ready[kind].count = 0;
+  }
+}

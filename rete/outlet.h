@@ -46,6 +46,9 @@ static inline void outlet_discard(Outlet *outlet) {
   rows_clear(&outlet->news);
 }
 
+/* Of every outlet. */
+void network_discard_news(Network *network);
+
 /* Forgets the rows that have been lost since the last reading, so that they are new if they come
  * back. */
 void outlet_forget_losses(Outlet *outlet);

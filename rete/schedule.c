@@ -90,18 +90,35 @@ static Alarm *find_alarm(const Schedule *self, const Timeline *timeline) {
   return NULL;
 }
 
+static Alarm *alarm_on(Schedule *self, Timeline *timeline) {
+  Alarm *alarm = find_alarm(self, timeline);
+  if (alarm)
+    return alarm;
+  alarm = MEM_NEW(Alarm);
+  alarm->schedule = self;
+  alarm->timer = (Timer){fire, timeline, TIMER_CLOSE, &self->outlet->rank, .is_reading = true};
+  VEC_PUSH(self->alarms, alarm);
+  return alarm;
+}
+
+bool schedule_get_alarm(const Node *node, const Timeline *timeline, AlarmState *out) {
+  const Alarm *alarm = find_alarm((const Schedule *)node, timeline);
+  if (alarm)
+    *out = (AlarmState){alarm->was_holding != 0, timer_due(&alarm->timer)};
+  return alarm != NULL;
+}
+
+void schedule_set_alarm(Node *node, Timeline *timeline, AlarmState state) {
+  Alarm *alarm = alarm_on((Schedule *)node, timeline);
+  alarm->was_holding = state.was_holding;
+  timer_set(&alarm->timer, state.due);
+}
+
 void schedule_arm(Node *node) {
   Schedule *self = (Schedule *)node;
   find_lanes(self, NULL);
-  VEC_EACH (lane, self->lanes) {
-    Timeline *timeline = (*lane)->channel->timeline;
-    if (find_alarm(self, timeline))
-      continue;
-    Alarm *alarm = MEM_NEW(Alarm);
-    alarm->schedule = self;
-    alarm->timer = (Timer){fire, timeline, TIMER_CLOSE, &self->outlet->rank, .is_reading = true};
-    VEC_PUSH(self->alarms, alarm);
-  }
+  VEC_EACH (lane, self->lanes)
+    alarm_on(self, (*lane)->channel->timeline);
   /* One that is set may be waiting for its turn among the closes of this very instant. */
   VEC_EACH (alarm, self->alarms)
     if (timer_due(&(*alarm)->timer) > (*alarm)->timer.timeline->closed_time)

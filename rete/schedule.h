@@ -14,4 +14,14 @@ bool schedule_reset(Node *node, const Timeline *timeline);
 /* Sets its timers from what its windows hold. */
 void schedule_arm(Node *node);
 
+/* Where its closes on one timeline stand. */
+typedef struct {
+  bool was_holding;
+  WeirTime due;
+} AlarmState;
+
+/* False if it has had no close there. */
+bool schedule_get_alarm(const Node *node, const Timeline *timeline, AlarmState *out);
+void schedule_set_alarm(Node *node, Timeline *timeline, AlarmState state);
+
 #endif

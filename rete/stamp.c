@@ -12,6 +12,7 @@ typedef struct {
   Node node;
   Columns columns;
   uint64_t salt;
+  StampPlace place;
   bool renews;
   Bag copies;   /* of each row */
   Table stamps; /* from a row and the number of a copy */
@@ -105,13 +106,16 @@ static void prime(Node *node) {
   take_input((Stamp *)node, false);
 }
 
+static void emit_entry(const Stamp *self, uint32_t id, int64_t weight, Rows *out) {
+  Term *row = rows_add(out, weight);
+  words_copy(row, table_key(&self->stamps, id), self->columns.count);
+  words_copy(row + self->columns.count, table_payload(&self->stamps, id), STAMP_WIDTH);
+}
+
 static void contents(Node *node, Rows *out) {
   const Stamp *self = (Stamp *)node;
-  TABLE_EACH (id, &self->stamps) {
-    Term *row = rows_add(out, 1);
-    words_copy(row, table_key(&self->stamps, id), self->columns.count);
-    words_copy(row + self->columns.count, table_payload(&self->stamps, id), STAMP_WIDTH);
-  }
+  TABLE_EACH (id, &self->stamps)
+    emit_entry(self, id, 1, out);
 }
 
 static size_t size(const Node *node) {
@@ -127,7 +131,7 @@ static void release(Node *node) {
 
 static const NodeType stamp_type = {"stamp", run, contents, prime, size, release};
 
-Node *stamp_new(Source source, uint64_t salt) {
+Node *stamp_new(Source source, uint64_t salt, StampPlace place) {
   Network *network = source.node->network;
   size_t width = source.columns.count;
   Stamp *self = node_new(network, &stamp_type, sizeof *self, width + STAMP_WIDTH);
@@ -136,6 +140,8 @@ Node *stamp_new(Source source, uint64_t salt) {
   node_make_private(&self->node);
   self->columns = node_keep_columns(&self->node, source.columns);
   self->salt = salt;
+  self->place =
+      (StampPlace){place.offset, arena_copy(&self->node.arena, place.vars, width * sizeof(Var))};
   self->changes.width = width;
   bag_init(&self->copies, network->dict, width);
   table_init(&self->stamps, width + 1, STAMP_WIDTH * sizeof(Term));
@@ -148,5 +154,21 @@ bool node_is_stamp(const Node *node) {
 
 void stamp_renew(Node *node) {
   ((Stamp *)node)->renews = true;
+  node_touch(node);
+}
+
+const StampPlace *stamp_place(const Node *node) {
+  return &((const Stamp *)node)->place;
+}
+
+const Table *stamp_table(const Node *node) {
+  return &((const Stamp *)node)->stamps;
+}
+
+void stamp_replace(Node *node, uint32_t id, const Term *stamp) {
+  Stamp *self = (Stamp *)node;
+  emit_entry(self, id, -1, &node->out);
+  words_copy(table_payload(&self->stamps, id), stamp, STAMP_WIDTH);
+  emit_entry(self, id, 1, &node->out);
   node_touch(node);
 }

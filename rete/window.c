@@ -1,6 +1,7 @@
 #include "rete/window.h"
 
 #include "rdf/calendar.h"
+#include "rete/kept.h"
 
 static bool only_tells_of_closes(const WindowNode *self) {
   return !self->star.arms && !self->match.first;
@@ -24,10 +25,17 @@ static const Rows *match_event(WindowNode *self) {
   return rows;
 }
 
+static inline void claim_event(Lane *lane, int64_t stamp) {
+  if (UNLIKELY(lane->window->node.network->keeps_events) && lane->window->spec.kind != WINDOW_NONE)
+    lane_claim_event(lane, stamp);
+}
+
 static void add_matches(Lane *lane, Ring *ring, int64_t stamp) {
   const Rows *rows = match_event(lane->window);
   ROWS_EACH (row, rows)
     lane_add(lane, ring, stamp, row);
+  if (rows->count)
+    claim_event(lane, stamp);
 }
 
 static void slide(Timer *timer, WeirTime now) {
@@ -99,6 +107,7 @@ static void note_presence(Lane *lane, WeirTime stamp, WeirTime enters, WeirTime 
       return;
   }
   lane_add(lane, pending, stamp, &(Term){0});
+  claim_event(lane, stamp);
   wake_consumers(lane->window);
 }
 
@@ -118,7 +127,7 @@ static void enter_stepped(Lane *lane, WeirTime time) {
     timer_set(&lane->timer, enters);
 }
 
-static bool event_counts(WindowNode *self) {
+bool window_counts_event(WindowNode *self) {
   Network *network = self->node.network;
   if (self->gated_event != network->event_serial) {
     Run run = run_start(&self->node, NULL);
@@ -132,13 +141,14 @@ static bool event_counts(WindowNode *self) {
 static void count_one(Lane *lane) {
   const Window *spec = &lane->window->spec;
   undo_set(&lane->window->node.network->undo, &lane->counted, lane->counted + 1);
+  claim_event(lane, lane->counted);
   if (!spec->step)
     lane_drop_before(lane, &lane->live, lane->counted - spec->size + 1);
 }
 
 static void enter_counted(Lane *lane) {
   WindowNode *self = lane->window;
-  if (!event_counts(self))
+  if (!window_counts_event(self))
     return;
   count_one(lane);
   add_matches(lane, self->spec.step ? &lane->pending : &lane->live, lane->counted);
@@ -187,7 +197,7 @@ static Lane *lane_of_event(WindowNode *self) {
 static bool make_room(Listener *listener) {
   WindowNode *self = listener->owner;
   Lane *lane = lane_of_event(self);
-  if (self->node.is_broken || !lane->live.count || !event_counts(self))
+  if (self->node.is_broken || !lane->live.count || !window_counts_event(self))
     return false;
   leave(lane);
   return true;
@@ -252,6 +262,7 @@ void window_reset(WindowNode *window, const Timeline *timeline) {
     if (lane->channel->timeline != timeline)
       continue;
     lane_move(lane, INT64_MAX, INT64_MAX);
+    lane_drop_claims(lane);
     lane->counted = 0;
     timer_set(&lane->timer, WEIR_NEVER);
   }
@@ -290,7 +301,7 @@ static void release(Node *node) {
 
 static const NodeType window_type = {"window", NULL, contents, prime, size, release};
 
-WindowNode *window_new(Network *network, Channel *channel, const Window *spec, uint64_t birth,
+WindowNode *window_new(Network *network, Channel *channel, const Window *spec, Birth birth,
                        bool expires_early) {
   WindowNode *self = node_new(network, &window_type, sizeof *self, 0);
   self->spec = *spec;
@@ -298,6 +309,7 @@ WindowNode *window_new(Network *network, Channel *channel, const Window *spec, u
   if (spec->kind == WINDOW_NOW)
     self->spec.size = 1;
   self->channel = channel;
+  self->birth = birth;
   self->expires_early = expires_early && spec->kind == WINDOW_RANGE && !spec->step;
   self->listener = (Listener){spec->kind == WINDOW_NOW ? make_room : NULL, enter, .owner = self};
   node_keep_term(&self->node, channel->stream);
@@ -305,7 +317,9 @@ WindowNode *window_new(Network *network, Channel *channel, const Window *spec, u
                             spec->from, spec->to,   self->expires_early};
   for (size_t i = 0; i < COUNT_OF(traits); i++)
     node_note(&self->node, (uint64_t)traits[i]);
-  node_note(&self->node, spec->kind == WINDOW_NONE ? 0 : birth);
+  node_note(&self->node, spec->kind == WINDOW_NONE ? 0 : birth.events);
+  if (birth.past && spec->kind != WINDOW_NONE)
+    node_note(&self->node, birth.past);
   return self;
 }
 

@@ -11,6 +11,18 @@
 
 typedef struct WindowNode WindowNode;
 
+/* When a window started, as the number of events that its channel had seen. The signature covers
+ * the stream, the window and the patterns inside it. */
+typedef struct {
+  uint64_t signature, events;
+  uint64_t past; /* if not 0, it was also given earlier events, which bear this number */
+} Birth;
+
+typedef struct {
+  int64_t stamp;
+  KeptEvent *event;
+} Claim;
+
 /* A row's stamp is its event's time or, in a count window, its number. Rows retain their terms. */
 typedef struct {
   Timer timer;
@@ -20,6 +32,7 @@ typedef struct {
   Ring pending; /* of a stepped window: waiting for a close */
   int64_t counted;
   uint64_t counted_event; /* the serial number of the last */
+  VEC(Claim) claims;      /* see kept.h */
 } Lane;
 
 /* The planner fills in the listener's triggers and needs, and one way of matching: `star`, `match`,
@@ -29,6 +42,7 @@ struct WindowNode {
   Listener listener;
   Window spec; /* its keys are not read. WINDOW_NONE holds the event of a tick */
   Channel *channel;
+  Birth birth;
   bool expires_early;
   StarShape star;
   Chain match;
@@ -43,9 +57,8 @@ struct WindowNode {
   bool event_counts;
 };
 
-/* Windows are shared only if they have the same `birth`: the number of events that their channel
- * had seen when they started. */
-WindowNode *window_new(Network *network, Channel *channel, const Window *spec, uint64_t birth,
+/* Windows are shared only if they have the same birth. */
+WindowNode *window_new(Network *network, Channel *channel, const Window *spec, Birth birth,
                        bool expires_early);
 
 /* NULL if the node is of another kind. */
@@ -57,6 +70,9 @@ Lane *window_lane(WindowNode *window, Channel *channel, const Term *key);
 static inline Lane *window_lane_at(const WindowNode *window, uint32_t id) {
   return *(Lane **)table_payload(&window->lanes, id);
 }
+
+/* Whether the present event takes a place in a window of the last so many. */
+bool window_counts_event(WindowNode *self);
 
 /* Empties the lanes of the streams on this timeline. */
 void window_reset(WindowNode *window, const Timeline *timeline);

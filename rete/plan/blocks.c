@@ -89,13 +89,18 @@ static uint64_t signature_of(const StreamSource *source, const Op *pattern) {
 static void add_block(void *data, const StreamSource *source, const Op *pattern) {
   Planner *planner = data;
   Channel *channel = network_channel(planner->network, source->stream.term);
-  Birth birth = {signature_of(source, pattern), channel->events};
+  Birth birth = {signature_of(source, pattern), channel->events, 0};
   const Births *inherited = planner->options->inherited;
   for (size_t i = 0; inherited && i < inherited->count; i++)
     if (inherited->items[i].signature == birth.signature)
       birth = inherited->items[i];
+  const Birth *given = planner->options->given;
+  if (given)
+    birth = (Birth){birth.signature, given[planner->blocks.count].events,
+                    given[planner->blocks.count].past};
   VEC_PUSH(*planner->options->births, birth);
-  Block block = {source, pattern, channel, birth.events};
+  VEC_PUSH(planner->compiled->births, birth);
+  Block block = {source, pattern, channel, birth, planner->blocks.count};
   VEC_PUSH(planner->blocks, arena_copy(&planner->arena, &block, sizeof block));
   planner->streaming.is_per_event |= source->window.kind == WINDOW_NONE;
   planner->streaming.has_window |= source->window.kind != WINDOW_NONE;

@@ -177,6 +177,7 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
   Planner planner = {.network = network,
                      .statement = statement,
                      .options = options,
+                     .compiled = out,
                      .echoes = statement->kind == STATEMENT_VIEW,
                      .salt = hash_bytes(statement->name, strlen(statement->name), 0) | 1,
                      .next_var = (Var)statement->variable_count,
@@ -199,4 +200,9 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
   VEC_FREE(planner.blocks);
   arena_free(&planner.arena);
   return planner.status;
+}
+
+void compiled_free(Compiled *compiled) {
+  VEC_FREE(compiled->births);
+  VEC_FREE(compiled->stepped);
 }

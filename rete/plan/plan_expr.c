@@ -14,9 +14,14 @@ static Plan finish_map(Builder *builder, Scope scope) {
   return (Plan){node_add(builder->node), columns};
 }
 
-static Plan add_stamp(Planner *planner, Plan plan, unsigned flags, Var stamp[STAMP_WIDTH]) {
+static Plan add_stamp(Planner *planner, Plan plan, unsigned flags, size_t offset,
+                      Var stamp[STAMP_WIDTH]) {
   plan.scope = scope_sorted(planner, plan.scope);
-  Node *node = stamp_new(plan_source(planner, plan), flags & BUILTIN_RANDOM ? planner->salt : 0);
+  Var *vars = ARENA_ARRAY(&planner->arena, Var, plan.scope.count);
+  for (size_t i = 0; i < plan.scope.count; i++)
+    vars[i] = plan.scope.items[i].var;
+  Node *node = stamp_new(plan_source(planner, plan), flags & BUILTIN_RANDOM ? planner->salt : 0,
+                         (StampPlace){offset, vars});
   Scope scope = scope_packed(planner, plan.scope, 0);
   for (uint32_t i = 0; i < STAMP_WIDTH; i++) {
     stamp[i] = planner_new_var(planner);
@@ -65,7 +70,7 @@ Plan plan_filter(Planner *planner, Plan plan, const Expr *expr, const Site *site
   Var stamp[STAMP_WIDTH] = {0};
   unsigned flags = expr_flags(expr);
   if (flags & BUILTIN_VOLATILE)
-    plan = add_stamp(planner, plan, flags, stamp);
+    plan = add_stamp(planner, plan, flags, expr->offset, stamp);
   return map_expr(planner, plan, expr, VAR_NONE, site, stamp, needed);
 }
 
@@ -91,7 +96,7 @@ Plan plan_extend(Planner *planner, const Op *op, Context context, VarSet needed)
   Plan plan = plan_pattern(planner, input, context,
                            is_stamped ? varset_union(needed, op_bindings(input).possible) : needed);
   if (is_stamped)
-    plan = add_stamp(planner, plan, flags, stamp);
+    plan = add_stamp(planner, plan, flags, op->offset, stamp);
   while (extensions.count) {
     Extension next = VEC_POP(extensions);
     if (is_stamped && extensions.count)

@@ -61,7 +61,10 @@ Node *plan_add_window(Planner *planner, WindowNode *window, const Block *block, 
                   counts_events ? block->pattern : pattern, true);
   label_node(&window->node, "%s %s", text_of_source(planner, block->source),
              pattern ? text_of_op(planner, pattern) : "closes");
-  return node_add(&window->node);
+  Node *added = node_add(&window->node);
+  if (block->source->window.step)
+    VEC_PUSH(planner->compiled->stepped, (SteppedWindow){block->number, added->digest});
+  return added;
 }
 
 Plan plan_window(Planner *planner, const Block *block, const Op *pattern, Var stream, Var serial) {

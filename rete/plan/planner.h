@@ -34,7 +34,8 @@ typedef struct {
   const StreamSource *source;
   const Op *pattern; /* decides which events count, in a count window. May be NULL */
   Channel *channel;
-  uint64_t birth;
+  Birth birth;
+  size_t number; /* within its statement */
 } Block;
 
 /* Where triple patterns look. Where it is one of many, a key variable says which. */
@@ -68,6 +69,7 @@ typedef struct {
   Network *network;
   const Statement *statement;
   const CompileOptions *options;
+  Compiled *compiled;
   Arena arena;
   Streaming streaming;
   bool echoes;   /* for a view, which a later one may make recursive: see distinct_new */
