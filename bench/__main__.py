@@ -29,8 +29,8 @@ def machine(options: Options) -> str:
     compiler = run([*setting(BUILD / "Makefile", r"^CC = (.*)").split(), "--version"]).output
     return (
         f"{processor}, {len(os.sched_getaffinity(0))} cores; {compiler.decode().splitlines()[0]}, "
-        f"`{flags}`.\nEach figure is the median of {options.repeats} runs, with the least and the "
-        "greatest in brackets.\n"
+        f"`{flags}`.\nRuns of each trial: {options.repeats}. A figure is their median, with the "
+        "least and the greatest in brackets.\n"
     )
 
 

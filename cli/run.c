@@ -152,10 +152,11 @@ static bool prepare(Run *run) {
 }
 
 static void feed_slice(Run *run, const Slice *slice) {
-  WeirStream *stream = run->settings->feeds.items[slice->input].stream;
+  Feed *feed = &run->settings->feeds.items[slice->input];
+  feed->has_items = true;
   size_t step = run->settings->strict ? 1 : slice->count;
   for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step)
-    weir_stream_feed(stream, run->clock, slice->batch, slice->first + done, step);
+    weir_stream_feed(feed->stream, run->clock, slice->batch, slice->first + done, step);
 }
 
 static void feed_parcel(Run *run, const Parcel *parcel) {
@@ -215,6 +216,10 @@ static void end_input(Run *run) {
       weir_clock_advance(run->clock, settings->until);
   }
   weir_clock_finish(run->clock);
+  VEC_EACH (feed, settings->feeds)
+    if (!feed->has_items)
+      caution("no event came from %s",
+              strcmp(feed->file.path, "-") == 0 ? "standard input" : feed->file.path);
 }
 
 static void process(Run *run) {

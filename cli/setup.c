@@ -80,12 +80,23 @@ static bool read_file_or_set(const char *argument, WeirSource *source) {
   return is_read;
 }
 
+/* A set is given again to run with other parameters. Without any, the repeat is a mistake, which
+ * the engine refuses. */
+static unsigned copy_number(const Sources *earlier, const WeirSource *source) {
+  unsigned copy = 1;
+  VEC_EACH (other, *earlier)
+    copy += strcmp(other->file, source->file) == 0 &&
+            (other->parameter_count || source->parameter_count);
+  return copy;
+}
+
 bool setup_read_statements(const Setup *setup, Sources *sources) {
   VEC_EACH (statement, setup->statements) {
     WeirSource source = {.parameters = statement->parameters.items,
                          .parameter_count = statement->parameters.count};
     if (!read_file_or_set(statement->argument, &source))
       return false;
+    source.copy = copy_number(sources, &source);
     VEC_PUSH(*sources, source);
   }
   return true;

@@ -8,6 +8,7 @@
 typedef struct {
   NamedFile file;     /* a bare file has no IRI */
   WeirStream *stream; /* set by wiring_connect */
+  bool has_items;     /* it has given an event or an error */
 } Feed;
 
 /* In command-line order. */

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include "rdf/chars.h"
+#include "rdf/number.h"
 #include "sparql/print.h"
 
 enum { HELD_ROWS = 1000, HELD_BYTES = 1 << 20, WIDTH_MAX = 80, GAP = 2 };
@@ -34,7 +35,12 @@ void results_table_term(Buffer *out, Term term, const Script *script) {
   if (term_kind(term) == WEIR_UNBOUND)
     return;
   size_t at = out->length;
-  print_term(out, term, &(PrintStyle){.script = script});
+  Number number;
+  /* People read a number by its value, whichever numeric datatype it has. */
+  if (term_number(term, &number))
+    results_csv_term(out, term);
+  else
+    print_term(out, term, &(PrintStyle){.script = script});
   while (at < out->length && out->bytes[at] >= ' ' && out->bytes[at] < 0x7f)
     at++;
   if (at == out->length)

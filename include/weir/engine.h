@@ -83,6 +83,7 @@ typedef struct {
   WeirMode mode; /* overrides the mode of each query in the text */
   const WeirParameter *parameters;
   size_t parameter_count;
+  unsigned copy; /* from 2 on, its statements are named NAME-2 and so on, to tell instances apart */
 } WeirSource;
 
 /* Registers the statements of all the sources in one tick, in place of `replaced` unless that is

@@ -300,6 +300,8 @@ static void name_statements(Parser *parser) {
     buffer_add(&parser->scratch, stem.text, stem.length);
     if (is_numbered)
       buffer_printf(&parser->scratch, ".%zu", i + 1);
+    if (parser->source->copy > 1)
+      buffer_printf(&parser->scratch, "-%u", parser->source->copy);
     statement->name =
         arena_text(&script->arena, buffer_string(&parser->scratch), parser->scratch.length);
     bool *is_used = parser_entry(&parser->names, slice_of(statement->name), 0);

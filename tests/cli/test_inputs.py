@@ -73,6 +73,9 @@ class Files(CliTest):
         self.assertIn("no statement reads the stream <urn:weir:input>", done.stderr)
         self.assertNotIn(f"<{EX}a>", done.stderr)
 
+    def test_an_empty_input_draws_a_warning(self):
+        self.assertEqual(self.query(EACH, "").stderr, "weir: warning: no event came from in.trig\n")
+
     def test_patterns_over_every_stream_draw_none(self):
         for pattern in ("GRAPH ?g", "STREAM ?any"):
             done = self.query(f"SELECT ?v {{ {pattern} {{ ?s :v ?v }} }}", counting(2))

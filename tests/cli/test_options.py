@@ -98,5 +98,14 @@ class Library(CliTest):
         done = self.weir("run", "--rules", "everything", self.file("in.trig", counting(2)))
         self.assertEqual(values(done.stdout), ["0", "1"])
 
+    def test_each_instance_has_its_own_parameters_and_names(self):
+        above = "# @param limit number\n# @name above\n" + EACH[:-1] + "FILTER(?v > $limit) }"
+        self.file("sets/threshold.ru", above)
+        done = self.weir(
+            *("run", "--format", "count", self.file("in.trig", counting(10))),
+            *("--rules", "threshold", "--set", "limit=7", "--rules", "threshold", "--set=limit=2"),
+        )
+        self.assertEqual(done.stdout, "above\t2\nabove-2\t7\n")
+
     def test_a_mistyped_name(self):
         self.assertIn("'everything'?", self.weir("run", "--rules", "evrything", status=2).stderr)

@@ -92,6 +92,11 @@ class Formats(CliTest):
             "2026-01-01T00:00:01Z +  :a  1\n",
         )
 
+    def test_a_table_shows_numbers_bare(self):
+        query = "SELECT (ROUND(?v) AS ?n) { STREAM :in { ?s :v ?v } } ORDER BY ?v"
+        done = self.query(query, event(1, ':a :v 1.75, "3"^^xsd:int'), "--format", "table")
+        self.assertEqual([line.split()[-1] for line in done.stdout.splitlines()], ["n", "2", "3"])
+
     def test_a_table_holds_nothing_that_a_terminal_obeys(self):
         done = self.query(EACH, event(1, r':a :v "\u001b[2J\u009b\r"'), "--format", "table")
         self.assertTrue(done.stdout.replace("\n", "").isprintable(), done.stdout)
