@@ -21,7 +21,7 @@ from bench.harness import (
 )
 
 STANDING = ["star, filtered", "aggregate, by join"]
-PAIRS = 10_000
+PAIRS = 100_000
 
 
 def requests(triples: int) -> Iterator[str]:

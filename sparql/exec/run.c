@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 
-enum { TICKS_PER_POLL = 1024 };
+/* Few, as one tick may be a slow regular expression. */
+enum { TICKS_PER_POLL = 128 };
 
 static bool test_exists(void *data, const Expr *exists, const Term *row) {
   Run *run = data;

@@ -21,7 +21,7 @@ from tests.w3c.manifest import (
     manifest_entries,
     parse_nquads,
     path_of,
-    read_rdf,
+    read_each,
     same_rows,
     text_of,
 )
@@ -31,6 +31,7 @@ UT = "http://www.w3.org/2009/sparql/tests/test-update#"
 RS = "http://www.w3.org/2001/sw/DataAccess/tests/result-set#"
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 SRX = "{http://www.w3.org/2005/sparql-results#}"
+RDF_SUFFIXES = (".ttl", ".rdf")
 
 MANIFESTS = {
     "SPARQL 1.0 query": "sparql10/manifest-evaluation.ttl",
@@ -88,6 +89,19 @@ def _files(graph, node, vocabulary):
     return files
 
 
+# The quads of each file of RDF that a test expects. They are read together, to start few processes.
+EXPECTED_QUADS = {}
+
+
+def _read_expected_graphs(found):
+    paths = {case.result for case in found if case.result and case.result.suffix in RDF_SUFFIXES}
+    paths |= {path for case in found for _, path in case.data_after or []}
+    for path, (quads, error) in zip(paths, read_each((p, p.as_uri()) for p in paths), strict=True):
+        if error:
+            raise ValueError(error)
+        EXPECTED_QUADS[path] = quads
+
+
 @cache
 def cases(suite):
     found = []
@@ -108,6 +122,7 @@ def cases(suite):
                 is_lax=graph.value(entry, MF + "resultCardinality") is not None,
             )
         )
+    _read_expected_graphs(found)
     return found
 
 
@@ -191,9 +206,9 @@ def format_of(case):
 
 
 def expected_solutions(case):
-    if case.result.suffix not in (".ttl", ".rdf"):
+    if case.result.suffix not in RDF_SUFFIXES:
         return READERS[format_of(case)](case.result.read_bytes().decode())
-    graph = Graph(read_rdf(case.result))
+    graph = Graph(EXPECTED_QUADS[case.result])
     [root] = graph.subjects(RDF + "type", f"<{RS}ResultSet>")
     if answer := graph.value(root, RS + "boolean"):
         return text_of(answer) == "true"

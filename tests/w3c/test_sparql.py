@@ -3,8 +3,9 @@
 import unittest
 
 from tests.support import WEIR
-from tests.w3c.manifest import isomorphic, parse_nquads, read_rdf
+from tests.w3c.manifest import isomorphic, parse_nquads
 from tests.w3c.sparql_suite import (
+    EXPECTED_QUADS,
     READERS,
     cases,
     expected_solutions,
@@ -24,7 +25,7 @@ def dataset(files):
         (*(f"{term}.{number}" if term.startswith("_:") else term for term in quad), *name)
         for number, (graph, path) in enumerate(files)
         for name in [[f"<{graph}>"] if graph else []]
-        for quad in read_rdf(path)
+        for quad in EXPECTED_QUADS[path]
     ]
 
 
@@ -34,7 +35,7 @@ def check(case):
         found, expected = parse_nquads(ask(case, "--dump", "-")), dataset(case.data_after)
         is_right = isomorphic(found, expected)
     elif case.form() in ("CONSTRUCT", "DESCRIBE"):
-        found, expected = parse_nquads(ask(case, "--format", "nquads")), read_rdf(case.result)
+        found, expected = parse_nquads(ask(case, "--format", "nquads")), EXPECTED_QUADS[case.result]
         is_right = isomorphic(found, expected) and len(found) == len(set(found))
     else:
         found = READERS[format_of(case)](ask(case, "--format", format_of(case)))
