@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { FIRST_SLOTS = 8, SLOTS_KEPT_BY_CLEAR = 256 };
+enum { FIRST_SLOTS = 8, SLOTS_KEPT_BY_CLEAR = 256, SPARSE_SLOTS_MAX = 1 << 14 };
 
 void table_init(Table *table, size_t key_words, size_t payload_bytes) {
   size_t entry_words = key_words + (payload_bytes + 7) / 8;
@@ -31,17 +31,28 @@ void table_clear(Table *table) {
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static inline TableSlot *probe(const Table *table, const uint64_t *key, uint32_t hash) {
+ALWAYS_INLINE TableSlot *probe(const Table *table, const uint64_t *key, size_t key_words,
+                                      uint32_t hash) {
   for (uint32_t at = hash & table->mask;; at = (at + 1) & table->mask) {
     TableSlot *slot = &table->slots[at];
-    if (!slot->id ||
-        (slot->hash == hash && words_equal(table_key(table, slot->id), key, table->key_words)))
+    if (!slot->id || (slot->hash == hash && words_equal(table_key(table, slot->id), key, key_words)))
       return slot;
   }
 }
 
+/* Short keys get code of their own, with no loop over their words to mispredict. */
+#define BY_KEY_WORDS(table, function, ...) \
+  ((table)->key_words == 1   ? function(table, 1, __VA_ARGS__) \
+   : (table)->key_words == 2 ? function(table, 2, __VA_ARGS__) \
+   : (table)->key_words == 3 ? function(table, 3, __VA_ARGS__) \
+                             : function(table, (table)->key_words, __VA_ARGS__))
+
+ALWAYS_INLINE uint32_t find(const Table *table, size_t key_words, const uint64_t *key) {
+  return probe(table, key, key_words, hash_words(key, key_words))->id;
+}
+
 uint32_t table_find(const Table *table, const uint64_t *key) {
-  return table->count ? probe(table, key, hash_words(key, table->key_words))->id : 0;
+  return table->count ? BY_KEY_WORDS(table, find, key) : 0;
 }
 
 static void grow_slots(Table *table) {
@@ -75,25 +86,33 @@ static uint32_t take_entry(Table *table) {
   return ++table->highest;
 }
 
-uint32_t table_insert(Table *table, const uint64_t *key, bool *created) {
-  if (UNLIKELY(table->count >= table->mask / 2))
-    grow_slots(table);
-  uint32_t hash = hash_words(key, table->key_words);
-  TableSlot *slot = probe(table, key, hash);
+ALWAYS_INLINE uint32_t insert(Table *table, size_t key_words, const uint64_t *key,
+                                     bool *created) {
+  uint32_t hash = hash_words(key, key_words);
+  TableSlot *slot = probe(table, key, key_words, hash);
+  table->last_slot = (uint32_t)(slot - table->slots);
   *created = !slot->id;
   if (slot->id)
     return slot->id;
   *slot = (TableSlot){hash, take_entry(table)};
   table->count++;
   uint64_t *entry = table_key(table, slot->id);
-  for (uint32_t i = 0; i < table->entry_words; i++)
-    entry[i] = i < table->key_words ? key[i] : 0;
+  words_copy(entry, key, key_words);
+  memset(entry + key_words, 0, (table->entry_words - key_words) * sizeof *entry);
   return slot->id;
 }
 
+uint32_t table_insert(Table *table, const uint64_t *key, bool *created) {
+  /* A small table is kept emptier: it costs little, and most probes then end at once. */
+  if (UNLIKELY(table->count >= table->mask / (table->mask < SPARSE_SLOTS_MAX ? 4 : 2)))
+    grow_slots(table);
+  return BY_KEY_WORDS(table, insert, key, created);
+}
+
 void table_remove(Table *table, uint32_t id) {
-  uint32_t mask = table->mask;
-  uint32_t hole = hash_words(table_key(table, id), table->key_words) & mask;
+  uint32_t mask = table->mask, hole = table->last_slot & mask;
+  if (table->slots[hole].id != id)
+    hole = hash_words(table_key(table, id), table->key_words) & mask;
   while (table->slots[hole].id != id)
     hole = (hole + 1) & mask;
   for (uint32_t at = (hole + 1) & mask; table->slots[at].id; at = (at + 1) & mask) {

@@ -6,12 +6,12 @@
 #include "rdf/batch.h"
 
 typedef struct {
-  const Channel *own, *every; /* `every` is NULL if nothing listens to every stream */
+  Channel *own, *every; /* `every` is NULL if nothing listens to every stream */
   bool all_triples, name, meta;
 } Wanted;
 
 static Wanted wanted_of(const WeirStream *stream) {
-  const Channel *own = stream->channel, *every = &stream->engine->network->every_stream;
+  Channel *own = stream->channel, *every = &stream->engine->network->every_stream;
   /* Statements may come while an event is held. */
   bool whole = stream_needs_whole_events(stream) || stream->clock->options.lateness;
   return (Wanted){.own = own,

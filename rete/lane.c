@@ -4,6 +4,8 @@
 /* The logged words: which queue, an index or a stamp, and for a dropped row its terms. */
 enum { WORD_IS_LIVE, WORD_PLACE, WORD_ROW };
 
+enum { PREFETCHES_FROM = 1024, PREFETCH_DISTANCE = 2 };
+
 static void account(Lane *lane, const Ring *ring, const Term *row, int64_t weight) {
   Node *node = &lane->window->node;
   lane->window->held += (size_t)weight;
@@ -43,7 +45,18 @@ void lane_add(Lane *lane, Ring *ring, int64_t stamp, const Term *row) {
   }
 }
 
+/* In a long window, a row's terms have left the cache by the time it expires. */
+static void prefetch_later_row(const Ring *ring) {
+  if (ring->count < PREFETCHES_FROM)
+    return;
+  const Term *row = ring_row(ring, PREFETCH_DISTANCE);
+  for (size_t i = 0; i < ring->width; i++)
+    if (term_tag(row[i]) == TAG_ENTRY)
+      __builtin_prefetch(term_entry(row[i]), 1);
+}
+
 static void drop_first(Lane *lane, Ring *ring) {
+  prefetch_later_row(ring);
   account(lane, ring, ring_row(ring, 0), -1);
   Undo *undo = &lane->window->node.network->undo;
   if (undo->is_on) {

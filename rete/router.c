@@ -1,5 +1,7 @@
 #include "rete/router.h"
 
+#include <string.h>
+
 void channel_init(Channel *channel, Term stream) {
   *channel = (Channel){.stream = stream};
   table_init(&channel->routes, 1, sizeof(Route));
@@ -10,16 +12,21 @@ void channel_free(Channel *channel) {
   VEC_FREE(channel->always);
 }
 
+Route *channel_look_up(const Channel *channel, Term predicate) {
+  uint32_t id = table_find(&channel->routes, &predicate);
+  return id ? table_payload(&channel->routes, id) : NULL;
+}
+
 static Selector *selector_for(Route *route, const Trigger *trigger) {
   return trigger->tests_subject ? &route->by_subject : &route->by_object;
 }
 
 size_t channel_crowd(const Channel *channel, const Trigger *trigger) {
-  Route *route = channel_route(channel, trigger->predicate);
+  Route *route = channel_look_up(channel, trigger->predicate);
   return route ? selector_crowd(selector_for(route, trigger), trigger->criterion.term) : 0;
 }
 
-void channel_find(const Channel *channel, const Event *event, Targets *out) {
+void channel_find(Channel *channel, const Event *event, Targets *out) {
   VEC_EACH (listener, channel->always)
     VEC_PUSH(*out, *listener);
   for (size_t i = 0; channel->routes.count && i < event->count; i++) {
@@ -49,6 +56,7 @@ static void leave_route(Channel *channel, Term predicate) {
 
 void listener_attach(Listener *listener, Channel *channel) {
   VEC_PUSH(listener->channels, channel);
+  memset(channel->cache, 0, sizeof channel->cache);
   channel->listeners++;
   channel->name_readers += listener->needs.name;
   channel->meta_readers += listener->needs.meta;
@@ -68,6 +76,7 @@ void listener_attach(Listener *listener, Channel *channel) {
 }
 
 static void detach(Listener *listener, Channel *channel) {
+  memset(channel->cache, 0, sizeof channel->cache);
   channel->listeners--;
   channel->name_readers -= listener->needs.name;
   channel->meta_readers -= listener->needs.meta;
@@ -76,7 +85,7 @@ static void detach(Listener *listener, Channel *channel) {
       VEC_REMOVE(channel->always, listener);
       continue;
     }
-    selector_remove(selector_for(channel_route(channel, trigger->predicate), trigger),
+    selector_remove(selector_for(channel_look_up(channel, trigger->predicate), trigger),
                     &trigger->criterion, listener);
     leave_route(channel, trigger->predicate);
   }

@@ -38,6 +38,8 @@ typedef struct {
   Selector by_subject, by_object;
 } Route;
 
+enum { ROUTE_CACHE_BITS = 5 };
+
 /* One stream, as the network sees it. */
 struct Channel {
   Term stream;        /* 0 for the channel of those that listen to every stream */
@@ -47,6 +49,12 @@ struct Channel {
   void *owner;
 
   Table routes; /* from a predicate to its Route */
+  /* Only predicates with a route retain their terms, but the answer for any other address is
+   * "none" too, whatever term comes to have it. Emptied when the routes change. */
+  struct {
+    Term predicate;
+    Route *route;
+  } cache[1 << ROUTE_CACHE_BITS];
   Targets always;
   size_t listeners, all_readers, name_readers, meta_readers;
 };
@@ -54,9 +62,16 @@ struct Channel {
 void channel_init(Channel *channel, Term stream);
 void channel_free(Channel *channel);
 
-static inline Route *channel_route(const Channel *channel, Term predicate) {
-  uint32_t id = table_find(&channel->routes, &predicate);
-  return id ? table_payload(&channel->routes, id) : NULL;
+Route *channel_look_up(const Channel *channel, Term predicate);
+
+/* NULL if no listener reads the predicate. */
+static inline Route *channel_route(Channel *channel, Term predicate) {
+  size_t at = (predicate * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - ROUTE_CACHE_BITS);
+  if (UNLIKELY(channel->cache[at].predicate != predicate)) {
+    channel->cache[at].predicate = predicate;
+    channel->cache[at].route = channel_look_up(channel, predicate);
+  }
+  return channel->cache[at].route;
 }
 
 /* How many listeners wait for the same triple as this trigger. */
@@ -70,7 +85,7 @@ static inline void route_find(Route *route, const Triple *triple, Targets *out) 
 }
 
 /* Appends the listeners that the event wakes, some perhaps more than once. */
-void channel_find(const Channel *channel, const Event *event, Targets *out);
+void channel_find(Channel *channel, const Event *event, Targets *out);
 
 void listener_attach(Listener *listener, Channel *channel);
 

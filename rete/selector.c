@@ -5,10 +5,28 @@
 
 #include "rdf/number.h"
 
-bool criterion_accepts(const Criterion *criterion, Term term) {
+enum { FLOAT_EXACT_MAX = 1 << 24 };
+
+/* A comparison with an xsd:float rounds the other side, by up to a part in 2^24. */
+bool term_to_span(Term term, double *low, double *high) {
+  if (term_tag(term) == TAG_INTEGER && llabs(term_integer_value(term)) < FLOAT_EXACT_MAX) {
+    *low = *high = (double)term_integer_value(term);
+    return true;
+  }
   double value = 0;
+  if (!term_to_double(term, &value) || isnan(value))
+    return false;
+  bool may_overflow = fabs(value) > 1e38;
+  double margin = fabs(value) * 1e-6 + 1e-37;
+  *low = !may_overflow ? value - margin : value < 0 ? -INFINITY : 1e38;
+  *high = !may_overflow ? value + margin : value > 0 ? INFINITY : -1e38;
+  return true;
+}
+
+bool criterion_accepts(const Criterion *criterion, Term term) {
+  double low = 0, high = 0;
   if (criterion->kind == WANTS_RANGE)
-    return term_to_double(term, &value) && value >= criterion->low && value <= criterion->high;
+    return term_to_span(term, &low, &high) && high >= criterion->low && low <= criterion->high;
   return criterion->kind == WANTS_ANY || term == criterion->term;
 }
 
@@ -78,33 +96,37 @@ size_t selector_crowd(const Selector *selector, Term term) {
   return targets ? targets->count : 0;
 }
 
-static int compare_lows(const void *a, const void *b) {
-  double first = ((const Interval *)a)->low, second = ((const Interval *)b)->low;
-  return (first > second) - (first < second);
+static int compare_intervals(const void *first, const void *second) {
+  const Interval *a = first, *b = second;
+  if (a->low != b->low)
+    return a->low < b->low ? -1 : 1;
+  return (a->high > b->high) - (a->high < b->high);
 }
 
-static double set_reach(Interval *intervals, size_t count) {
-  if (!count)
-    return -INFINITY;
-  Interval *middle = &intervals[count / 2];
-  double below = set_reach(intervals, count / 2), above = set_reach(middle + 1, (count - 1) / 2);
-  middle->reach = fmax(middle->high, fmax(below, above));
-  return middle->reach;
+/* Links each interval to the nearest one before it that reaches higher. */
+static void sort_intervals(Selector *selector) {
+  Interval *intervals = selector->intervals.items;
+  qsort(intervals, selector->intervals.count, sizeof(Interval), compare_intervals);
+  for (size_t i = 0; i < selector->intervals.count; i++) {
+    size_t higher = i;
+    while (higher && intervals[higher - 1].high <= intervals[i].high)
+      higher = intervals[higher - 1].higher;
+    intervals[i].higher = higher;
+  }
+  selector->is_sorted = true;
 }
 
-static void find_intervals(const Interval *intervals, size_t count, double value, Targets *out) {
-  while (count && intervals[count / 2].reach >= value) {
-    const Interval *middle = &intervals[count / 2];
-    if (middle->low > value) {
-      count /= 2;
-      continue;
-    }
-    if (count > 1 && intervals[count / 4].reach >= value)
-      find_intervals(intervals, count / 2, value, out);
-    if (middle->high >= value)
-      VEC_PUSH(*out, middle->target);
-    intervals = middle + 1;
-    count = (count - 1) / 2;
+static void find_intervals(const Selector *selector, double low, double high, Targets *out) {
+  const Interval *intervals = selector->intervals.items;
+  size_t end = 0; /* of those that start low enough. The search has no branch to mispredict */
+  for (size_t count = selector->intervals.count; count > 1; count -= count / 2)
+    end += (intervals[end + count / 2 - 1].low <= high) * (count / 2);
+  end += intervals[end].low <= high;
+  while (end) {
+    const Interval *interval = &intervals[end - 1];
+    if (interval->high >= low)
+      VEC_PUSH(*out, interval->target);
+    end = interval->high >= low ? end - 1 : interval->higher;
   }
 }
 
@@ -114,13 +136,10 @@ void selector_find(Selector *selector, Term term, Targets *out) {
   const Targets *exact = targets_of(selector, term);
   for (size_t i = 0; exact && i < exact->count; i++)
     VEC_PUSH(*out, exact->items[i]);
-  double value = 0;
-  if (!selector->intervals.count || !term_to_double(term, &value))
+  double low = 0, high = 0;
+  if (!selector->intervals.count || !term_to_span(term, &low, &high))
     return;
-  if (!selector->is_sorted) {
-    qsort(selector->intervals.items, selector->intervals.count, sizeof(Interval), compare_lows);
-    set_reach(selector->intervals.items, selector->intervals.count);
-    selector->is_sorted = true;
-  }
-  find_intervals(selector->intervals.items, selector->intervals.count, value, out);
+  if (!selector->is_sorted)
+    sort_intervals(selector);
+  find_intervals(selector, low, high, out);
 }

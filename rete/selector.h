@@ -14,13 +14,17 @@ typedef struct {
   double low, high; /* a number between these, or at one of them */
 } Criterion;
 
+/* The doubles between which a comparison may place the term; false if it is not a number. They are
+ * equal only for a term that no promotion changes. */
+bool term_to_span(Term term, double *low, double *high);
+
 bool criterion_accepts(const Criterion *criterion, Term term);
 
 typedef VEC(void *) Targets;
 
 typedef struct {
   double low, high;
-  double reach; /* the greatest `high` in the part of the array that has this as its middle */
+  size_t higher; /* 1 + the index of the nearest earlier one with a greater `high`, or 0 */
   void *target;
 } Interval;
 

@@ -3,17 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "rdf/number.h"
 #include "rdf/vocab.h"
 #include "sparql/builtin.h"
 
-/* A comparison with an xsd:float rounds the other side, by up to a part in 2^24. */
-static double margin(double bound) {
-  return isfinite(bound) && fabs(bound) < 1e38 ? fabs(bound) * 1e-6 + 1e-37 : INFINITY;
-}
-
 static void narrow(Criterion *criterion, CallKind kind, bool is_flipped, Term constant) {
-  double bound = 0;
+  double low = 0, high = 0;
   bool equals_only_itself =
       term_kind(constant) == WEIR_IRI || term_datatype(constant) == TYPE_STRING;
   if (kind == CALL_SAME_TERM || (kind == CALL_EQUAL && equals_only_itself)) {
@@ -23,14 +17,18 @@ static void narrow(Criterion *criterion, CallKind kind, bool is_flipped, Term co
   bool is_less = kind == CALL_LESS || kind == CALL_LESS_EQUAL;
   bool is_greater = kind == CALL_GREATER || kind == CALL_GREATER_EQUAL;
   if ((!is_less && !is_greater && kind != CALL_EQUAL) || criterion->kind == WANTS_TERM ||
-      !term_to_double(constant, &bound) || isinf(margin(bound)))
+      !term_to_span(constant, &low, &high))
     return;
   if (criterion->kind == WANTS_ANY)
     *criterion = (Criterion){.kind = WANTS_RANGE, .low = -INFINITY, .high = INFINITY};
+  if (low == high && (kind == CALL_LESS || kind == CALL_GREATER)) {
+    low = nextafter(low, INFINITY);
+    high = nextafter(high, -INFINITY);
+  }
   if (kind == CALL_EQUAL || is_less != is_flipped)
-    criterion->high = fmin(criterion->high, bound + margin(bound));
+    criterion->high = fmin(criterion->high, high);
   if (kind == CALL_EQUAL || is_greater != is_flipped)
-    criterion->low = fmax(criterion->low, bound - margin(bound));
+    criterion->low = fmax(criterion->low, low);
 }
 
 Criterion criterion_for(const ExprList *tests, Var var) {
