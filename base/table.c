@@ -32,19 +32,20 @@ void table_clear(Table *table) {
 
 /* The slot that holds the key, or the empty one where it belongs. */
 ALWAYS_INLINE TableSlot *probe(const Table *table, const uint64_t *key, size_t key_words,
-                                      uint32_t hash) {
+                               uint32_t hash) {
   for (uint32_t at = hash & table->mask;; at = (at + 1) & table->mask) {
     TableSlot *slot = &table->slots[at];
-    if (!slot->id || (slot->hash == hash && words_equal(table_key(table, slot->id), key, key_words)))
+    if (!slot->id ||
+        (slot->hash == hash && words_equal(table_key(table, slot->id), key, key_words)))
       return slot;
   }
 }
 
 /* Short keys get code of their own, with no loop over their words to mispredict. */
-#define BY_KEY_WORDS(table, function, ...) \
-  ((table)->key_words == 1   ? function(table, 1, __VA_ARGS__) \
-   : (table)->key_words == 2 ? function(table, 2, __VA_ARGS__) \
-   : (table)->key_words == 3 ? function(table, 3, __VA_ARGS__) \
+#define BY_KEY_WORDS(table, function, ...)                                                         \
+  ((table)->key_words == 1   ? function(table, 1, __VA_ARGS__)                                     \
+   : (table)->key_words == 2 ? function(table, 2, __VA_ARGS__)                                     \
+   : (table)->key_words == 3 ? function(table, 3, __VA_ARGS__)                                     \
                              : function(table, (table)->key_words, __VA_ARGS__))
 
 ALWAYS_INLINE uint32_t find(const Table *table, size_t key_words, const uint64_t *key) {
@@ -86,8 +87,7 @@ static uint32_t take_entry(Table *table) {
   return ++table->highest;
 }
 
-ALWAYS_INLINE uint32_t insert(Table *table, size_t key_words, const uint64_t *key,
-                                     bool *created) {
+ALWAYS_INLINE uint32_t insert(Table *table, size_t key_words, const uint64_t *key, bool *created) {
   uint32_t hash = hash_words(key, key_words);
   TableSlot *slot = probe(table, key, key_words, hash);
   table->last_slot = (uint32_t)(slot - table->slots);

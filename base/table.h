@@ -17,11 +17,11 @@ typedef struct {
 typedef struct {
   TableSlot *slots;
   uint64_t *entries;
-  uint32_t mask;     /* slots - 1 */
-  uint32_t count;    /* of entries in use */
-  uint32_t highest;  /* id ever given */
-  uint32_t capacity; /* of `entries` */
-  uint32_t vacant;   /* first of a list of removed entries */
+  uint32_t mask;      /* slots - 1 */
+  uint32_t count;     /* of entries in use */
+  uint32_t highest;   /* id ever given */
+  uint32_t capacity;  /* of `entries` */
+  uint32_t vacant;    /* first of a list of removed entries */
   uint32_t last_slot; /* of the last insertion, which is often what is removed next */
   uint32_t key_words, entry_words;
 } Table;

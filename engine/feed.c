@@ -23,11 +23,11 @@ static Wanted wanted_of(const WeirStream *stream) {
 
 static size_t import_triples(WeirBatch *batch, const Triple *from, size_t count,
                              const Wanted *wanted, Triple *to) {
+  Channel *own = wanted ? wanted->own : NULL, *every = wanted ? wanted->every : NULL;
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     Term predicate = batch_import(batch, from[i].p);
-    if (!wanted || channel_route(wanted->own, predicate) ||
-        (wanted->every && channel_route(wanted->every, predicate)))
+    if (!own || channel_route(own, predicate) || (every && channel_route(every, predicate)))
       to[kept++] =
           (Triple){batch_import(batch, from[i].s), predicate, batch_import(batch, from[i].o)};
   }
@@ -89,7 +89,9 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
       engine->stats.triples += item->count;
       if (item->time == WEIR_NO_TIME)
         count_timeless(stream, &input);
+      engine->network->counted_event = &input.event;
       status = clock_take(stream->clock, &input);
+      engine->network->counted_event = NULL;
     }
     first_failure = first_failure ? first_failure : status;
   }

@@ -134,7 +134,8 @@ static bool divide_exact(Number a, const Number *b, Number *out) {
   int places = a.scale > QUOTIENT_SCALE ? a.scale : QUOTIENT_SCALE;
   Uint128 dividend = (Uint128)(a.digits < 0 ? -a.digits : a.digits);
   Uint128 divisor = (Uint128)(b->digits < 0 ? -b->digits : b->digits);
-  Uint128 whole = dividend / divisor;
+  Uint128 whole =
+      (dividend | divisor) >> 64 ? dividend / divisor : (uint64_t)dividend / (uint64_t)divisor;
   Division division = {whole, dividend - whole * divisor, divisor, a.scale - b->scale};
   while (division.scale < 0 || (division.rest && division.scale < places)) {
     int wanted = places - division.scale;

@@ -38,6 +38,8 @@ static const char *const datatype_iris[TYPE_COUNT] = {
 /* An inline dateTime keeps its number of fraction digits in bits 3-4 and its zone in bits 5-11. */
 enum { ZONE_NONE, ZONE_Z, ZONE_ZERO_OFFSET = 58, SECONDS_TEXT_LENGTH = 19 };
 
+enum { NUMBER_LENGTH_MAX = sizeof "-0." - 1 + INLINE_SCALE_MAX };
+
 const char *datatype_iri(Datatype datatype) {
   return datatype_iris[datatype];
 }
@@ -86,7 +88,8 @@ static Term inline_number(const char *text, size_t length, bool is_decimal) {
   const char *end = text + length;
   bool negative = length && *text == '-';
   const char *at = text + negative;
-  if (at == end || !is_digit(*at) || (*at == '0' && at + 1 < end && at[1] != '.'))
+  if (at == end || length > NUMBER_LENGTH_MAX || !is_digit(*at) ||
+      (*at == '0' && at + 1 < end && at[1] != '.'))
     return 0;
   const uint64_t most = is_decimal ? INLINE_DIGITS_MAX : INLINE_INTEGER_MAX;
   const char *point = NULL;

@@ -64,10 +64,11 @@ static bool run_bag(Step *step, Run *run) {
   Term *row = run->slots + step->out[0];
   row_gather(row, run->slots, step->list);
   bool goes_on = true;
-  for (uint32_t id = bag_first(bag, step->index, row); id && goes_on;
-       id = bag_next(bag, step->index, id)) {
+  for (uint32_t id = bag_first(bag, step->index, row); id && goes_on;) {
+    const BagEntry *entry = bag_entry(bag, id);
     words_copy(row, bag_row(bag, id), bag->rows.key_words);
-    if (__builtin_mul_overflow(weight, bag_entry(bag, id)->weight, &run->weight))
+    id = entry->links[step->index].next;
+    if (__builtin_mul_overflow(weight, entry->weight, &run->weight))
       run->budget = 0;
     goes_on = --run->budget >= 0 && go_on(step, run);
   }

@@ -4,6 +4,13 @@
 #include "base/sort.h"
 #include "rete/network.h"
 
+static bool has_only_new_subjects(const Event *event) {
+  for (size_t i = 0; i < event->count; i++)
+    if (!term_has_entry(event->triples[i].s) || term_entry(event->triples[i].s)->references != 1)
+      return false;
+  return true;
+}
+
 ALWAYS_INLINE void present(Network *network, Channel *channel, const Event *event,
                            bool is_from_close) {
   network->event = event;
@@ -26,6 +33,8 @@ bool network_wake(Network *network, Channel *channel, const Event *event, bool i
   network->every_stream.events++;
   present(network, channel, event, is_from_close);
 
+  network->subjects_are_new = network->windows_without_repeats && event == network->counted_event &&
+                              has_only_new_subjects(event);
   Targets *woken = &network->woken;
   size_t kept = 0;
   bool made_room = false;
@@ -54,6 +63,7 @@ void network_leave(Network *network) {
     tenant->leave(tenant->object);
   network->tenants.count = 0;
   network->event = NULL;
+  network->subjects_are_new = false;
 }
 
 static Term sort_key(const Triple *triple, bool by_object) {

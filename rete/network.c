@@ -27,8 +27,6 @@ void network_free(Network *network) {
     channel_free(*channel);
     mem_free(*channel);
   }
-  VEC_EACH (level, network->levels)
-    VEC_FREE(*level);
   for (int kind = 0; kind < READER_KINDS; kind++)
     VEC_FREE(network->ready[kind]);
   channel_free(&network->every_stream);
@@ -38,7 +36,6 @@ void network_free(Network *network) {
   table_free(&network->draws);
   VEC_FREE(network->channels);
   VEC_FREE(network->levels);
-  VEC_FREE(network->emitters);
   VEC_FREE(network->fresh);
   VEC_FREE(network->woken);
   VEC_FREE(network->tenants);
@@ -57,38 +54,45 @@ void network_drop_unused(Network *network, const Node *kept) {
   }
 }
 
-static void run_node(Network *network, Node *node) {
+/* Returns whether it emitted. */
+static bool run_node(Node *node) {
   node->is_dirty = false;
-  if (node->type->run && !node->is_broken)
+  if (node->type->run && LIKELY(!node->is_broken))
     node->type->run(node);
   if (UNLIKELY(node->limits.held != INT64_MAX))
     node_check_limits(node);
   if (UNLIKELY(node->is_broken))
     rows_clear(&node->out);
   if (!node->out.count)
-    return;
-  VEC_PUSH(network->emitters, node);
-  VEC_EACH (consumer, node->consumers)
-    node_touch(*consumer);
+    return false;
+  for (size_t i = 0; i < node->consumers.count; i++)
+    node_touch(node->consumers.items[i]);
+  return true;
 }
 
 void network_run_pass(Network *network) {
-  for (NodeList *level = network->levels.items; network->dirty_count; level++) {
-    /* A node only ever wakes nodes of higher levels. */
-    VEC_EACH (node, *level)
-      run_node(network, *node);
-    network->dirty_count -= level->count;
-    level->count = 0;
+  Node *emitters = NULL;
+  /* A node only ever wakes nodes of higher levels. */
+  for (Node **level = network->levels.items; network->dirty_count; level++) {
+    while (*level) {
+      Node *node = *level;
+      *level = node->next;
+      network->dirty_count--;
+      if (run_node(node)) {
+        node->next = emitters;
+        emitters = node;
+      }
+    }
   }
-  VEC_EACH (node, network->emitters)
-    rows_clear(&(*node)->out);
-  network->emitters.count = 0;
+  for (; emitters; emitters = emitters->next)
+    rows_clear(&emitters->out);
 }
 
 void network_undo(Network *network) {
   network_pass(network);
   network->tenants.count = 0;
   network->event = NULL;
+  network->subjects_are_new = false;
   network->is_undoing = true;
   undo_all(&network->undo);
   network_pass(network);

@@ -35,10 +35,9 @@ struct Network {
   Undo undo;
   ExprContext expr;
 
-  Table nodes; /* from a digest to its node */
-  VEC(NodeList) levels;
-  NodeList emitters; /* in the present pass */
-  NodeList fresh;    /* added since the last network_drop_unused */
+  Table nodes;     /* from a digest to its node */
+  NodeList levels; /* the first node that waits at each */
+  NodeList fresh;  /* added since the last network_drop_unused */
   size_t dirty_count, broken_count;
   NodeLimits new_node_limits;
   uint64_t private_nodes, walk;
@@ -66,12 +65,27 @@ struct Network {
   const Event *event;
   Channel *channel;
   bool event_is_from_close; /* so it counts as the last instant of the window that closed */
+  /* Set by the owner while it offers an event to each of whose terms it holds one reference. */
+  const Event *counted_event;
+  bool subjects_are_new; /* nothing else holds a subject of the present event */
+  size_t windows_without_repeats;
   uint64_t event_serial;
   Targets woken;
   VEC(Tenant) tenants;
   /* A large event's triples by subject and by object; made on first use. */
   VEC(Triple) sorted_triples[2];
 };
+
+/* The node's `out` or its inputs have changed: it takes part in the next pass. */
+static inline void node_touch(Node *node) {
+  if (node->is_dirty)
+    return;
+  Node **first = &node->network->levels.items[node->level];
+  node->is_dirty = true;
+  node->next = *first;
+  *first = node;
+  node->network->dirty_count++;
+}
 
 Network *network_new(Dict *dict, Store *store);
 

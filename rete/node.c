@@ -108,7 +108,7 @@ Node *node_add(Node *node) {
   *known = node;
   node->is_added = true;
   while (network->levels.count <= node->level)
-    VEC_PUSH(network->levels, (NodeList){0});
+    VEC_PUSH(network->levels, NULL);
   VEC_EACH (input, node->inputs)
     VEC_PUSH((*input)->consumers, node);
   if (node->type->prime)
@@ -143,12 +143,6 @@ void node_remove(Node *node) {
     destroy(next);
   }
   VEC_FREE(orphans);
-}
-
-void node_schedule(Node *node) {
-  node->is_dirty = true;
-  node->network->dirty_count++;
-  VEC_PUSH(node->network->levels.items[node->level], node);
 }
 
 void node_break(Node *node) {

@@ -46,6 +46,7 @@ struct Node {
   Network *network;
   Rows out; /* of the present pass */
   NodeList inputs, consumers;
+  Node *next;     /* among those that wait at its level, and then among those that emitted */
   uint32_t level; /* greater than that of each input */
   bool is_dirty;  /* waits for its turn in the next pass */
   bool is_broken; /* passed its limit, and does nothing any more */
@@ -79,14 +80,6 @@ Node *node_add(Node *node);
 
 /* Frees a node that has no consumer, and then each input that is left with none. */
 void node_remove(Node *node);
-
-/* The node's `out` or its inputs have changed: it takes part in the next pass. */
-void node_schedule(Node *node);
-
-static inline void node_touch(Node *node) {
-  if (!node->is_dirty)
-    node_schedule(node);
-}
 
 static inline void node_contents(Node *node, Rows *out) {
   if (!node->is_broken)

@@ -78,8 +78,7 @@ static inline Route *channel_route(Channel *channel, Term predicate) {
 size_t channel_crowd(const Channel *channel, const Trigger *trigger);
 
 static inline void route_find(Route *route, const Triple *triple, Targets *out) {
-  if (route->by_object.count)
-    selector_find(&route->by_object, triple->o, out);
+  selector_find(&route->by_object, triple->o, out);
   if (route->by_subject.count)
     selector_find(&route->by_subject, triple->s, out);
 }

@@ -12,8 +12,9 @@ enum { ROW_WIDTH_MAX = 2 * VARIABLES_MAX };
 /* Set `width` and leave the rest zero. */
 typedef struct {
   uint64_t *words;
-  size_t count, width;
+  size_t count;
   size_t capacity; /* in words */
+  uint32_t width;  /* not a size_t, which the compiler would read again after each term written */
 } Rows;
 
 static inline Term *rows_at(const Rows *rows, size_t index) {
@@ -26,12 +27,12 @@ static inline int64_t row_weight(const Rows *rows, const Term *row) {
 
 /* The caller fills in the terms. Earlier rows may move. */
 static inline Term *rows_add(Rows *rows, int64_t weight) {
-  size_t end = (rows->count + 1) * (rows->width + 1);
+  size_t width = rows->width, end = ++rows->count * (width + 1);
   if (UNLIKELY(end > rows->capacity))
     rows->words = vec_grow(rows->words, &rows->capacity, end, sizeof(uint64_t));
-  Term *row = rows_at(rows, rows->count++);
-  row[rows->width] = (uint64_t)weight;
-  return row;
+  Term *last = rows->words + end - 1;
+  *last = (uint64_t)weight;
+  return last - width;
 }
 
 static inline void rows_add_copy(Rows *rows, const Term *row, int64_t weight) {
@@ -68,7 +69,7 @@ typedef struct {
 
 static inline void row_gather(Term *to, const Term *from, Columns columns) {
   for (size_t i = 0; i < columns.count; i++)
-    to[i] = columns.at[i] == COLUMN_NONE ? 0 : from[columns.at[i]];
+    to[i] = UNLIKELY(columns.at[i] == COLUMN_NONE) ? 0 : from[columns.at[i]];
 }
 
 /* Declares room for any row. Its first word is set, so that a row of no terms is initialised. */

@@ -130,9 +130,7 @@ static void find_intervals(const Selector *selector, double low, double high, Ta
   }
 }
 
-void selector_find(Selector *selector, Term term, Targets *out) {
-  VEC_EACH (target, selector->always)
-    VEC_PUSH(*out, *target);
+void selector_find_choosy(Selector *selector, Term term, Targets *out) {
   const Targets *exact = targets_of(selector, term);
   for (size_t i = 0; exact && i < exact->count; i++)
     VEC_PUSH(*out, exact->items[i]);

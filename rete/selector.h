@@ -44,7 +44,15 @@ void selector_remove(Selector *selector, const Criterion *criterion, void *targe
 /* How many targets have exactly this term as their criterion. */
 size_t selector_crowd(const Selector *selector, Term term);
 
+/* The part of selector_find that is about targets with a term or a range. */
+void selector_find_choosy(Selector *selector, Term term, Targets *out);
+
 /* Appends the targets that accept the term. Costs their number, and the logarithm of the rest. */
-void selector_find(Selector *selector, Term term, Targets *out);
+static inline void selector_find(Selector *selector, Term term, Targets *out) {
+  for (size_t i = 0; i < selector->always.count; i++)
+    VEC_PUSH(*out, selector->always.items[i]);
+  if (selector->count != selector->always.count)
+    selector_find_choosy(selector, term, out);
+}
 
 #endif

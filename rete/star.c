@@ -1,13 +1,17 @@
-/* Most subjects are described by one event, and then one entry holds all that is known of them.
+/* While each event has subjects of its own, as observations do, a part is all that is known of its
+ * subject, and the star keeps nothing. From the first repeat on, each subject has an entry.
  * When a second, different part comes, the subject spills: its values are counted one by one, and
  * a value that comes or goes is combined with those of the other arms. */
 #include "rete/star.h"
 
-#include "rete/bag.h"
+#include "rete/window.h"
 
 /* How many of the latest parts are searched for a triple's subject. Any split into parts is
  * correct, and a subject's triples are nearly always written together. */
 enum { PARTS_SEARCHED = 4 };
+
+/* Past this many parts in one event, indexing them is quicker than comparing each pair. */
+enum { PARTS_COMPARED = 64 };
 
 typedef struct {
   int64_t parts; /* how many the window holds; negated once the subject has spilled */
@@ -43,6 +47,14 @@ void star_split(const StarShape *shape, const Event *event, Rows *out) {
         part_with_room(shape, event, triple->s, column, out, first)[column] = triple->o;
     }
   }
+}
+
+bool star_parts_differ(const Rows *parts) {
+  for (size_t i = 1; i < parts->count; i++)
+    for (size_t earlier = 0; earlier < i; earlier++)
+      if (i == PARTS_COMPARED || *rows_at(parts, earlier) == *rows_at(parts, i))
+        return false;
+  return true;
 }
 
 /* Fills in the arms from `arm` on, all but `fixed`, in every way. */
@@ -129,17 +141,56 @@ static const Term *without_failing_values(const Star *self, const Term *part, Te
   return copy;
 }
 
+static void change_all(Star *self, const Rows *parts) {
+  Term copy[2 + STAR_ARMS_MAX];
+  ROWS_EACH (part, parts)
+    change(self, self->tests ? without_failing_values(self, part, copy) : part,
+           row_weight(parts, part));
+}
+
+static void pass_whole_parts(const Star *self, const Rows *parts, Rows *out) {
+  Term copy[2 + STAR_ARMS_MAX];
+  ROWS_EACH (part, parts)
+    if (is_whole(self,
+                 (self->tests ? without_failing_values(self, part, copy) : part) + self->key_width))
+      rows_add_copy(out, part, row_weight(parts, part));
+}
+
+/* The window has already changed, so what it held before is its contents less its changes. */
+static void index_earlier_parts(Star *self) {
+  Node *window = self->node.inputs.items[0];
+  Rows earlier = {.width = window->out.width};
+  node_contents(window, &earlier);
+  ROWS_EACH (part, &window->out)
+    rows_add_copy(&earlier, part, -row_weight(&window->out, part));
+  rows_consolidate(&earlier);
+  change_all(self, &earlier);
+  rows_free(&earlier);
+  rows_clear(&self->node.out);
+  self->is_indexed = true;
+}
+
 static void run(Node *node) {
   Star *self = (Star *)node;
-  const Rows *in = &node->inputs.items[0]->out;
-  Term copy[2 + STAR_ARMS_MAX];
-  ROWS_EACH (part, in)
-    change(self, self->tests ? without_failing_values(self, part, copy) : part,
-           row_weight(in, part));
+  const WindowNode *window = (WindowNode *)node->inputs.items[0];
+  if (window->has_no_repeats) {
+    pass_whole_parts(self, &window->node.out, &node->out);
+    return;
+  }
+  if (!self->is_indexed)
+    index_earlier_parts(self);
+  change_all(self, &window->node.out);
 }
 
 static void contents(Node *node, Rows *out) {
   Star *self = (Star *)node;
+  if (!self->is_indexed) {
+    Rows parts = {.width = out->width};
+    node_contents(node->inputs.items[0], &parts);
+    pass_whole_parts(self, &parts, out);
+    rows_free(&parts);
+    return;
+  }
   Term row[2 + STAR_ARMS_MAX] = {0};
   TABLE_EACH (id, &self->subjects) {
     const Subject *subject = table_payload(&self->subjects, id);

@@ -22,11 +22,15 @@ typedef struct {
 /* Appends the event's parts. */
 void star_split(const StarShape *shape, const Event *event, Rows *out);
 
+/* False if two may have one subject. */
+bool star_parts_differ(const Rows *parts);
+
 /* Emits a key and a value for each arm. The planner sets `tests`, and then adds the node. */
 typedef struct {
   Node node;
   size_t arm_count, key_width;
   const Expr **tests; /* for each arm, NULL or what its value must pass; over a part's columns */
+  bool is_indexed;    /* `subjects` and `spill` are in use */
   Table subjects;
   struct Spill *spill;
 } Star;

@@ -12,11 +12,18 @@ static void wake_consumers(WindowNode *self) {
     node_touch(*consumer);
 }
 
+static void allow_repeats(WindowNode *self) {
+  self->node.network->windows_without_repeats -= self->has_no_repeats;
+  self->has_no_repeats = false;
+}
+
 static const Rows *match_event(WindowNode *self) {
   Rows *rows = &self->matched;
   rows_clear(rows);
   if (self->star.arms) {
     star_split(&self->star, self->node.network->event, rows);
+    if (self->has_no_repeats && (!self->node.network->subjects_are_new || !star_parts_differ(rows)))
+      allow_repeats(self);
   } else if (self->match.first) {
     Run run = run_start(&self->node, rows);
     chain_run(&self->match, &run, 1);
@@ -280,6 +287,8 @@ static void contents(Node *node, Rows *out) {
 static void prime(Node *node) {
   WindowNode *self = (WindowNode *)node;
   self->matched.width = node->out.width;
+  self->has_no_repeats = self->star.arms != NULL;
+  node->network->windows_without_repeats += self->has_no_repeats;
   table_init(&self->lanes, 1 + self->partition.count, sizeof(Lane *));
   listener_attach(&self->listener, self->channel);
 }
@@ -294,6 +303,7 @@ static void release(Node *node) {
     lane_free(window_lane_at(self, id));
     terms_release(node->network->dict, table_key(&self->lanes, id) + 1, self->partition.count);
   }
+  allow_repeats(self);
   table_free(&self->lanes);
   rows_free(&self->matched);
   listener_free(&self->listener);

@@ -45,6 +45,7 @@ struct WindowNode {
   Birth birth;
   bool expires_early;
   StarShape star;
+  bool has_no_repeats; /* of a star: no two of its parts have ever had one subject */
   Chain match;
   Chain gate;        /* reaches a STEP_FOUND if the event counts. With none, all do */
   Columns partition; /* of a row */
