@@ -10,6 +10,7 @@
 #include "engine/transaction.h"
 #include "engine/view.h"
 #include "engine/warnings.h"
+#include "sparql/instances.h"
 
 static void set_muted(WeirProgram *program, bool is_muted) {
   VEC_EACH (statement, program->statements)
@@ -80,7 +81,9 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced,
   tick_start(engine, "statements are registered");
   if (replaced)
     retire(replaced);
-  WeirStatus status = check_names(program, error);
+  WeirStatus status = instances_number(program->scripts.items, program->scripts.count, error);
+  if (status == WEIR_OK)
+    status = check_names(program, error);
   if (status == WEIR_OK && program_has_view(program))
     status = views_find_cycles(engine, program, error);
   if (status == WEIR_OK && resumption)

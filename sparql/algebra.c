@@ -8,6 +8,7 @@ void script_free(Script *script) {
   VEC_FREE(script->statements);
   VEC_FREE(script->prefixes);
   VEC_FREE(script->notes);
+  VEC_FREE(script->outputs);
   VEC_FREE(script->constants);
   arena_free(&script->arena);
   mem_free(script);

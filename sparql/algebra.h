@@ -299,6 +299,12 @@ typedef struct {
   const char *message;
 } ScriptNote;
 
+/* A stream that a rule set declares with @output. */
+typedef struct {
+  const char *name; /* of its parameter */
+  Term stream;
+} ScriptOutput;
+
 /* The statements of one text. */
 struct Script {
   Arena arena;
@@ -306,6 +312,9 @@ struct Script {
   size_t length;
   const char *base; /* the last in force, or NULL */
   bool instans;
+  const char *set_name; /* NULL unless it is a rule set */
+  Term instance;        /* a rule set's $instance */
+  VEC(ScriptOutput) outputs;
   VEC(Statement *) statements;
   VEC(Prefix) prefixes; /* in order of declaration */
   VEC(ScriptNote) notes;

@@ -75,7 +75,9 @@ void parser_check_arguments(Parser *parser) {
       !declared->summary)
     return;
   parser->values = ARENA_ARRAY(&parser->script->arena, Term, declared->parameters.count);
-  parser->instance = make_instance(parser);
+  parser->instance = parser->script->instance = make_instance(parser);
+  Slice name = parser_source_name(parser->source);
+  parser->script->set_name = arena_text(&parser->script->arena, name.text, name.length);
 }
 
 static bool is_one_token(const Parser *parser, TokenKind kind) {
@@ -203,4 +205,14 @@ Term parser_argument(Parser *parser, Slice variable) {
 void parser_finish_arguments(Parser *parser) {
   VEC_EACH (parameter, parser->declarations.parameters)
     value_of(parser, parameter);
+  VEC_EACH (port, parser->declarations.outputs) {
+    const ParameterDeclaration *parameter =
+        port->name[0] == '$'
+            ? declarations_find(&parser->declarations, port->name + 1, strlen(port->name + 1))
+            : NULL;
+    if (!parameter || parameter->type != PARAMETER_STREAM)
+      continue;
+    const char *name = arena_text(&parser->script->arena, parameter->name, strlen(parameter->name));
+    VEC_PUSH(parser->script->outputs, (ScriptOutput){name, value_of(parser, parameter)});
+  }
 }
