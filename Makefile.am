@@ -25,6 +25,7 @@ include rete/local.am
 include engine/local.am
 include dialects/local.am
 include cli/local.am
+include queries/local.am
 include tests/local.am
 include bench/local.am
 

@@ -48,6 +48,8 @@ typedef struct {
 static const Option options[] = {
     {"--stream", "IRI=FILE", "feed the stream IRI from a file", feeds_take_stream,
      offsetof(Settings, feeds), 's'},
+    {"--show", "IRI", "print the events of this stream", option_list,
+     offsetof(Settings, setup.shown), 0},
     {"--format", "FORMAT", "table, jsonl, csv, tsv, trig, nquads or count", option_format,
      offsetof(Settings, format), 'f'},
     {"--until", "TIME", "after the last event, move the clock to this time", option_text,
@@ -266,6 +268,7 @@ static int run_with(Settings *settings) {
 
 int command_run(int argc, char **argv) {
   Settings settings = {.setup = setup_defaults(), .timing = timing_defaults(), .until = WEIR_NEVER};
+  settings.setup.shows_outputs = true;
   CommandLine line = {
       .usage = "[OPTION]... [FILE|-]...",
       .about =

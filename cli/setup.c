@@ -21,7 +21,7 @@ static const char *take_parameter(void *field, const char *value) {
   if (!equals || equals == value)
     return "expected NAME=VALUE";
   if (!setup->statements.count)
-    return "it must follow the --rules that it applies to";
+    return "it must follow the --rules or the file that it applies to";
   WeirParameter parameter = {mem_text(value, (size_t)(equals - value)), equals + 1};
   VEC_PUSH(VEC_LAST(setup->statements).parameters, parameter);
   return NULL;
@@ -53,6 +53,9 @@ const Option setup_options[] = {
      offsetof(Setup, engine.seed), 0},
     {0}};
 
+const Option parameter_options[] = {
+    {"--set", "NAME=VALUE", "give a parameter to the file before it", take_parameter, 0, 0}, {0}};
+
 Setup setup_defaults(void) {
   Setup setup = {0};
   if (getentropy(&setup.engine.seed, sizeof setup.engine.seed) != 0)
@@ -68,6 +71,7 @@ void setup_free(Setup *setup) {
   }
   VEC_FREE(setup->statements);
   VEC_FREE(setup->data);
+  VEC_FREE(setup->shown);
 }
 
 static bool read_file_or_set(const char *argument, WeirSource *source) {

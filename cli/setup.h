@@ -13,11 +13,16 @@ typedef struct {
 typedef struct {
   Strings data;
   VEC(StatementArgument) statements;
+  Strings shown;            /* streams whose events are to be reported */
+  bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
   WeirEngineOptions engine; /* the caller adds the sinks */
 } Setup;
 
 /* --data, --rules, --query, --set, --retain, --dialect and --seed, into a Setup. */
 extern const Option setup_options[];
+
+/* --set alone, for a subcommand whose operands are statement files. */
+extern const Option parameter_options[];
 
 /* With a random seed. */
 Setup setup_defaults(void);

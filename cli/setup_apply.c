@@ -1,6 +1,7 @@
 #include "cli/setup.h"
 
 #include "cli/messages.h"
+#include "cli/show.h"
 
 static bool load_data(const char *argument, WeirEngine *engine) {
   NamedFile file = named_file_split(argument);
@@ -21,6 +22,8 @@ static bool load_data(const char *argument, WeirEngine *engine) {
 WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
   Sources sources = {0};
   bool is_ready = setup_read_statements(setup, &sources);
+  Shows shows = {0};
+  is_ready = is_ready && shows_add(&shows, setup, &sources);
   for (size_t i = 0; is_ready && i < setup->data.count; i++)
     is_ready = load_data(setup->data.items[i], engine);
   WeirProgram *program = NULL;
@@ -29,5 +32,6 @@ WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
       weir_engine_register(engine, sources.items, sources.count, NULL, &program, &error) != WEIR_OK)
     print_error(&error);
   sources_free(&sources);
+  shows_free(&shows);
   return program;
 }

@@ -3,43 +3,43 @@
 
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/options.h"
 #include "cli/output.h"
-#include "cli/statement_file.h"
+#include "cli/setup.h"
 
 static void on_warning(void *data, const WeirError *warning) {
   (void)data;
   print_warning(warning);
 }
 
-static int translate(const char *path) {
-  WeirSource source = {0};
-  if (!statement_file_read(path, &source))
+static int translate(const Setup *setup) {
+  Sources sources = {0};
+  if (!setup_read_statements(setup, &sources))
     return STATUS_REFUSED;
   Output out = output_standard();
   WeirError error;
-  WeirStatus status = translate_script(&source, &out.text, on_warning, NULL, &error);
+  WeirStatus status = translate_script(sources.items, &out.text, on_warning, NULL, &error);
   if (status != WEIR_OK)
     print_error(&error);
-  statement_file_free(&source);
+  sources_free(&sources);
   return output_close(&out, status == WEIR_OK ? STATUS_OK : STATUS_REFUSED);
 }
 
 int command_translate(int argc, char **argv) {
-  Strings files = {0};
+  Setup setup = {0};
   CommandLine line = {
-      .usage = "FILE",
+      .usage = "FILE [--set NAME=VALUE]...",
       .about = "Prints C-SPARQL, RSP-QL or CQELS-QL statements in weir's own syntax. What is in\n"
                "that syntax already stays as it is written. \"-\" is standard input.\n",
       .examples = "  weir translate traffic.csparql > traffic.rq\n",
-      .take_operand = option_list,
-      .operands = &files};
+      .groups = {{parameter_options, &setup}},
+      .take_operand = setup_take_statements,
+      .operands = &setup};
   int status = STATUS_REFUSED;
   if (options_parse(&line, argc, argv, &status)) {
-    if (files.count != 1)
+    if (setup.statements.count != 1)
       complain("translate takes one file of statements, or - for standard input");
-    status = files.count == 1 ? translate(files.items[0]) : STATUS_REFUSED;
+    status = setup.statements.count == 1 ? translate(&setup) : STATUS_REFUSED;
   }
-  VEC_FREE(files);
+  setup_free(&setup);
   return status;
 }
