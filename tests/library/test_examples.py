@@ -2,7 +2,7 @@
 
 import unittest
 
-from tests.library.support import SETS, example_of, timed
+from tests.library.support import QUERIES, SETS, example_of, timed
 from tests.support import weir
 from tests.w3c.manifest import parse_nquads, read_rdf, same_rows
 
@@ -17,3 +17,12 @@ class Examples(unittest.TestCase):
                 self.assertEqual((done.returncode, complaints), (0, []))
                 expected = timed(read_rdf(path.with_suffix(".expected.trig")))
                 self.assertTrue(same_rows(timed(parse_nquads(done.stdout)), expected), done.stdout)
+
+    def test_each_mobility_query_gives_its_expected_rows(self):
+        paths = sorted(QUERIES.glob("mobility/*.rq"))
+        self.assertEqual(len(paths), 15)
+        for path in paths:
+            with self.subTest(path.stem):
+                done = weir("run", "--format=csv", *example_of(path), cwd=path.parent)
+                self.assertEqual((done.returncode, done.stderr), (0, ""))
+                self.assertEqual(done.stdout, path.with_suffix(".expected.csv").read_text())

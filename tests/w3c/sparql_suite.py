@@ -39,6 +39,9 @@ MANIFESTS = {
     "SPARQL 1.1 update": "sparql11/manifest-sparql11-update.ttl",
     "SPARQL 1.1 result formats": "sparql11/manifest-sparql11-results.ttl",
 }
+ENTAILMENT = "SPARQL 1.1 RDFS entailment"
+REGIME = "http://www.w3.org/ns/sparql-service-description#entailmentRegime"
+RDFS_REGIME = "<http://www.w3.org/ns/entailment/RDFS>"
 
 # These expect a number in a spelling that the standard does not fix (they ask for both "6" and
 # "1.0" as decimals), so their numbers are compared by datatype and value. All others must match
@@ -105,11 +108,15 @@ def _read_expected_graphs(found):
 @cache
 def cases(suite):
     found = []
-    for graph, entry in manifest_entries(shared("data", "w3c", "sparql", MANIFESTS[suite])):
+    manifest = "sparql11/entailment/manifest.ttl" if suite == ENTAILMENT else MANIFESTS[suite]
+    for graph, entry in manifest_entries(shared("data", "w3c", "sparql", manifest)):
         kind = text_of(graph.value(entry, RDF + "type"))
         if "Syntax" in kind:
             continue
         action, result = graph.value(entry, MF + "action"), graph.value(entry, MF + "result")
+        regime = graph.value(action, REGIME)
+        if suite == ENTAILMENT and regime != RDFS_REGIME and RDFS_REGIME not in graph.items(regime):
+            continue
         is_update = "Update" in kind
         request = path_of(graph.value(action, UT + "request" if is_update else QT + "query"))
         found.append(
