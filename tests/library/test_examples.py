@@ -5,6 +5,7 @@ import unittest
 from tests.library.support import QUERIES, SETS, example_of, timed
 from tests.support import weir
 from tests.w3c.manifest import parse_nquads, read_rdf, same_rows
+from tests.w3c.sparql_suite import read_csv
 
 
 class Examples(unittest.TestCase):
@@ -25,4 +26,5 @@ class Examples(unittest.TestCase):
             with self.subTest(path.stem):
                 done = weir("run", "--format=csv", *example_of(path), cwd=path.parent)
                 self.assertEqual((done.returncode, done.stderr), (0, ""))
-                self.assertEqual(done.stdout, path.with_suffix(".expected.csv").read_text())
+                expected = path.with_suffix(".expected.csv").read_text()
+                self.assertEqual(read_csv(done.stdout), read_csv(expected))
