@@ -20,6 +20,7 @@ typedef struct {
   unsigned depth, elements;
   uint32_t scope;   /* of the group being written */
   uint32_t outside; /* in scope in the groups around it */
+  uint32_t renamed; /* written in capitals */
   uint32_t spares;  /* already used */
 } Writer;
 
@@ -52,9 +53,10 @@ static uint32_t choose_variable(Writer *writer, uint32_t among) {
 
 static void write_variable(Writer *writer, uint32_t variable) {
   unsigned index = (unsigned)__builtin_ctz(variable);
+  const char *names = variable & writer->renamed ? "ABCXYG" : "abcxyg";
   if (variable & COMMON)
     buffer_printf(writer->out, "?%c",
-                  "abcxyg"[variable & NODES ? (index + writer->rotation) % 3 : index]);
+                  names[variable & NODES ? (index + writer->rotation) % 3 : index]);
   else
     buffer_printf(writer->out, "?n%u", index);
 }
@@ -95,6 +97,9 @@ static uint32_t new_variable(Writer *writer, uint32_t taken) {
 /* Returns the variables that it brings into scope. */
 static uint32_t write_group(Writer *writer, unsigned place) {
   const Writer before = *writer;
+  /* Oxigraph lets an EXISTS see variables that are bound elsewhere but are not in scope. */
+  if (place == IN_EXISTS && writer->portable && !(writer->places & IN_EXISTS))
+    writer->renamed = ~writer->scope;
   writer->outside |= writer->scope;
   writer->scope = 0;
   writer->places |= place;
@@ -113,6 +118,7 @@ static uint32_t write_group(Writer *writer, unsigned place) {
   writer->scope = before.scope;
   writer->outside = before.outside;
   writer->places = before.places;
+  writer->renamed = before.renamed;
   return scope;
 }
 

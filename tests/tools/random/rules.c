@@ -64,7 +64,8 @@ const Rule rules[] = {
      * path of length zero from a constant that is not in the graph. Under a graph's variable it
      * can repeat a match of a path from a constant. */
     {'P', 6, 0, "%l"}, {'P', 2, 0, "^(%P)"}, {'P', 2, 0, "(%P/%P)"},
-    {'P', 4, 0, "(%R)+"}, {'P', 3, AT_CONSTANT, "(%R)*"}, {'P', 2, AT_CONSTANT, "(%R)?"},
+    {'P', 4, 0, "(%R)+"}, {'P', 3, AT_CONSTANT | IN_EXISTS, "(%R)*"},
+    {'P', 2, AT_CONSTANT | IN_EXISTS, "(%R)?"},
     {'P', 1, 0, ":v"}, {'P', 1, 0, "!%l"},
     {'P', 2, UNREPEATED, "(%P|%P)"}, {'P', 1, UNREPEATED, "!(%l|^%l|^:v)"},
     {'p', 6, 0, "%A %P %A ."}, {'p', 2, IN_GRAPH_VARIABLE, "%n %K %A ."},
@@ -108,7 +109,7 @@ const Rule rules[] = {
     {'i', 1, 0, "COALESCE(%i, 0)"}, {'i', 1, 0, "STRLEN(STRUUID())"},
 
     /* Strings. STR shows a number's spelling, and the cast does not. */
-    {'s', 3, 0, "STR(%a)"}, {'s', 2, 0, "xsd:string(%x)"}, {'s', 1, ANYWHERE, "STR(%x)"},
+    {'s', 2, 0, "xsd:string(%a)"}, {'s', 2, 0, "xsd:string(%x)"}, {'s', 2, ANYWHERE, "STR(%y)"},
     {'s', 2, 0, "'x'"}, {'s', 1, 0, "CONCAT(%s, %s)"}, {'s', 1, 0, "UCASE(%s)"},
     {'s', 1, 0, "SUBSTR(%s, 2)"}, {'s', 1, 0, "STRAFTER(%s, 'x:')"},
     {'s', 1, 0, "REPLACE(%s, '(.):', '$1$1')"},
