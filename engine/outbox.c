@@ -58,9 +58,9 @@ void outbox_add_event(WeirEngine *engine, WeirStream *stream, const Event *event
 }
 
 WeirReport report_start(const WeirStatement *statement) {
-  bool is_graph = statement->algebra->construct.is_present;
+  bool is_graph = statement->is_graph;
   return (WeirReport){.statement = statement,
-                      .name = statement->algebra->name,
+                      .name = statement->name,
                       .mode = statement->compiled.mode,
                       .is_graph = is_graph,
                       .width = is_graph ? 4 : statement->compiled.visible,

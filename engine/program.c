@@ -28,6 +28,8 @@ static void add_statement(WeirProgram *program, const Statement *algebra) {
   WeirStatement *statement = MEM_NEW(WeirStatement);
   statement->program = program;
   statement->algebra = algebra;
+  statement->name = algebra->name;
+  statement->is_graph = algebra->construct.is_present;
   statement->number = engine->statement_number++;
   statement->last_time = statement->last_open = statement->last_close = WEIR_NO_TIME;
   engine->writers += statement_writes(statement);

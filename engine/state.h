@@ -38,6 +38,8 @@ struct WeirStatement {
   Arena arena;
   uint64_t number; /* in order of registration */
   const char **columns;
+  const char *name; /* these two are the algebra's, kept at hand for each report */
+  bool is_graph;
   Births given_births; /* of its blocks, if its windows are to be refilled */
   bool is_muted;       /* is being replaced, or has passed a limit: its news is discarded */
   bool is_broken;      /* has passed a limit */

@@ -36,6 +36,7 @@ void selector_free(Selector *selector) {
   table_free(&selector->by_term);
   VEC_FREE(selector->always);
   VEC_FREE(selector->intervals);
+  VEC_FREE(selector->lows);
 }
 
 void selector_add(Selector *selector, const Criterion *criterion, void *target) {
@@ -107,7 +108,9 @@ static int compare_intervals(const void *first, const void *second) {
 static void sort_intervals(Selector *selector) {
   Interval *intervals = selector->intervals.items;
   qsort(intervals, selector->intervals.count, sizeof(Interval), compare_intervals);
+  selector->lows.count = 0;
   for (size_t i = 0; i < selector->intervals.count; i++) {
+    VEC_PUSH(selector->lows, intervals[i].low);
     size_t higher = i;
     while (higher && intervals[higher - 1].high <= intervals[i].high)
       higher = intervals[higher - 1].higher;
@@ -118,10 +121,10 @@ static void sort_intervals(Selector *selector) {
 
 static void find_intervals(const Selector *selector, double low, double high, Targets *out) {
   const Interval *intervals = selector->intervals.items;
-  size_t end = 0; /* of those that start low enough. The search has no branch to mispredict */
-  for (size_t count = selector->intervals.count; count > 1; count -= count / 2)
-    end += (intervals[end + count / 2 - 1].low <= high) * (count / 2);
-  end += intervals[end].low <= high;
+  const double *last = selector->lows.items;
+  for (size_t count = selector->lows.count; count > 1; count -= count / 2)
+    last = last[count / 2] <= high ? last + count / 2 : last;
+  size_t end = (size_t)(last - selector->lows.items) + (*last <= high); /* of those low enough */
   while (end) {
     const Interval *interval = &intervals[end - 1];
     if (interval->high >= low)

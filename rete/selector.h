@@ -33,6 +33,7 @@ typedef struct {
   Targets always;
   Table by_term; /* to Targets */
   VEC(Interval) intervals;
+  VEC(double) lows; /* of the sorted intervals, packed for the search */
   bool is_sorted;
   size_t count;
 } Selector;
