@@ -50,6 +50,16 @@ static WeirStatus parse_guarded(Parser *parser) {
   return WEIR_OK;
 }
 
+static void override_modes(Script *script, WeirMode mode) {
+  VEC_EACH (each, script->statements) {
+    Statement *statement = *each;
+    bool only_constructs = statement->kind == STATEMENT_RULE && !statement->inserts.is_present &&
+                           !statement->deletes.is_present;
+    if (statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK || only_constructs)
+      statement->mode = mode;
+  }
+}
+
 WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, Script **out,
                         WeirError *error) {
   *out = NULL;
@@ -71,6 +81,8 @@ WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, S
     table_init(tables[i], ENTRY_KEY_WORDS, ENTRY_BYTES);
 
   WeirStatus status = parse_guarded(&parser);
+  if (status == WEIR_OK && source->mode != WEIR_MODE_DEFAULT)
+    override_modes(script, source->mode);
 
   for (size_t i = 0; i < COUNT_OF(tables); i++)
     table_free(tables[i]);
