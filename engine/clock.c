@@ -91,11 +91,37 @@ static void run_close(WeirClock *clock) {
                     timeline);
 }
 
+typedef struct {
+  WeirStatement *statement;
+  const WeirClock *clock;
+} Restart;
+
+static void forget_last_time(void *data, const StreamSource *source, const Op *pattern) {
+  (void)pattern;
+  const Restart *restart = data;
+  const Channel *channel = network_channel(restart->clock->engine->network, source->stream.term);
+  if (!source->stream.term || !channel->timeline || channel->timeline == &restart->clock->timeline)
+    restart->statement->last_time = WEIR_NO_TIME;
+}
+
+/* Reported times never go backwards, except where a recording begins or ends: what was reported
+ * outside it, at the wall clock's time, must not stamp all its reports. */
+static void forget_report_times(const WeirClock *clock) {
+  STATEMENTS_EACH (statement, clock->engine) {
+    statement_each_source((*statement)->algebra, forget_last_time, &(Restart){*statement, clock});
+    if (!(*statement)->compiled.streaming.is_per_event &&
+        !(*statement)->compiled.streaming.has_window)
+      (*statement)->last_time = WEIR_NO_TIME;
+  }
+}
+
 /* Expiries at the very time of an event are left for that event's tick. */
 static void move_to(WeirClock *clock, WeirTime time, bool is_for_event) {
   Timeline *timeline = &clock->timeline;
   if (time > timeline->now)
     clock->engine->last_moved = clock;
+  if (timeline->now == WEIR_NO_TIME && !clock->options.live)
+    forget_report_times(clock);
   /* What came before the clock had a time expires as soon as it has one. */
   if (timeline->now == WEIR_NO_TIME)
     timeline->now = time;
@@ -269,19 +295,6 @@ static void empty_windows(WeirEngine *engine, void *timeline) {
     outlet_restart((*statement)->compiled.outlet, timeline);
 }
 
-typedef struct {
-  WeirStatement *statement;
-  const WeirClock *clock;
-} Restart;
-
-static void forget_last_time(void *data, const StreamSource *source, const Op *pattern) {
-  (void)pattern;
-  const Restart *restart = data;
-  const Channel *channel = network_channel(restart->clock->engine->network, source->stream.term);
-  if (!source->stream.term || channel->timeline == &restart->clock->timeline)
-    restart->statement->last_time = WEIR_NO_TIME;
-}
-
 void weir_clock_reset(WeirClock *clock) {
   WeirEngine *engine = clock->engine;
   Timeline *timeline = &clock->timeline;
@@ -290,12 +303,7 @@ void weir_clock_reset(WeirClock *clock) {
   transaction_begin(engine, clock, timeline->now, false);
   empty_windows(engine, timeline);
   transaction_commit(engine);
-  STATEMENTS_EACH (statement, engine) {
-    statement_each_source((*statement)->algebra, forget_last_time, &(Restart){*statement, clock});
-    if (!(*statement)->compiled.streaming.is_per_event &&
-        !(*statement)->compiled.streaming.has_window)
-      (*statement)->last_time = WEIR_NO_TIME;
-  }
+  forget_report_times(clock);
   clock->latest = timeline->now = timeline->closed_time = WEIR_NO_TIME;
 }
 
