@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_XOPEN_SOURCE=700 $(CORE_CFLAGS)
 AM_CPPFLAGS += -DWEIR_LIBRARY_FOLDER='"$(pkgdatadir)/queries"'
+AM_CPPFLAGS += $(CONNECT_CFLAGS) $(SERVER_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
 
 lib_LTLIBRARIES = libweir.la
@@ -10,6 +11,7 @@ pkginclude_HEADERS =
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = weir.pc
 
+noinst_LTLIBRARIES =
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -24,6 +26,8 @@ include sparql/local.am
 include rete/local.am
 include engine/local.am
 include dialects/local.am
+include connect/local.am
+include server/local.am
 include cli/local.am
 include queries/local.am
 include tests/local.am

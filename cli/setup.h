@@ -38,6 +38,9 @@ typedef VEC(WeirSource) Sources;
 bool setup_read_statements(const Setup *setup, Sources *sources);
 void sources_free(Sources *sources);
 
+/* Complains and returns false if a file cannot be loaded. */
+bool setup_load_data(const Setup *setup, WeirEngine *engine);
+
 /* Loads the data, then registers all the statements in one tick. Complains and returns NULL on
  * failure. */
 WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine);

@@ -19,13 +19,18 @@ static bool load_data(const char *argument, WeirEngine *engine) {
   return status == WEIR_OK;
 }
 
+bool setup_load_data(const Setup *setup, WeirEngine *engine) {
+  VEC_EACH (argument, setup->data)
+    if (!load_data(*argument, engine))
+      return false;
+  return true;
+}
+
 WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
   Sources sources = {0};
-  bool is_ready = setup_read_statements(setup, &sources);
   Shows shows = {0};
-  is_ready = is_ready && shows_add(&shows, setup, &sources);
-  for (size_t i = 0; is_ready && i < setup->data.count; i++)
-    is_ready = load_data(setup->data.items[i], engine);
+  bool is_ready = setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
+                  setup_load_data(setup, engine);
   WeirProgram *program = NULL;
   WeirError error;
   if (is_ready &&

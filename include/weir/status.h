@@ -12,7 +12,8 @@ typedef enum {
   WEIR_LIMIT,       /* past a stated size, depth or count */
   WEIR_IO,          /* a file could not be read or written */
   WEIR_ROLLED_BACK, /* rules did not come to rest, so the input had no effect */
-  WEIR_STOPPED      /* a sink or a deadline asked to stop */
+  WEIR_STOPPED,     /* a sink or a deadline asked to stop */
+  WEIR_FORBIDDEN    /* the embedding program does not allow it */
 } WeirStatus;
 
 /* Holds no pointer, so it can be copied and outlives what it describes. */

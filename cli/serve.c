@@ -1,0 +1,215 @@
+/* weir serve: reads the options, sets the engine up, and runs the server. */
+
+#include "cli/commands.h"
+#include "cli/config_file.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/setup.h"
+#include "connect/remote.h"
+#include "server/guard.h"
+#include "server/log.h"
+#include "server/server.h"
+
+#define MEBIBYTE (UINT64_C(1) << 20)
+
+typedef struct {
+  ServerOptions server;
+  Setup setup;
+  Timing timing;
+  Strings origins, hosts, remotes;
+  const char *config;
+  char *base;
+  bool has_anonymous;
+} Settings;
+
+static const char *take_port(void *port, const char *value) {
+  return option_uint64(port, value) || *(uint64_t *)port > UINT16_MAX
+             ? "expected a number from 0 to 65535"
+             : NULL;
+}
+
+static const char *take_count(void *count, const char *value) {
+  return option_uint64(count, value) || !*(uint64_t *)count || *(uint64_t *)count > INT32_MAX
+             ? "expected a number from 1 to 2147483647"
+             : NULL;
+}
+
+static const char *take_size(void *bytes, const char *value) {
+  static const char *const units[] = {"", "K", "M", "G", NULL};
+  size_t digits = strspn(value, "0123456789");
+  int unit = option_choice(value + digits, units);
+  char *number = mem_text(value, digits);
+  bool is_size = unit >= 0 && !take_count(bytes, number);
+  mem_free(number);
+  if (!is_size)
+    return "expected a number of bytes above 0, with K, M or G after it if you like";
+  *(uint64_t *)bytes <<= 10 * unit;
+  return NULL;
+}
+
+static const char *take_time_limit(void *duration, const char *value) {
+  const char *refusal = option_duration(duration, value);
+  return refusal || *(WeirDuration *)duration ? refusal : "expected a duration above 0";
+}
+
+static const char *take_base(void *field, const char *value) {
+  char **base = field;
+  mem_free(*base);
+  *base = iri_argument(value, strlen(value));
+  return iri_argument_refusal(*base);
+}
+
+static const char *take_anonymous(void *field, const char *value) {
+  Settings *settings = field;
+  settings->has_anonymous = true;
+  return rights_parse(value, &settings->server.anonymous_rights);
+}
+
+static const char *take_origin(void *origins, const char *value) {
+  const char *path = value + origin_length(value);
+  if (strcmp(value, "*") != 0 && (path == value || (*path && strcmp(path, "/") != 0)))
+    return "expected an origin, such as https://wiki.example.org, or *";
+  return option_list(origins, value);
+}
+
+static const char *take_remote(void *remotes, const char *value) {
+  const char *refusal = remote_prefix_refusal(value);
+  return refusal ? refusal : option_list(remotes, value);
+}
+
+static const char *take_log_level(void *field, const char *value) {
+  (void)field;
+  int level = option_choice(value, log_level_names);
+  if (level < 0)
+    return "expected error, warning, info or debug";
+  log_set_level((LogLevel)level);
+  return NULL;
+}
+
+#define AT(member) offsetof(Settings, member)
+
+static const Option options[] = {
+    {"--port", "N", "listen on this port; 0 picks a free one (8000)", take_port, AT(server.port),
+     'p'},
+    {"--bind", "ADDRESS", "listen on this address (127.0.0.1)", option_text, AT(server.bind), 0},
+    {"--config", "FILE", "read options from a JSON object", option_text, AT(config), 0},
+    {"--base", "IRI", "resolve relative IRIs against it, and serve those under it", take_base,
+     AT(base), 0},
+    {"--live", NULL, "put streams on the live clock, however old their events", option_flag,
+     AT(timing.clock.live), 0},
+    {"--tokens", "FILE", "require the tokens that 'weir token' put in the file", option_text,
+     AT(server.tokens_file), 0},
+    {"--anonymous", "RIGHTS", "with --tokens: what needs no token, as read", take_anonymous, 0, 0},
+    {"--insecure", NULL, "bind beyond loopback with no tokens", option_flag, AT(server.allow_open),
+     0},
+    {"--tls-cert", "FILE", "speak TLS, with this certificate chain (PEM)", option_text,
+     AT(server.certificate_file), 0},
+    {"--tls-key", "FILE", "and this key (PEM)", option_text, AT(server.key_file), 0},
+    {"--allow-origin", "ORIGIN", "let that site's pages use the server", take_origin, AT(origins),
+     0},
+    {"--allow-host", "NAME", "answer to this name, beside localhost and addresses", option_list,
+     AT(hosts), 0},
+    {"--allow-remote", "URL", "let LOAD reach what lies under this URL", take_remote, AT(remotes),
+     0},
+    {"--max-message", "SIZE", "of a body or a WebSocket message (64M)", take_size,
+     AT(server.limits.message_bytes), 0},
+    {"--max-connections", "N", "open at once (10000)", take_count, AT(server.limits.connections),
+     0},
+    {"--max-subscriptions", "N", "open at once (50000)", take_count,
+     AT(server.limits.subscriptions), 0},
+    {"--max-backlog", "SIZE", "that a subscriber may leave unread (64M)", take_size,
+     AT(server.limits.backlog_bytes), 0},
+    {"--query-memory", "SIZE", "that one query may hold (1G)", take_size,
+     AT(server.limits.query_bytes), 0},
+    {"--query-work", "N", "rows that a standing query may handle in a tick (20000000)", take_count,
+     AT(server.limits.query_work), 0},
+    {"--query-timeout", "DURATION", "of a one-shot query or an update (60s)", take_time_limit,
+     AT(server.limits.query_time), 0},
+    {"--linger", "DURATION", "that a subscription waits for its client to return (30s)",
+     option_duration, AT(server.limits.linger), 0},
+    {"--log", "LEVEL", "error, warning, info, or debug for every request (info)", take_log_level, 0,
+     0},
+    {0}};
+
+static NameList list_of(const Strings *strings) {
+  return (NameList){strings->items, strings->count};
+}
+
+static bool complete(Settings *settings) {
+  ServerOptions *server = &settings->server;
+  server->base = settings->base;
+  server->allowed_origins = list_of(&settings->origins);
+  server->allowed_hosts = list_of(&settings->hosts);
+  server->allowed_remotes = list_of(&settings->remotes);
+  server->engine = settings->setup.engine;
+  server->clock = settings->timing.clock;
+  server->reader = settings->timing.reader;
+  if (!server->certificate_file != !server->key_file)
+    complain("--tls-cert and --tls-key go together");
+  else if (settings->has_anonymous && !server->tokens_file)
+    complain("--anonymous needs --tokens; without them, everyone may do everything");
+  else
+    return true;
+  return false;
+}
+
+static void announce(const char *url) {
+  Output out = output_standard();
+  buffer_printf(&out.text, "listening on %s\n", url);
+  (void)output_flush(&out);
+  buffer_free(&out.text);
+}
+
+static int serve(const Settings *settings) {
+  Sources sources = {0};
+  WeirError error = {0};
+  Server *server = NULL;
+  bool has_served = setup_read_statements(&settings->setup, &sources) &&
+                    (server = server_new(&settings->server, &error)) &&
+                    setup_load_data(&settings->setup, server_engine(server)) &&
+                    server_register(server, sources.items, sources.count, &error) == WEIR_OK &&
+                    server_run(server, announce, &error) == WEIR_OK;
+  if (error.status != WEIR_OK)
+    print_error(&error);
+  server_free(server);
+  sources_free(&sources);
+  return has_served ? STATUS_OK : STATUS_REFUSED;
+}
+
+int command_serve(int argc, char **argv) {
+  Settings settings = {.server = {.bind = "127.0.0.1",
+                                  .port = 8000,
+                                  .limits = {.message_bytes = 64 * MEBIBYTE,
+                                             .connections = 10000,
+                                             .subscriptions = 50000,
+                                             .backlog_bytes = 64 * MEBIBYTE,
+                                             .query_bytes = 1024 * MEBIBYTE,
+                                             .query_work = 20000000,
+                                             .query_time = 60 * WEIR_SECOND,
+                                             .linger = 30 * WEIR_SECOND}},
+                       .setup = setup_defaults(),
+                       .timing = timing_defaults()};
+  CommandLine line = {
+      .usage = "[OPTION]...",
+      .about = "Serves streams, standing queries and the store over HTTP and WebSocket,\n"
+               "on one port, until SIGTERM or SIGINT.\n",
+      .examples = "  weir serve --data sensors.ttl --rules alerts.ru\n"
+                  "  weir serve --bind 0.0.0.0 --tokens tokens --allow-host weir.example.org\n",
+      .groups = {{options, &settings},
+                 {setup_options, &settings.setup},
+                 {event_time_options, &settings.timing},
+                 {clock_options, &settings.timing}}};
+  int status = STATUS_REFUSED;
+  Arguments arguments = {0};
+  if (config_expand(argc, argv, &arguments) &&
+      options_parse(&line, (int)arguments.count, arguments.items, &status) && complete(&settings))
+    status = serve(&settings);
+  arguments_free(&arguments);
+  setup_free(&settings.setup);
+  timing_free(&settings.timing);
+  VEC_FREE(settings.origins);
+  VEC_FREE(settings.hosts);
+  VEC_FREE(settings.remotes);
+  mem_free(settings.base);
+  return status;
+}

@@ -1,0 +1,207 @@
+#include "connect/remote.h"
+
+#include <curl/curl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "connect/system_time.h"
+#include "rdf/input.h"
+
+enum { REDIRECTS_MAX = 5 };
+
+void remote_start(void) {
+  (void)curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+void remote_stop(void) {
+  curl_global_cleanup();
+}
+
+/* A URL as libcurl reads it, so that what is checked is what is fetched. */
+typedef struct {
+  CURLU *url;
+  char *scheme, *host, *port, *path; /* the path is decoded */
+} Address;
+
+static void address_free(Address *address) {
+  curl_free(address->scheme);
+  curl_free(address->host);
+  curl_free(address->port);
+  curl_free(address->path);
+  curl_url_cleanup(address->url);
+}
+
+static bool is_file(const Address *address) {
+  return strcmp(address->scheme, "file") == 0;
+}
+
+static bool address_parse(Address *address, const char *text) {
+  *address = (Address){.url = curl_url()};
+  CURLU *url = address->url;
+  if (curl_url_set(url, CURLUPART_URL, text, CURLU_DISALLOW_USER) != CURLUE_OK ||
+      curl_url_get(url, CURLUPART_SCHEME, &address->scheme, 0) != CURLUE_OK ||
+      curl_url_get(url, CURLUPART_PATH, &address->path, CURLU_URLDECODE) != CURLUE_OK)
+    return false;
+  if (is_file(address))
+    return true;
+  return (strcmp(address->scheme, "http") == 0 || strcmp(address->scheme, "https") == 0) &&
+         curl_url_get(url, CURLUPART_HOST, &address->host, 0) == CURLUE_OK &&
+         curl_url_get(url, CURLUPART_PORT, &address->port, CURLU_DEFAULT_PORT) == CURLUE_OK;
+}
+
+const char *remote_prefix_refusal(const char *url) {
+  Address address;
+  bool is_url = address_parse(&address, url);
+  address_free(&address);
+  return is_url ? NULL : "expected an http:, https: or file: URL, with no user name";
+}
+
+static bool path_is_within(const char *path, const char *folder) {
+  size_t length = strlen(folder);
+  return strncmp(path, folder, length) == 0 &&
+         (folder[length - 1] == '/' || path[length] == '/' || !path[length]);
+}
+
+static bool file_is_within(const char *path, const char *folder) {
+  char real_path[PATH_MAX];
+  char real_folder[PATH_MAX];
+  /* A file that is absent is judged by its name, so that the error can say that it is absent. */
+  if (!realpath(path, real_path))
+    return true;
+  return realpath(folder, real_folder) && path_is_within(real_path, real_folder);
+}
+
+static bool address_is_within(const Address *address, const Address *allowed) {
+  /* libcurl has removed the plain dot segments; a server may yet act on these. */
+  if (strstr(address->path, "/..") || strchr(address->path, '\\') ||
+      strcmp(address->scheme, allowed->scheme) != 0 ||
+      !path_is_within(address->path, allowed->path))
+    return false;
+  if (is_file(address))
+    return file_is_within(address->path, allowed->path);
+  return strcasecmp(address->host, allowed->host) == 0 && strcmp(address->port, allowed->port) == 0;
+}
+
+static bool is_allowed(const Address *address, const RemoteOptions *options) {
+  bool is_within = false;
+  for (size_t i = 0; !is_within && i < options->allowed_count; i++) {
+    Address allowed;
+    is_within =
+        address_parse(&allowed, options->allowed[i]) && address_is_within(address, &allowed);
+    address_free(&allowed);
+  }
+  return is_within;
+}
+
+typedef struct {
+  const RemoteOptions *options;
+  RemoteDocument *document;
+  WeirTime deadline;
+  char *redirect; /* owned */
+} Transfer;
+
+static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
+  Transfer *transfer = data;
+  Buffer *body = &transfer->document->body;
+  if (size * count > transfer->options->bytes_max - body->length)
+    return 0;
+  buffer_add(body, bytes, size * count);
+  return size * count;
+}
+
+static int on_progress(void *data, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
+                       curl_off_t up) {
+  (void)down_total, (void)down, (void)up_total, (void)up;
+  return *((Transfer *)data)->options->is_cancelled;
+}
+
+static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer, WeirError *error) {
+  RemoteDocument *document = transfer->document;
+  if (result == CURLE_WRITE_ERROR)
+    return error_set(error, WEIR_LIMIT, "<%s> is larger than the limit of %zu bytes", document->url,
+                     transfer->options->bytes_max);
+  if (result != CURLE_OK)
+    return error_set(error, WEIR_IO, "cannot fetch <%s>: %s", document->url,
+                     curl_easy_strerror(result));
+  long status = 0;
+  const char *redirect = NULL;
+  const char *type = NULL;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+  curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
+  transfer->redirect = mem_string(redirect);
+  document->type = mem_string(type);
+  if (!redirect && status / 100 != 2)
+    return error_set(error, WEIR_IO, "<%s> answered with status %ld", document->url, status);
+  return WEIR_OK;
+}
+
+static WeirStatus fetch_http(const Address *address, Transfer *transfer, WeirError *error) {
+  CURL *curl = curl_easy_init();
+  if (!curl)
+    return error_set(error, WEIR_IO, "cannot start libcurl");
+  Buffer accept = {0};
+  buffer_printf(&accept, "Accept: %s", transfer->options->accept);
+  struct curl_slist *headers = curl_slist_append(NULL, buffer_string(&accept));
+  long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
+  curl_easy_setopt(curl, CURLOPT_CURLU, address->url);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, milliseconds > 0 ? milliseconds : 1L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  WeirStatus status = read_response(curl, curl_easy_perform(curl), transfer, error);
+  curl_easy_cleanup(curl);
+  curl_slist_free_all(headers);
+  buffer_free(&accept);
+  return status;
+}
+
+static WeirStatus fetch_file(const Address *address, Transfer *transfer, WeirError *error) {
+  const char *url = transfer->document->url;
+  struct stat file;
+  if (stat(address->path, &file) == 0 && !S_ISREG(file.st_mode))
+    return error_set(error, WEIR_IO, "<%s> is not a regular file", url);
+  WeirError cause;
+  if (input_read_file(address->path, transfer->options->bytes_max, &transfer->document->body,
+                      &cause) != WEIR_OK)
+    return error_set(error, WEIR_IO, "cannot read <%s>: %s", url, cause.message);
+  return WEIR_OK;
+}
+
+WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDocument *document,
+                        WeirError *error) {
+  Transfer transfer = {options, document, steady_time() + options->timeout, mem_string(url)};
+  WeirStatus status = WEIR_OK;
+  for (int redirects = 0; status == WEIR_OK && transfer.redirect; redirects++) {
+    remote_document_free(document);
+    document->url = transfer.redirect;
+    transfer.redirect = NULL;
+    Address address;
+    if (!address_parse(&address, document->url) || !is_allowed(&address, options) ||
+        (redirects && is_file(&address)))
+      status = error_set(error, WEIR_FORBIDDEN, "%s<%s> is not allowed; see --allow-remote",
+                         redirects ? "the redirect to " : "", document->url);
+    else if (redirects > REDIRECTS_MAX)
+      status = error_set(error, WEIR_IO, "<%s> redirects more than %d times", url, REDIRECTS_MAX);
+    else
+      status = (is_file(&address) ? fetch_file : fetch_http)(&address, &transfer, error);
+    address_free(&address);
+  }
+  return status;
+}
+
+void remote_document_free(RemoteDocument *document) {
+  mem_free(document->url);
+  mem_free(document->type);
+  buffer_free(&document->body);
+  *document = (RemoteDocument){0};
+}

@@ -1,0 +1,41 @@
+/* Fetching a document from outside, within what the operator allows.
+ *
+ * A URL is allowed if it has the scheme, host and port of an allowed one, and lies at or below its
+ * path. Every redirect is checked in the same way, and a file after its links are followed. */
+#ifndef WEIR_CONNECT_REMOTE_H
+#define WEIR_CONNECT_REMOTE_H
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "weir/status.h"
+
+/* Around all other calls, while there is one thread. */
+void remote_start(void);
+void remote_stop(void);
+
+typedef struct {
+  const char *const *allowed;
+  size_t allowed_count;
+  const char *accept;
+  size_t bytes_max; /* after decompression */
+  WeirDuration timeout;
+  const _Atomic bool *is_cancelled;
+} RemoteOptions;
+
+typedef struct {
+  char *url;  /* after redirects */
+  char *type; /* its Content-Type, or NULL */
+  Buffer body;
+} RemoteDocument;
+
+/* NULL if the URL may stand among the allowed ones, else why not. */
+const char *remote_prefix_refusal(const char *url);
+
+/* WEIR_FORBIDDEN if it is not allowed; nothing has then been asked of its host. The document is to
+ * be freed either way. */
+WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDocument *document,
+                        WeirError *error);
+void remote_document_free(RemoteDocument *document);
+
+#endif

@@ -1,0 +1,187 @@
+/* Events, and the clocks that their streams are on. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "rdf/batch.h"
+#include "rdf/calendar.h"
+#include "server/state.h"
+
+enum { CLOCKS_MAX = 1000 };
+#define RECORDED_AGE (3600 * WEIR_SECOND)
+#define AHEAD_MAX (300 * WEIR_SECOND)
+
+static WeirClock *add_clock(State *state, const char *name, bool is_live) {
+  WeirClockOptions options = state->options->clock;
+  options.live = is_live;
+  options.grace = is_live ? options.grace : 0;
+  WeirClock *clock = weir_clock_new(state->engine, &options);
+  VEC_PUSH(state->clocks, (NamedClock){mem_string(name), clock});
+  return clock;
+}
+
+void clocks_start(State *state) {
+  add_clock(state, LIVE_CLOCK, true);
+  add_clock(state, RECORDED_CLOCK, false);
+}
+
+static bool is_live(const State *state, const WeirClock *clock) {
+  return clock == state->clocks.items[0].clock;
+}
+
+void clocks_move_live(State *state) {
+  weir_clock_advance(state->clocks.items[0].clock, state->wall);
+  state->failed = 0; /* what time alone has caused is not the command's doing */
+}
+
+bool clocks_follow_wall(const State *state) {
+  for (size_t i = 1; !state->has_live_stream && i < state->clocks.count; i++)
+    if (weir_clock_time(state->clocks.items[i].clock) != WEIR_NO_TIME)
+      return false;
+  return true;
+}
+
+const NamedClock *state_find_clock(const State *state, const char *name) {
+  VEC_EACH (clock, state->clocks)
+    if (strcmp(clock->name, name) == 0)
+      return clock;
+  return NULL;
+}
+
+const char *state_clock_name(const State *state, const WeirClock *clock) {
+  VEC_EACH (named, state->clocks)
+    if (named->clock == clock)
+      return named->name;
+  return NULL;
+}
+
+void state_add_clock_json(Buffer *out, const State *state, const NamedClock *clock) {
+  bool live = is_live(state, clock->clock);
+  json_add_text(out, "clock", clock->name);
+  json_add_flag(out, "live", live);
+  /* The live clock is moved only when something depends on it. */
+  json_add_time(out, "time",
+                live ? wall_time() - state->options->clock.lateness
+                     : weir_clock_time(clock->clock));
+}
+
+/* The name of the clock that the events go on: the stream's, once it has one. */
+static const char *choose_clock(const State *state, const Command *command, const WeirBatch *batch,
+                                const WeirStreamInfo *stream, Problem *problem) {
+  const char *own = stream->clock ? state_clock_name(state, stream->clock) : NULL;
+  if (own && command->clock && strcmp(own, command->clock) != 0) {
+    problem_set(problem, HTTP_CONFLICT, "<%s> is on the clock '%s', not on '%s'", stream->iri, own,
+                command->clock);
+    return NULL;
+  }
+  if (own || command->clock)
+    return own ? own : command->clock;
+  WeirTime first = weir_batch_time(batch, 0);
+  bool is_old = first != WEIR_NO_TIME && first < state->wall - RECORDED_AGE;
+  return is_old && !state->options->clock.live ? RECORDED_CLOCK : LIVE_CLOCK;
+}
+
+static WeirClock *clock_named(State *state, const char *name, Problem *problem) {
+  const NamedClock *known = state_find_clock(state, name);
+  if (known)
+    return known->clock;
+  if (state->clocks.count < CLOCKS_MAX)
+    return add_clock(state, name, false);
+  problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d clocks", CLOCKS_MAX);
+  return NULL;
+}
+
+/* The engine would refuse such an event alone, and take the rest of its message. */
+static bool check_not_ahead(const State *state, const WeirBatch *batch, Problem *problem) {
+  VEC_EACH (item, batch->items) {
+    if (item->time <= state->wall + AHEAD_MAX)
+      continue;
+    char time[TIME_TEXT_SIZE];
+    time_format(item->time, time);
+    problem_set(problem, HTTP_BAD_REQUEST,
+                "the event's time, %s, is more than five minutes ahead of the live clock", time);
+    error_place(&problem->error, batch->source, item->line, 0);
+    return false;
+  }
+  return true;
+}
+
+/* Ids are a publisher's own, on each stream. */
+static Digest id_of(State *state, const Command *command) {
+  Buffer *key = &state->scratch;
+  key->length = 0;
+  buffer_printf(key, "%s %s %s", command->agent, command->target, command->id);
+  return digest_of(key->bytes, key->length);
+}
+
+static void add_counts(Buffer *json, uint64_t events, uint64_t late, bool is_duplicate) {
+  json_add_count(json, "events", events);
+  json_add_count(json, "late", late);
+  json_add_flag(json, "duplicate", is_duplicate);
+}
+
+static bool check_failures(const State *state, Outcome *outcome) {
+  if (!state->failed)
+    return true;
+  json_add_count(&outcome->json, "failed", state->failed);
+  outcome->problem = (Problem){HTTP_UNPROCESSABLE, state->failure};
+  return false;
+}
+
+bool apply_events(State *state, const Command *command, Prepared *prepared, Outcome *outcome) {
+  Problem *problem = &outcome->problem;
+  WeirBatch *batch = prepared->batch;
+  Digest id = command->id ? id_of(state, command) : (Digest){0};
+  MessageVerdict verdict =
+      command->id ? message_ids_check(&state->message_ids, &id, &prepared->content) : MESSAGE_NEW;
+  if (verdict == MESSAGE_DIFFERENT)
+    return problem_set(problem, HTTP_CONFLICT, "an earlier, different message had the id '%s'",
+                       command->id);
+  if (!batch || verdict == MESSAGE_REPEATED) {
+    add_counts(&outcome->json, 0, 0, verdict == MESSAGE_REPEATED);
+    return true;
+  }
+
+  WeirStream *stream = state_stream(state, command->target, problem);
+  if (!stream)
+    return false;
+  WeirStreamInfo before;
+  weir_stream_info(stream, &before);
+  const char *name = choose_clock(state, command, batch, &before, problem);
+  WeirClock *clock = name ? clock_named(state, name, problem) : NULL;
+  if (!clock || (is_live(state, clock) && !check_not_ahead(state, batch, problem)))
+    return false;
+  if (command->id)
+    message_ids_add(&state->message_ids, &id, &prepared->content);
+  if (is_live(state, clock)) {
+    state->has_live_stream = true;
+    clocks_move_live(state);
+  }
+  weir_stream_feed(stream, clock, batch, 0, weir_batch_count(batch));
+  WeirStreamInfo after;
+  weir_stream_info(stream, &after);
+  add_counts(&outcome->json, weir_batch_count(batch), after.late - before.late, false);
+  json_add_text(&outcome->json, "clock", name);
+  return check_failures(state, outcome);
+}
+
+bool apply_clock(State *state, const Command *command, Outcome *outcome) {
+  Problem *problem = &outcome->problem;
+  const NamedClock *named = state_find_clock(state, command->clock);
+  if (!named)
+    return problem_set(problem, HTTP_NOT_FOUND, "there is no clock '%s'", command->clock);
+  if (is_live(state, named->clock))
+    return problem_set(problem, HTTP_CONFLICT,
+                       "the live clock follows the wall clock, and cannot be moved or ended");
+  if (command->time != WEIR_NO_TIME && command->time < weir_clock_time(named->clock)) {
+    state_add_clock_json(&outcome->json, state, named);
+    return problem_set(problem, HTTP_CONFLICT, "the clock is past that time, and cannot go back");
+  }
+  if (command->time != WEIR_NO_TIME)
+    weir_clock_advance(named->clock, command->time);
+  if (command->kind == COMMAND_CLOCK_END) {
+    weir_clock_finish(named->clock);
+    weir_clock_reset(named->clock);
+  }
+  state_add_clock_json(&outcome->json, state, named);
+  return check_failures(state, outcome);
+}

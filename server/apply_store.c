@@ -1,0 +1,98 @@
+/* Changes to the store, each request in one tick: SPARQL Update, and the Graph Store Protocol. */
+#include "base/hash.h"
+#include "engine/embed.h"
+#include "server/state.h"
+#include "sparql/update.h"
+
+typedef struct {
+  State *state;
+  const Command *command;
+  const Prepared *prepared;
+  Problem refusal; /* of the request itself, as against a failure in running it */
+  WeirTime deadline;
+  VEC(Quad) leaving;
+  Term graph;
+} Change;
+
+static bool is_overdue(void *data) {
+  return steady_time() > ((const Change *)data)->deadline;
+}
+
+static bool check_script(Change *change, Script *script) {
+  const Form *dataset = &change->command->dataset;
+  VEC_EACH (each, script->statements)
+    if (dataset->count && ((*each)->dataset.has_default || (*each)->dataset.has_named))
+      return problem_set(&change->refusal, HTTP_BAD_REQUEST,
+                         "an update with USING or WITH takes no using-graph-uri or "
+                         "using-named-graph-uri");
+  return dataset_apply(dataset, script, engine_dict(change->state->engine), &change->refusal);
+}
+
+static WeirStatus run_update(void *data, const UpdateTarget *target, WeirError *error) {
+  Change *change = data;
+  WeirEngine *engine = change->state->engine;
+  const ServerOptions *settings = change->state->options;
+  Script *script = NULL;
+  if (!command_parse(change->command, settings, engine_dict(engine), &script, &change->refusal))
+    return WEIR_BAD_INPUT;
+  WeirStatus status = check_script(change, script) ? WEIR_OK : WEIR_BAD_INPUT;
+  EvalOptions options = {.store = engine_store(engine),
+                         .dict = engine_dict(engine),
+                         .now = engine_now(engine),
+                         .should_stop = is_overdue,
+                         .memory_limit = settings->limits.query_bytes,
+                         .data = change};
+  for (size_t i = 0; status == WEIR_OK && i < script->statements.count; i++) {
+    options.seed = hash_combine(change->command->scope, i);
+    status = update_run(script->statements.items[i], &options, target, error);
+  }
+  script_free(script);
+  return status;
+}
+
+bool apply_update(State *state, const Command *command, Outcome *outcome) {
+  WeirDuration allowed = state->options->limits.query_time;
+  Change change = {.state = state, .command = command, .deadline = steady_time() + allowed};
+  WeirStatus status = engine_change(state->engine, run_update, &change, &outcome->problem.error);
+  if (change.refusal.status) {
+    outcome->problem = change.refusal;
+    return false;
+  }
+  return status == WEIR_STOPPED ? problem_timeout(&outcome->problem, allowed)
+                                : problem_check(&outcome->problem, status);
+}
+
+static bool note_leaving(void *data, const Quad *quad) {
+  VEC_PUSH(((Change *)data)->leaving, *quad);
+  return true;
+}
+
+static WeirStatus run_graph_change(void *data, const UpdateTarget *target, WeirError *error) {
+  (void)error;
+  Change *change = data;
+  WeirEngine *engine = change->state->engine;
+  Dict *dict = engine_dict(engine);
+  if (change->command->kind != COMMAND_GRAPH_ADD)
+    store_scan(engine_store(engine), &(Quad){.g = change->graph}, note_leaving, change);
+  VEC_EACH (quad, change->leaving)
+    target->remove(target->data, quad);
+  VEC_FREE(change->leaving);
+  VEC_EACH (quad, change->prepared->quads)
+    target->insert(target->data, &(Quad){dict_import(dict, quad->s), dict_import(dict, quad->p),
+                                         dict_import(dict, quad->o), dict_import(dict, quad->g)});
+  return WEIR_OK;
+}
+
+bool apply_graph(State *state, const Command *command, const Prepared *prepared, Outcome *outcome) {
+  WeirEngine *engine = state->engine;
+  bool is_named = command->target && command->target[0];
+  Change change = {.state = state, .command = command, .prepared = prepared};
+  change.graph =
+      is_named ? dict_iri_string(engine_dict(engine), command->target) : TERM_DEFAULT_GRAPH;
+  outcome->created = is_named && !store_has_graph(engine_store(engine), change.graph);
+  if (outcome->created && command->kind == COMMAND_GRAPH_DELETE)
+    return problem_set(&outcome->problem, HTTP_NOT_FOUND, "there is no graph <%s>",
+                       command->target);
+  return problem_check(&outcome->problem,
+                       engine_change(engine, run_graph_change, &change, &outcome->problem.error));
+}

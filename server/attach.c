@@ -1,0 +1,174 @@
+#include "server/attach.h"
+
+#include <inttypes.h>
+
+#include "server/programs.h"
+#include "server/server.h"
+
+static void add_part(Buffer *key, const char *part) {
+  buffer_add_string(key, part ? part : "");
+  buffer_add_char(key, '\0');
+}
+
+/* Indentation and empty lines do not tell queries apart, except within a long string. */
+static void add_query(Buffer *key, const char *text) {
+  if (strstr(text, "\"\"\"") || strstr(text, "'''")) {
+    add_part(key, text);
+    return;
+  }
+  for (text += strspn(text, " \t\r\n"); *text; text += strspn(text, " \t\r\n")) {
+    size_t length = strcspn(text, "\r\n");
+    size_t kept = length;
+    while (text[kept - 1] == ' ' || text[kept - 1] == '\t')
+      kept--;
+    buffer_add(key, text, kept);
+    buffer_add_char(key, '\n');
+    text += length;
+  }
+}
+
+static Digest key_of(const Attach *attach, const Wish *wish) {
+  Buffer key = {0};
+  buffer_add_char(&key, (char)attach->kind);
+  buffer_add_char(&key, (char)attach->command.mode);
+  add_part(&key, attach->command.target);
+  add_part(&key, attach->statement);
+  VEC_EACH (graph, attach->command.dataset) {
+    add_part(&key, graph->name);
+    add_part(&key, graph->value);
+  }
+  add_part(&key, NULL);
+  if (wish->sparql)
+    add_query(&key, wish->sparql);
+  Digest digest = digest_of(key.bytes, key.length);
+  buffer_free(&key);
+  return digest;
+}
+
+static bool read_wish(Attach *attach, const Wish *wish, const ServerOptions *options,
+                      Problem *problem) {
+  Command *command = &attach->command;
+  if (!!wish->sparql + !!wish->query + !!wish->stream != 1)
+    return problem_set(problem, HTTP_BAD_REQUEST,
+                       "a subscription gives one of 'sparql' (a query's text), 'query' (the name "
+                       "of one) and 'stream' (an IRI)");
+  if (!mode_parse(wish->mode, &command->mode, problem))
+    return false;
+  if (wish->stream) {
+    attach->kind = ATTACH_STREAM;
+    command->target = iri_parameter("stream", wish->stream, options->base, problem);
+    return command->target;
+  }
+  if (wish->query) {
+    attach->kind = ATTACH_NAMED;
+    command->target = mem_string(wish->query);
+    attach->statement = mem_string(wish->statement);
+    return true;
+  }
+  command->kind = COMMAND_SUBSCRIBE;
+  command->agent = mem_string(wish->agent->name);
+  command->source = mem_string("query");
+  command->base = mem_string(options->base);
+  buffer_add_string(&command->text, wish->sparql);
+  form_copy(&command->dataset, DATASET_DEFAULT, wish->dataset, DATASET_DEFAULT);
+  form_copy(&command->dataset, DATASET_NAMED, wish->dataset, DATASET_NAMED);
+  return true;
+}
+
+Attach *attach_new(const Wish *wish, const ServerOptions *options, Problem *problem) {
+  Attach *attach = MEM_NEW(Attach);
+  if (!read_wish(attach, wish, options, problem)) {
+    attach_free(attach);
+    return NULL;
+  }
+  attach->key = key_of(attach, wish);
+  if (attach->kind == ATTACH_UNNAMED) {
+    /* No set can have a name that starts with '#'. */
+    Buffer key = {0};
+    buffer_printf(&key, "#%016" PRIx64 "%016" PRIx64, attach->key.words[0], attach->key.words[1]);
+    attach->command.target = key.bytes;
+  }
+  return attach;
+}
+
+void attach_free(Attach *attach) {
+  if (!attach)
+    return;
+  command_free(&attach->command);
+  mem_free(attach->statement);
+  buffer_free(&attach->outcome.json);
+  buffer_free(&attach->current);
+  mem_free(attach);
+}
+
+static Topic *named_topic(State *state, const Attach *attach, Problem *problem) {
+  Topic *topic = programs_find_topic(state, attach->command.target, attach->statement, problem);
+  if (!topic || attach->command.mode == WEIR_MODE_DEFAULT)
+    return topic;
+  WeirStatementInfo info;
+  weir_statement_info(topic->statement, &info);
+  if (info.mode == attach->command.mode)
+    return topic;
+  problem_set(problem, HTTP_BAD_REQUEST,
+              "'%s' reports in the mode %s; PUT it with mode=%s, or subscribe to its text",
+              topic->name, mode_name(info.mode), mode_name(attach->command.mode));
+  return NULL;
+}
+
+static Topic *find_topic(State *state, Attach *attach, bool *is_new) {
+  Problem *problem = &attach->outcome.problem;
+  const char *target = attach->command.target;
+  if (attach->kind == ATTACH_NAMED)
+    return named_topic(state, attach, problem);
+  if (attach->kind == ATTACH_STREAM) {
+    WeirStream *stream = state_stream(state, target, problem);
+    return stream ? topic_of_stream(state, stream) : NULL;
+  }
+  *is_new = !programs_find(state, target);
+  if (*is_new)
+    state_apply(state, &attach->command, &(Prepared){0}, &attach->outcome);
+  const Program *program = programs_find(state, target);
+  if (!program && !problem->status)
+    problem_set(problem, HTTP_UNPROCESSABLE, "the query passed its limits as it began");
+  return program ? program->topics.items[0] : NULL;
+}
+
+void attach_run(Task *task, void *place) {
+  State *state = place;
+  Attach *attach = CONTAINER_OF(task, Attach, task);
+  /* Its answer goes ahead of what a CONSTRUCT reports as it is registered. */
+  tasks_add(&state->outbox, task, attach->done);
+  bool is_new = false;
+  Topic *topic = find_topic(state, attach, &is_new);
+  if (!topic)
+    return;
+  attach->topic = topic->id;
+  attach->position = is_new ? 0 : topic->position;
+  attach->attaches = ++topic->attaches;
+  topic_write_current(topic, &attach->current);
+}
+
+typedef struct {
+  Task task;
+  uint64_t topic, attaches;
+} Detach;
+
+static void detach_run(Task *task, void *place) {
+  State *state = place;
+  Detach *detach = CONTAINER_OF(task, Detach, task);
+  Topic *topic = topic_find(state, detach->topic);
+  bool is_unused = topic && topic->attaches == detach->attaches;
+  mem_free(detach);
+  if (is_unused && topic->stream) {
+    topic_close(topic, NULL);
+  } else if (is_unused) {
+    Command command = {.kind = COMMAND_UNSUBSCRIBE, .target = mem_string(topic->program->name)};
+    state_apply_own(state, &command);
+  }
+}
+
+void detach_submit(Server *server, uint64_t topic, uint64_t attaches) {
+  Detach *detach = MEM_NEW(Detach);
+  *detach = (Detach){.topic = topic, .attaches = attaches};
+  ticker_submit(server->ticker, &detach->task, detach_run);
+}

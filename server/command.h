@@ -1,0 +1,99 @@
+/* Every input that changes the engine, as plain data.
+ *
+ * A command holds numbers and bytes alone, and all that applying it needs from outside: the wall
+ * clock, the scope of its blank nodes, the documents that it loads. So the same commands, prepared
+ * and applied in the same order, give the same state and the same output. */
+#ifndef WEIR_SERVER_COMMAND_H
+#define WEIR_SERVER_COMMAND_H
+
+#include "rdf/load.h"
+#include "server/form.h"
+#include "server/options.h"
+#include "server/text.h"
+#include "sparql/algebra.h"
+
+enum { LOADS_MAX = 64 };
+
+typedef enum {
+  COMMAND_EVENTS,        /* `text` in `syntax`, on the stream `target`; `clock`, `id` */
+  COMMAND_UPDATE,        /* `text`, `dataset`; `documents` for its LOADs */
+  COMMAND_GRAPH_ADD,     /* `documents`, to the graph `target` ("" is the default; NULL, any) */
+  COMMAND_GRAPH_REPLACE, /* likewise */
+  COMMAND_GRAPH_DELETE,  /* `target` */
+  COMMAND_REGISTER,      /* `text` as the set `target`; `mode`, `parameters`, `documents` */
+  COMMAND_UNREGISTER,    /* `target` */
+  COMMAND_SUBSCRIBE,     /* `text`, `mode`, `dataset`, as the unnamed query with the key `target` */
+  COMMAND_UNSUBSCRIBE,   /* `target` */
+  COMMAND_CLOCK_ADVANCE, /* the recorded `clock`, to `time` */
+  COMMAND_CLOCK_END,     /* the recorded `clock` */
+  COMMAND_TIME_PASSES    /* nothing but `wall` */
+} CommandKind;
+
+typedef struct {
+  char *name;    /* the IRI that a LOAD gives, or the name of an uploaded file */
+  char *base;    /* may be NULL */
+  char *failure; /* why it could not be fetched, or NULL */
+  bool is_forbidden;
+  WeirSyntax syntax;
+  Buffer text;
+} Document;
+
+/* The strings are owned, and NULL where they do not apply. */
+typedef struct {
+  CommandKind kind;
+  WeirTime wall; /* set as it is applied, for the live clock */
+  uint64_t scope;
+  char *agent; /* the token's name */
+  char *target, *clock, *id;
+  char *source; /* what errors call the text */
+  char *base;
+  WeirTime time;
+  WeirMode mode;
+  WeirSyntax syntax;
+  Form dataset; /* graphs' IRIs, under the names DATASET_DEFAULT and DATASET_NAMED */
+  Form parameters;
+  Buffer text;
+  VEC(Document) documents;
+} Command;
+
+#define DATASET_DEFAULT "default-graph-uri"
+#define DATASET_NAMED "named-graph-uri"
+
+void command_free(Command *command);
+
+/* The registration of a file's statements, as a set named after it. */
+void command_from_source(Command *command, const WeirSource *source);
+
+/* What can be worked out from a command without the engine, and so on any thread. */
+typedef struct {
+  WeirBatch *batch; /* of events */
+  Digest content;   /* of events that have an id */
+  Dict *terms;      /* of a graph's quads */
+  VEC(Quad) quads;
+} Prepared;
+
+bool command_prepare(const Command *command, const ServerOptions *options, Prepared *prepared,
+                     Problem *problem);
+void prepared_free(Prepared *prepared);
+
+/* Parses the command's text. The script's constants are made in `dict`. */
+bool command_parse(const Command *command, const ServerOptions *options, Dict *dict, Script **out,
+                   Problem *problem);
+
+/* Reads one of the command's documents into the sink. */
+WeirStatus command_read(const Command *command, const Document *document, Dict *dict, QuadSink sink,
+                        void *data, WeirError *error);
+
+/* Gives each statement of the script the protocol's dataset in place of its own, if there is one.
+ */
+bool dataset_apply(const Form *dataset, Script *script, Dict *dict, Problem *problem);
+
+/* The IRI of a stream or graph that a parameter gives: `weir:` is expanded, <> are dropped, and it
+ * is resolved against `base` unless that is NULL. The caller owns it. NULL if it is no IRI. */
+char *iri_parameter(const char *name, const char *value, const char *base, Problem *problem);
+
+/* "changes", "istream" and so on. */
+const char *mode_name(WeirMode mode);
+bool mode_parse(const char *name, WeirMode *mode, Problem *problem); /* NULL is the default */
+
+#endif

@@ -1,0 +1,24 @@
+/* The ids of the latest messages, each with a digest of its content. The oldest go first. */
+#ifndef WEIR_SERVER_MESSAGE_IDS_H
+#define WEIR_SERVER_MESSAGE_IDS_H
+
+#include "base/table.h"
+#include "base/vec.h"
+#include "server/text.h"
+
+typedef struct {
+  Table table;
+  VEC(uint32_t) order; /* a ring of the table's entries */
+  size_t oldest;
+} MessageIds;
+
+typedef enum { MESSAGE_NEW, MESSAGE_REPEATED, MESSAGE_DIFFERENT } MessageVerdict;
+
+void message_ids_init(MessageIds *ids);
+void message_ids_free(MessageIds *ids);
+MessageVerdict message_ids_check(const MessageIds *ids, const Digest *id, const Digest *content);
+
+/* The id must be new. */
+void message_ids_add(MessageIds *ids, const Digest *id, const Digest *content);
+
+#endif

@@ -1,0 +1,357 @@
+#include "server/programs.h"
+
+#include "engine/embed.h"
+#include "server/log.h"
+#include "server/script_checks.h"
+
+enum { SETS_MAX = 10000, UNNAMED_MAX = 10000 };
+
+static Digest key_of(const char *name) {
+  return digest_of(name, strlen(name));
+}
+
+Program *programs_find(const State *state, const char *name) {
+  uint32_t entry = table_find(&state->programs, key_of(name).words);
+  return entry ? *(Program **)table_payload(&state->programs, entry) : NULL;
+}
+
+Program *programs_find_set(const State *state, const char *name, Problem *problem) {
+  Program *program = programs_find(state, name);
+  if (program && program->is_named)
+    return program;
+  problem_set(problem, HTTP_NOT_FOUND, "there is no query '%s'", name);
+  return NULL;
+}
+
+size_t program_statement_count(const Program *program) {
+  return program->running ? weir_program_count(program->running) : 0;
+}
+
+bool program_check_running(const Program *program, Problem *problem) {
+  if (!program->running)
+    *problem = program->failure;
+  return program->running;
+}
+
+static Topic *topic_named(const Program *program, const char *name) {
+  VEC_EACH (topic, program->topics)
+    if (strcmp((*topic)->name, name) == 0)
+      return *topic;
+  return NULL;
+}
+
+static Topic *topic_of_any_set(const State *state, const char *name, Problem *problem) {
+  Topic *found = NULL;
+  LINK_EACH (link, &state->sets) {
+    Topic *topic = topic_named(CONTAINER_OF(link, Program, link), name);
+    if (topic && found) {
+      problem_set(problem, HTTP_BAD_REQUEST,
+                  "both '%s' and '%s' have a statement '%s'; give the set, and the 'statement'",
+                  found->program->name, topic->program->name, name);
+      return NULL;
+    }
+    found = topic ? topic : found;
+  }
+  if (!found)
+    problem_set(problem, HTTP_NOT_FOUND, "there is no query '%s'", name);
+  return found;
+}
+
+Topic *programs_find_topic(const State *state, const char *name, const char *statement,
+                           Problem *problem) {
+  const Program *program = programs_find(state, name);
+  if (!program && !statement)
+    return topic_of_any_set(state, name, problem);
+  program = programs_find_set(state, name, problem);
+  if (!program || !program_check_running(program, problem))
+    return NULL;
+  Topic *topic = topic_named(program, statement ? statement : name);
+  if (topic || (!statement && program->topics.count == 1))
+    return topic ? topic : program->topics.items[0];
+  if (statement || !program->topics.count)
+    problem_set(problem, HTTP_NOT_FOUND, "'%s' has no %sstatement that reports", name,
+                statement ? "such " : "");
+  else
+    problem_set(problem, HTTP_BAD_REQUEST,
+                "%zu statements of '%s' report; give one as the 'statement', such as '%s'",
+                program->topics.count, name, program->topics.items[0]->name);
+  return NULL;
+}
+
+static void close_topics(Program *program, const Problem *why) {
+  VEC_EACH (topic, program->topics)
+    topic_close(*topic, why);
+  program->topics.count = 0;
+  table_clear(&program->topic_index);
+}
+
+static void stop(Program *program, const Problem *why) {
+  close_topics(program, why);
+  if (program->running)
+    weir_engine_unregister(program->state->engine, program->running);
+  program->running = NULL;
+}
+
+static void program_free(Program *program) {
+  link_remove(&program->link);
+  mem_free(program->name);
+  buffer_free(&program->text);
+  form_free(&program->parameters);
+  VEC_FREE(program->topics);
+  table_free(&program->topic_index);
+  for (Task *note = tasks_take(&program->early); note; note = tasks_take(&program->early))
+    mem_free(CONTAINER_OF(note, Note, task));
+  mem_free(program);
+}
+
+static void unlist(Program *program) {
+  State *state = program->state;
+  table_remove(&state->programs, table_find(&state->programs, key_of(program->name).words));
+  state->unnamed_count -= !program->is_named;
+  program_free(program);
+}
+
+/* A named set stays listed, to tell what became of it. */
+static void remove_failed(Task *task, void *state) {
+  (void)state;
+  Program *program = CONTAINER_OF(task, Program, removal);
+  log_notice(LOG_LEVEL_WARNING, "query_removed", &program->failure.error);
+  stop(program, &program->failure);
+  if (!program->is_named)
+    unlist(program);
+}
+
+void program_fail(Program *program, const Problem *why) {
+  if (program->failure.status)
+    return;
+  program->failure = *why;
+  if (!program->is_registering)
+    tasks_add(&program->state->afterwards, &program->removal, remove_failed);
+}
+
+static void on_removed(void *data, const WeirError *why) {
+  Program *program = data;
+  program->running = NULL;
+  program_fail(program, &(Problem){HTTP_UNPROCESSABLE, *why});
+}
+
+static void on_report(void *data, const WeirReport *report) {
+  Program *program = data;
+  if (!program->is_registering) {
+    uint32_t entry = table_find(&program->topic_index, &(uint64_t){(uintptr_t)report->statement});
+    Topic *topic = entry ? program->topics.items[entry - 1] : NULL;
+    if (topic && topic->attaches)
+      topic_report(topic, report, &program->state->outbox);
+    return;
+  }
+  /* A subscriber starts from the current result, which holds all but this. */
+  if (report->is_graph && !program->is_named) {
+    if (!program->topics.count)
+      VEC_PUSH(program->topics, topic_new(program->state, program, report->name));
+    topic_report(program->topics.items[0], report, &program->early);
+  }
+}
+
+static Digest content_of(const Command *command) {
+  Buffer content = {0};
+  buffer_printf(&content, "%d %zu%c", command->mode, command->parameters.count, '\0');
+  VEC_EACH (field, command->parameters)
+    buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
+  buffer_add(&content, command->text.bytes, command->text.length);
+  Digest digest = digest_of(content.bytes, content.length);
+  buffer_free(&content);
+  return digest;
+}
+
+static Program *program_new(State *state, const Command *command) {
+  Program *program = MEM_NEW(Program);
+  program->state = state;
+  program->name = mem_string(command->target);
+  program->is_named = command->kind == COMMAND_REGISTER;
+  program->since = command->wall;
+  program->is_registering = true;
+  program->content = content_of(command);
+  link_init(&program->link);
+  table_init(&program->topic_index, 1, 0);
+  buffer_add(&program->text, command->text.bytes, command->text.length);
+  buffer_string(&program->text);
+  VEC_EACH (field, command->parameters)
+    form_add(&program->parameters, field->name, field->value);
+  return program;
+}
+
+static bool parse(Program *program, const Command *command, Script **script, Problem *problem) {
+  State *state = program->state;
+  Dict *dict = engine_dict(state->engine);
+  if (!command_parse(command, state->options, dict, script, problem))
+    return false;
+  program->setup = script_setup_hash(*script);
+  if (program->is_named)
+    return (*script)->statements.count ||
+           problem_set(problem, HTTP_BAD_REQUEST, "%s holds no statement", command->source);
+  return script_check_subscription(*script, problem) &&
+         dataset_apply(&command->dataset, *script, dict, problem);
+}
+
+static RegisterOptions options_of(Program *program) {
+  const Limits *limits = &program->state->options->limits;
+  return (RegisterOptions){.on_report = on_report,
+                           .on_removed = on_removed,
+                           .data = program,
+                           .memory_limit = limits->query_bytes,
+                           .work_limit = limits->query_work};
+}
+
+/* Subscribers of a statement whose name the replacement has too go on, from its current result. */
+static void open_topics(Program *program, Program *replaced) {
+  for (size_t i = 0; i < program_statement_count(program); i++) {
+    WeirStatement *statement = weir_program_statement(program->running, i);
+    WeirStatementInfo info;
+    weir_statement_info(statement, &info);
+    if (!info.has_reports)
+      continue;
+    Topic *kept = replaced ? topic_named(replaced, info.name) : NULL;
+    if (kept)
+      VEC_REMOVE(replaced->topics, kept);
+    if (program->is_named || !program->topics.count)
+      VEC_PUSH(program->topics, kept ? kept : topic_new(program->state, program, info.name));
+    Topic *topic = VEC_LAST(program->topics);
+    topic->program = program;
+    topic->statement = statement;
+    bool created = false;
+    table_insert(&program->topic_index, &(uint64_t){(uintptr_t)statement}, &created);
+    if (kept && kept->attaches)
+      topic_restart(kept);
+  }
+}
+
+static void enlist(Program *program, Program *replaced) {
+  State *state = program->state;
+  program->is_registering = false;
+  tasks_move(&state->outbox, &program->early);
+  if (program->failure.status)
+    tasks_add(&state->afterwards, &program->removal, remove_failed);
+  open_topics(program, replaced);
+  if (replaced) {
+    Problem why;
+    problem_set(&why, HTTP_GONE, "'%s' was replaced, and has this statement no more",
+                program->name);
+    close_topics(replaced, &why);
+    unlist(replaced);
+  }
+  bool created = false;
+  uint32_t entry = table_insert(&state->programs, key_of(program->name).words, &created);
+  *(Program **)table_payload(&state->programs, entry) = program;
+  link_append(program->is_named ? &state->sets : &state->unnamed, &program->link);
+  state->unnamed_count += !program->is_named;
+  if (program->is_named)
+    log_text(LOG_LEVEL_INFO, replaced ? "query_replaced" : "query_registered", "name",
+             program->name);
+}
+
+static void describe(Outcome *outcome, const Program *program, const char *status) {
+  if (!program->is_named)
+    return;
+  json_add_text(&outcome->json, "name", program->name);
+  json_add_text(&outcome->json, "status", status);
+  json_add_name(&outcome->json, "statements");
+  buffer_add_char(&outcome->json, '[');
+  for (size_t i = 0; i < program_statement_count(program); i++) {
+    WeirStatementInfo info;
+    weir_statement_info(weir_program_statement(program->running, i), &info);
+    json_add_separator(&outcome->json);
+    json_add_string(&outcome->json, info.name);
+  }
+  buffer_add_char(&outcome->json, ']');
+}
+
+static bool check_room(const State *state, const Command *commands, size_t count,
+                       Problem *problem) {
+  for (size_t i = 0; i < count; i++)
+    for (size_t j = 0; j < i; j++)
+      if (strcmp(commands[i].target, commands[j].target) == 0)
+        return problem_set(problem, HTTP_CONFLICT, "%s and %s would both be /queries/%s",
+                           commands[j].source, commands[i].source, commands[i].target);
+  bool is_named = commands->kind == COMMAND_REGISTER;
+  size_t present = is_named ? state->programs.count - state->unnamed_count : state->unnamed_count;
+  int limit = is_named ? SETS_MAX : UNNAMED_MAX;
+  return present < (size_t)limit ||
+         problem_set(problem, HTTP_UNAVAILABLE, "the server is at its limit of %d %s queries",
+                     limit, is_named ? "named" : "unnamed");
+}
+
+static bool start(Program **programs, Script **scripts, size_t count, const Program *replaced,
+                  Problem *problem) {
+  WeirEngine *engine = programs[0]->state->engine;
+  RegisterOptions options = options_of(programs[0]);
+  options.skip_setup = replaced && replaced->setup == programs[0]->setup;
+  if (!problem_check(problem, engine_register_scripts(engine, scripts, count, &options,
+                                                      replaced ? replaced->running : NULL,
+                                                      &programs[0]->running, &problem->error)))
+    return false;
+  for (size_t i = 1; i < count; i++) {
+    options = options_of(programs[i]);
+    programs[i]->running = engine_split_program(engine, programs[0]->running, scripts[i], &options);
+  }
+  return true;
+}
+
+bool programs_register(State *state, const Command *commands, size_t count, Outcome *outcome) {
+  Problem *problem = &outcome->problem;
+  Program *replaced = count == 1 ? programs_find(state, commands->target) : NULL;
+  if (replaced && replaced->running &&
+      words_equal(replaced->content.words, content_of(commands).words, DIGEST_WORDS)) {
+    describe(outcome, replaced, "unchanged");
+    return true;
+  }
+  if (!replaced && !check_room(state, commands, count, problem))
+    return false;
+
+  Program **programs = mem_zalloc(count, sizeof *programs);
+  Script **scripts = mem_zalloc(count, sizeof *scripts);
+  bool is_parsed = true;
+  for (size_t i = 0; i < count; i++) {
+    programs[i] = program_new(state, &commands[i]);
+    is_parsed = is_parsed && parse(programs[i], &commands[i], &scripts[i], problem);
+  }
+  bool is_started = is_parsed && start(programs, scripts, count, replaced, problem);
+  if (is_started) {
+    outcome->created = !replaced;
+    describe(outcome, programs[0], replaced ? "replaced" : "created");
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (!is_parsed)
+      script_free(scripts[i]);
+    if (is_started) {
+      enlist(programs[i], replaced);
+    } else {
+      close_topics(programs[i], NULL);
+      program_free(programs[i]);
+    }
+  }
+  mem_free(scripts);
+  mem_free(programs);
+  return is_started;
+}
+
+bool programs_remove(State *state, const Command *command, Outcome *outcome) {
+  bool is_named = command->kind == COMMAND_UNREGISTER;
+  Program *program = is_named ? programs_find_set(state, command->target, &outcome->problem)
+                              : programs_find(state, command->target);
+  if (!program)
+    return !is_named;
+  Problem why;
+  problem_set(&why, HTTP_GONE, "the query '%s' was deleted", program->name);
+  if (is_named)
+    log_text(LOG_LEVEL_INFO, "query_deleted", "name", program->name);
+  stop(program, is_named ? &why : NULL);
+  unlist(program);
+  return true;
+}
+
+void programs_free(State *state) {
+  LINK_EACH (link, &state->sets)
+    program_free(CONTAINER_OF(link, Program, link));
+  LINK_EACH (link, &state->unnamed)
+    program_free(CONTAINER_OF(link, Program, link));
+}

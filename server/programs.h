@@ -1,0 +1,49 @@
+/* The statements that run: named sets, and the unnamed queries of subscriptions. */
+#ifndef WEIR_SERVER_PROGRAMS_H
+#define WEIR_SERVER_PROGRAMS_H
+
+#include "server/topic.h"
+
+struct Program {
+  State *state;
+  Link link;
+  char *name; /* of the set, or the key of the query */
+  bool is_named;
+  Buffer text;
+  Form parameters;
+  Digest content; /* of all that was given */
+  uint64_t setup; /* a hash of the statements that run once */
+  WeirTime since;
+
+  WeirProgram *running; /* NULL once it has passed a limit */
+  Problem failure;      /* why */
+  VEC(Topic *) topics;  /* of the statements that report */
+
+  Table topic_index; /* of their WeirStatements: entry n is for the n-th topic */
+
+  bool is_registering;
+  TaskList early; /* what its CONSTRUCTs report while it is */
+  Task removal;
+};
+
+Program *programs_find(const State *state, const char *name);
+
+Program *programs_find_set(const State *state, const char *name, Problem *problem);
+
+/* `name` is a set's, or else a statement's in any set. `statement`, if not NULL, picks one of the
+ * set's. */
+Topic *programs_find_topic(const State *state, const char *name, const char *statement,
+                           Problem *problem);
+
+size_t program_statement_count(const Program *program);
+
+/* Has it stopped once the command that is being applied is done. Sinks may call it. */
+void program_fail(Program *program, const Problem *why);
+bool program_check_running(const Program *program, Problem *problem);
+
+/* Registers each command as a program, all in one tick. Only a single one may replace another. */
+bool programs_register(State *state, const Command *commands, size_t count, Outcome *outcome);
+bool programs_remove(State *state, const Command *command, Outcome *outcome);
+void programs_free(State *state);
+
+#endif

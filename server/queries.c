@@ -1,0 +1,274 @@
+/* /queries: named statements and rule sets, their results and their plans. */
+#include "engine/inspect.h"
+#include "rdf/vocab.h"
+#include "server/event_stream.h"
+#include "server/graph_answer.h"
+#include "server/programs.h"
+#include "server/routes.h"
+#include "server/server.h"
+#include "server/sparql.h"
+#include "server/submission.h"
+
+/* The set that the reading is about, or else all of them. */
+static bool each_set(Reading *reading, const State *state,
+                     void (*describe)(Reading *, const Program *)) {
+  if (!reading->subject) {
+    LINK_EACH (link, &state->sets)
+      describe(reading, CONTAINER_OF(link, Program, link));
+    return true;
+  }
+  const Program *set = programs_find_set(state, reading->subject, &reading->problem);
+  if (set)
+    describe(reading, set);
+  return set;
+}
+
+static void add_statement_json(Buffer *out, const WeirStatement *statement) {
+  WeirStatementInfo info;
+  weir_statement_info(statement, &info);
+  json_add_separator(out);
+  buffer_add_char(out, '{');
+  json_add_text(out, "name", info.name);
+  json_add_flag(out, "writes", info.writes);
+  if (info.has_reports) {
+    json_add_text(out, "mode", mode_name(info.mode));
+    json_add_strings(out, "vars", info.columns, info.width);
+  }
+  json_add_count(out, "reports", info.reports);
+  json_add_count(out, "added", info.added);
+  json_add_count(out, "removed", info.removed);
+  json_add_count(out, "firings", info.firings);
+  json_add_count(out, "passed_over", info.passed_over);
+  buffer_add_char(out, '}');
+}
+
+static void add_set_json(Reading *reading, const Program *set) {
+  Buffer *out = &reading->out;
+  json_add_separator(out);
+  buffer_add_char(out, '{');
+  json_add_text(out, "name", set->name);
+  json_add_time(out, "since", set->since);
+  json_add_flag(out, "running", set->running);
+  if (set->failure.status)
+    problem_add_json(out, &set->failure);
+  if (reading->subject)
+    json_add_text(out, "text", set->text.bytes);
+  json_add_name(out, "parameters");
+  buffer_add_char(out, '{');
+  VEC_EACH (parameter, set->parameters) {
+    json_add_separator(out);
+    json_add_string(out, parameter->name);
+    buffer_add_char(out, ':');
+    json_add_string(out, parameter->value);
+  }
+  buffer_add_string(out, "},\"statements\":[");
+  for (size_t i = 0; i < program_statement_count(set); i++)
+    add_statement_json(out, weir_program_statement(set->running, i));
+  buffer_add_string(out, "]}");
+}
+
+static bool gather_json(Reading *reading, State *state) {
+  reading->offer = &json_offer;
+  buffer_add_string(&reading->out, reading->subject ? "" : "{\"queries\":[");
+  bool is_found = each_set(reading, state, add_set_json);
+  buffer_add_string(&reading->out, reading->subject ? "\n" : "]}\n");
+  return is_found;
+}
+
+static void state_statement(Reading *reading, Term set, const WeirStatement *statement) {
+  WeirStatementInfo info;
+  weir_statement_info(statement, &info);
+  const char *iri = term_entry(set)->text;
+  Buffer name = {0};
+  percent_encode(&name, info.name);
+  Term subject = fact_iri(reading, "%s#%s", iri, buffer_string(&name));
+  fact(reading, set, NS_WEIR "statement", subject);
+  fact_link(reading, subject, NS_RDF "type", info.writes ? NS_WEIR "Rule" : NS_WEIR "Query");
+  fact_text(reading, subject, NS_RDFS "label", info.name);
+  fact_count(reading, subject, NS_WEIR "firings", info.firings);
+  if (info.has_reports) {
+    fact_text(reading, subject, NS_WEIR "mode", mode_name(info.mode));
+    fact_count(reading, subject, NS_WEIR "reports", info.reports);
+    fact(reading, subject, NS_WEIR "results",
+         fact_iri(reading, "%s/results?statement=%s", iri, buffer_string(&name)));
+  }
+  buffer_free(&name);
+}
+
+static void state_set(Reading *reading, const Program *set) {
+  Buffer name = {0};
+  percent_encode(&name, set->name);
+  Term subject = fact_iri(reading, "%s/queries/%s", reading->request->origin, buffer_string(&name));
+  buffer_free(&name);
+  fact_link(reading, subject, NS_RDF "type", NS_WEIR "StatementSet");
+  fact_text(reading, subject, NS_RDFS "label", set->name);
+  fact_text(reading, subject, NS_WEIR "text", set->text.bytes);
+  fact(reading, subject, NS_WEIR "since", dict_date_time(reading->dict, set->since));
+  fact(reading, subject, NS_WEIR "plan", fact_iri(reading, "%s/plan", term_entry(subject)->text));
+  if (set->failure.status)
+    fact_text(reading, subject, NS_WEIR "failure", set->failure.error.message);
+  for (size_t i = 0; i < program_statement_count(set); i++)
+    state_statement(reading, subject, weir_program_statement(set->running, i));
+}
+
+static bool gather_facts(Reading *reading, State *state) {
+  return each_set(reading, state, state_set);
+}
+
+static bool write_facts(Reading *reading) {
+  return graph_answer_facts(reading, reading->subject ? reading->subject : "Named queries");
+}
+
+static void add_set_text(Reading *reading, const Program *set) {
+  buffer_add(&reading->out, set->text.bytes, set->text.length);
+}
+
+static const Offer text_offers[] = {{"text/plain", "text sparql", 0},
+                                    {"application/sparql-query", "", 0},
+                                    {"application/sparql-update", "", 0},
+                                    {0}};
+
+static bool gather_text(Reading *reading, State *state) {
+  return reading_choose(reading, text_offers) && each_set(reading, state, add_set_text);
+}
+
+static void add_piece(void *out, const char *text, size_t length) {
+  buffer_add(out, text, length);
+}
+
+static bool gather_plan(Reading *reading, State *state) {
+  static const Offer offers[] = {{"text/plain", "text", WEIR_EXPLAIN_TEXT},
+                                 {"text/vnd.graphviz", "dot", WEIR_EXPLAIN_DOT},
+                                 {0}};
+  const Program *set = programs_find_set(state, reading->subject, &reading->problem);
+  if (!set || !program_check_running(set, &reading->problem) || !reading_choose(reading, offers))
+    return false;
+  weir_engine_explain(state->engine, set->running, (WeirExplainFormat)reading->offer->format,
+                      add_piece, &reading->out);
+  return true;
+}
+
+static void keep_rows(void *data, const WeirReport *report) {
+  Reading *reading = data;
+  size_t count = report->added_count * report->width;
+  VEC_RESERVE(reading->rows, count);
+  words_copy(reading->rows.items, report->added, count);
+  terms_retain(reading->rows.items, count);
+  reading->rows.count = count;
+  reading->row_count = report->added_count;
+  for (size_t i = 0; i < report->width; i++)
+    VEC_PUSH(reading->columns, mem_string(report->columns[i]));
+}
+
+static bool gather_results(Reading *reading, State *state) {
+  const Topic *topic = programs_find_topic(
+      state, reading->subject, form_get(&reading->request->query, "statement"), &reading->problem);
+  if (!topic || !reading_choose(reading, result_offers))
+    return false;
+  weir_statement_result(topic->statement, keep_rows, reading);
+  reading->is_boolean = statement_algebra(topic->statement)->kind == STATEMENT_ASK;
+  return true;
+}
+
+static bool write_results(Reading *reading) {
+  ResultFormat format = (ResultFormat)reading->offer->format;
+  if (reading->is_boolean) {
+    results_boolean(&reading->out, format, reading->row_count);
+    return true;
+  }
+  size_t width = reading->columns.count;
+  ResultWriter *writer = results_begin(&reading->out, format,
+                                       (const char *const *)reading->columns.items, width, NULL);
+  WeirStatus status = WEIR_OK;
+  for (size_t i = 0; status == WEIR_OK && i < reading->row_count; i++) {
+    results_row(writer, width ? reading->rows.items + i * width : NULL);
+    status = reading_spill(reading);
+  }
+  (status == WEIR_OK ? results_end : results_abandon)(writer);
+  return reading_check(reading, status);
+}
+
+static const ReadingKind as_json = {gather_json, NULL};
+static const ReadingKind as_rdf = {gather_facts, write_facts};
+
+void handle_queries_list(Request *request) {
+  reading_start(reading_new(request, request_wants_rdf(request) ? &as_rdf : &as_json));
+}
+
+/* The decoded name in the path, owned by the caller. `below` is set to what follows it. */
+static char *name_in_path(const Request *request, const char **below) {
+  const char *rest = route_rest(request);
+  size_t length = strcspn(rest, "/");
+  *below = rest + length + (rest[length] == '/');
+  Buffer name = {0};
+  percent_decode(&name, rest, length, false);
+  if (strlen(buffer_string(&name)) != name.length)
+    name.bytes[0] = '\0';
+  return name.bytes;
+}
+
+static const ReadingKind *kind_of(const Request *request, const char *below) {
+  static const ReadingKind as_text = {gather_text, NULL};
+  static const ReadingKind plan = {gather_plan, NULL};
+  static const ReadingKind results = {gather_results, write_results};
+  static const Offer text_or_json[] = {
+      {"text/plain", "text sparql", 0}, {"application/json", "json", 1}, {0}};
+  if (below[0])
+    return strcmp(below, "results") == 0 ? &results : strcmp(below, "plan") == 0 ? &plan : NULL;
+  if (request_wants_rdf(request))
+    return &as_rdf;
+  const Offer *offer = request_prefers(request, text_or_json);
+  return offer && offer->format ? &as_json : &as_text;
+}
+
+void handle_queries_get(Request *request) {
+  const char *below = NULL;
+  char *name = name_in_path(request, &below);
+  const ReadingKind *kind = kind_of(request, below);
+  if (!kind) {
+    request_fail(request, HTTP_NOT_FOUND, "below a query are 'results' and 'plan'");
+  } else if (kind->gather == gather_results && request_wants_events(request)) {
+    event_stream_open(request,
+                      (Wish){.query = name, .statement = form_get(&request->query, "statement")});
+  } else {
+    Reading *reading = reading_new(request, kind);
+    reading->subject = mem_string(name);
+    reading_start(reading);
+  }
+  mem_free(name);
+}
+
+static bool read_set(Request *request, Command *command, Problem *problem) {
+  if (!is_plain_name(command->target))
+    return problem_set(problem, HTTP_BAD_REQUEST, "a query's name is " PLAIN_NAME_RULE);
+  command->source = mem_string(command->target);
+  command->base = mem_string(request->server->options->base);
+  command->text = request->body;
+  request->body = (Buffer){0};
+  VEC_EACH (field, request->query) {
+    if (strcmp(field->name, "set") != 0)
+      continue;
+    char *equals = strchr(field->value, '=');
+    if (!equals || equals == field->value)
+      return problem_set(problem, HTTP_BAD_REQUEST, "expected set=NAME=VALUE");
+    *equals = '\0';
+    form_add(&command->parameters, field->value, equals + 1);
+  }
+  return mode_parse(form_get(&request->query, "mode"), &command->mode, problem);
+}
+
+void handle_queries_change(Request *request) {
+  bool is_put = request_is(request, "PUT");
+  Submission *submission = submission_new(
+      request->server, is_put ? COMMAND_REGISTER : COMMAND_UNREGISTER, &request->agent);
+  Problem *problem = &submission->outcome.problem;
+  const char *below = NULL;
+  submission->command.target = name_in_path(request, &below);
+  if (below[0]) {
+    request_add_header(request, "Allow", "GET");
+    problem_set(problem, HTTP_METHOD_NOT_ALLOWED, "%s takes GET", request->path);
+  } else if (is_put) {
+    read_set(request, &submission->command, problem);
+  }
+  submit_for_request(submission, request);
+}

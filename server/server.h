@@ -1,0 +1,73 @@
+/* The server: one port, one network thread, one tick thread, and pools beside them.
+ *
+ * The thread that makes a server is its network thread. It alone touches sockets, requests and
+ * this struct, of which other threads use only `options`, `mailbox` and `is_cancelled`. */
+#ifndef WEIR_SERVER_SERVER_H
+#define WEIR_SERVER_SERVER_H
+
+#include "server/hub.h"
+#include "server/ticker.h"
+#include "server/websocket.h"
+
+/* Of a message that is no data, but asks for something. */
+enum { CONTROL_BYTES_MAX = 1 << 20 };
+
+typedef struct {
+  uint64_t connections, sockets, subscriptions, readings;
+  uint64_t waiting_bytes; /* of input that is arriving, or has not been answered */
+  uint64_t note_bytes;
+  uint64_t notifications, dropped;
+  uint64_t responses[10]; /* by the status's first digit */
+} Counters;
+
+struct Server {
+  const ServerOptions *options;
+  char *url;
+  uint64_t connections_max;
+  Tokens tokens;
+  Counters counters;
+  uint64_t scope;
+  size_t jobs; /* that other threads have, and will hand back */
+
+  State *state; /* the ticker's, once that has started */
+  Ticker *ticker;
+  Pool *parsers, *fetchers, *readers;
+  Mailbox mailbox;
+
+  uv_loop_t loop;
+  uv_async_t wake;
+  uv_prepare_t before_sleep;
+  uv_timer_t sweeper;
+  uv_signal_t signals[3];
+  Http *http;
+  Sockets *sockets;
+  Hub *hub;
+  Link event_streams;
+  WeirTime last_heartbeat;
+
+  bool is_stopping;          /* no more input is taken */
+  _Atomic bool is_cancelled; /* the same, for other threads */
+  WeirTime farewell_ends;    /* once all input is answered: when clients that linger are cut off */
+};
+
+/* Reads the tokens and takes the port, but answers nobody yet. NULL on failure. */
+Server *server_new(const ServerOptions *options, WeirError *error);
+void server_free(Server *server);
+
+/* Before server_run: to load data into. */
+WeirEngine *server_engine(Server *server);
+
+/* Before server_run: registers the sources in one tick, each as a set named after its file. */
+WeirStatus server_register(Server *server, const WeirSource *sources, size_t count,
+                           WeirError *error);
+
+/* Calls `ready`, and serves until SIGTERM or SIGINT. SIGHUP reads the tokens again. */
+WeirStatus server_run(Server *server, void (*ready)(const char *url), WeirError *error);
+
+/* For the blank nodes of one command: no other, in this run or another, has it. */
+uint64_t server_new_scope(Server *server);
+
+/* Whether input that others have waiting fills the budget. `own` is the caller's share. */
+bool server_is_full(const Server *server, size_t own);
+
+#endif

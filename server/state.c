@@ -1,0 +1,177 @@
+#include "server/state.h"
+
+#include "base/error.h"
+#include "engine/embed.h"
+#include "server/log.h"
+#include "server/programs.h"
+
+enum { STREAMS_MAX = 10000, WARNINGS_BYTES_MAX = 8192 };
+
+static void add_warning(State *state, const WeirError *warning) {
+  if (state->warnings.length > WARNINGS_BYTES_MAX)
+    return;
+  json_add_separator(&state->warnings);
+  json_add_error(&state->warnings, warning);
+}
+
+static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) {
+  State *state = data;
+  if (kind == WEIR_NOTICE_WARNING) {
+    add_warning(state, notice);
+    log_notice(LOG_LEVEL_WARNING, "warning", notice);
+  } else if (kind == WEIR_NOTICE_LATE) {
+    log_notice(LOG_LEVEL_DEBUG, "late", notice);
+  } else if (kind == WEIR_NOTICE_FAILURE) {
+    if (!state->failed++)
+      state->failure = *notice;
+    log_notice(LOG_LEVEL_WARNING, "failure", notice);
+  }
+}
+
+State *state_new(const ServerOptions *options) {
+  State *state = MEM_NEW(State);
+  state->options = options;
+  state->wall = WEIR_NO_TIME;
+  state->topic_serial = random_word() >> 1;
+  WeirEngineOptions settings = options->engine;
+  settings.on_notice = on_notice;
+  settings.data = state;
+  state->engine = weir_engine_new(&settings);
+  engine_set_fetch(state->engine, state_fetch, state);
+  clocks_start(state);
+  message_ids_init(&state->message_ids);
+  link_init(&state->sets);
+  link_init(&state->unnamed);
+  table_init(&state->programs, DIGEST_WORDS, sizeof(Program *));
+  table_init(&state->topics, 1, sizeof(Topic *));
+  table_init(&state->stream_topics, 1, sizeof(Topic *));
+  return state;
+}
+
+void state_free(State *state) {
+  programs_free(state);
+  topics_free(state);
+  weir_engine_free(state->engine);
+  VEC_EACH (clock, state->clocks)
+    mem_free(clock->name);
+  VEC_FREE(state->clocks);
+  message_ids_free(&state->message_ids);
+  table_free(&state->programs);
+  buffer_free(&state->scratch);
+  buffer_free(&state->warnings);
+  mem_free(state);
+}
+
+WeirStream *state_find_stream(const State *state, const char *iri) {
+  for (size_t i = 0; i < weir_engine_stream_count(state->engine); i++) {
+    WeirStream *stream = weir_engine_stream_at(state->engine, i);
+    WeirStreamInfo info;
+    weir_stream_info(stream, &info);
+    if (strcmp(info.iri, iri) == 0)
+      return stream;
+  }
+  return NULL;
+}
+
+WeirStream *state_stream(State *state, const char *iri, Problem *problem) {
+  if (weir_engine_stream_count(state->engine) < STREAMS_MAX || state_find_stream(state, iri))
+    return weir_engine_stream(state->engine, iri);
+  problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d streams", STREAMS_MAX);
+  return NULL;
+}
+
+WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_data,
+                       WeirError *error) {
+  State *state = data;
+  for (const Command *command = state->applying; command < state->applying + state->applying_count;
+       command++) {
+    VEC_EACH (document, command->documents) {
+      if (strcmp(document->name, iri) != 0)
+        continue;
+      if (!document->failure)
+        return command_read(command, document, engine_dict(state->engine), sink, sink_data, error);
+      return error_set(error, document->is_forbidden ? WEIR_FORBIDDEN : WEIR_IO, "%s",
+                       document->failure);
+    }
+  }
+  return error_set(error, WEIR_LIMIT, "a request may LOAD at most %d documents", LOADS_MAX);
+}
+
+static void begin(State *state, Command *commands, size_t count) {
+  /* The wall clock can be set back, and a live clock cannot. */
+  WeirTime wall = commands[0].wall ? commands[0].wall : wall_time();
+  state->wall = wall > state->wall ? wall : state->wall;
+  for (size_t i = 0; i < count; i++)
+    commands[i].wall = state->wall;
+  state->commands++;
+  CommandKind kind = commands[0].kind;
+  if (kind == COMMAND_TIME_PASSES || (kind != COMMAND_EVENTS && clocks_follow_wall(state)))
+    clocks_move_live(state);
+  tasks_run(&state->afterwards, state);
+  state->applying = commands;
+  state->applying_count = count;
+  state->failed = 0;
+  state->warnings.length = 0;
+}
+
+static void end(State *state, Outcome *outcome) {
+  state->applying_count = 0;
+  if (state->warnings.length &&
+      (outcome->json.length || state->applying->kind == COMMAND_SUBSCRIBE)) {
+    json_add_name(&outcome->json, "warnings");
+    buffer_printf(&outcome->json, "[%s]", buffer_string(&state->warnings));
+  }
+  tasks_run(&state->afterwards, state);
+}
+
+static bool dispatch(State *state, const Command *command, Prepared *prepared, Outcome *outcome) {
+  switch (command->kind) {
+  case COMMAND_EVENTS:
+    return apply_events(state, command, prepared, outcome);
+  case COMMAND_UPDATE:
+    return apply_update(state, command, outcome);
+  case COMMAND_GRAPH_ADD:
+  case COMMAND_GRAPH_REPLACE:
+  case COMMAND_GRAPH_DELETE:
+    return apply_graph(state, command, prepared, outcome);
+  case COMMAND_REGISTER:
+  case COMMAND_SUBSCRIBE:
+    return programs_register(state, command, 1, outcome);
+  case COMMAND_UNREGISTER:
+  case COMMAND_UNSUBSCRIBE:
+    return programs_remove(state, command, outcome);
+  case COMMAND_CLOCK_ADVANCE:
+  case COMMAND_CLOCK_END:
+    return apply_clock(state, command, outcome);
+  default:
+    return true;
+  }
+}
+
+void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome) {
+  begin(state, command, 1);
+  dispatch(state, command, prepared, outcome);
+  end(state, outcome);
+  prepared_free(prepared);
+}
+
+void state_apply_own(State *state, Command *command) {
+  Outcome outcome = {0};
+  state_apply(state, command, &(Prepared){0}, &outcome);
+  buffer_free(&outcome.json);
+  command_free(command);
+}
+
+bool state_start(State *state, Command *commands, size_t count, Problem *problem) {
+  Outcome outcome = {0};
+  begin(state, commands, count);
+  bool is_started = programs_register(state, commands, count, &outcome);
+  end(state, &outcome);
+  buffer_free(&outcome.json);
+  *problem = outcome.problem;
+  return is_started;
+}
+
+WeirTime state_next_due(const State *state) {
+  return weir_clock_next_due(state->clocks.items[0].clock);
+}

@@ -1,0 +1,104 @@
+/* The engine and all else that commands change. It belongs to the tick thread.
+ *
+ * It changes in state_apply alone, and nothing leaves it but through the outbox, in order. */
+#ifndef WEIR_SERVER_STATE_H
+#define WEIR_SERVER_STATE_H
+
+#include "base/table.h"
+#include "server/command.h"
+#include "server/message_ids.h"
+#include "server/work.h"
+
+typedef struct State State;
+typedef struct Topic Topic;
+typedef struct Program Program;
+
+#define LIVE_CLOCK "live"
+#define RECORDED_CLOCK "recorded"
+
+typedef struct {
+  char *name;
+  WeirClock *clock;
+} NamedClock;
+
+typedef struct {
+  Problem problem;
+  bool created; /* a graph or a set that was not there */
+  Buffer json;  /* members for the answer's object */
+} Outcome;
+
+struct State {
+  const ServerOptions *options;
+  WeirEngine *engine;
+  WeirTime wall; /* of the latest command */
+  uint64_t commands;
+  VEC(NamedClock) clocks; /* the live one is first */
+  bool has_live_stream;
+  MessageIds message_ids;
+
+  Link sets, unnamed; /* of Programs, in order of registration */
+  size_t unnamed_count;
+  Table programs;        /* by the digest of name or key */
+  Table topics;          /* by id */
+  Table stream_topics;   /* by WeirStream */
+  uint64_t topic_serial; /* starts at random, so that no id of an earlier run comes again */
+  TaskList afterwards;   /* what sinks may not do themselves; run at the end of the command */
+  Buffer scratch;
+
+  /* While a command is applied. */
+  const Command *applying;
+  size_t applying_count;
+  uint64_t failed;   /* transactions */
+  WeirError failure; /* of the first */
+  Buffer warnings;   /* JSON strings, separated by commas */
+
+  TaskList outbox; /* for the network thread */
+};
+
+State *state_new(const ServerOptions *options);
+void state_free(State *state);
+
+/* Stamps the command with the wall clock, unless it has been, and applies it. `prepared` is from
+ * command_prepare; it is used up. */
+void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome);
+
+/* Registers the sets of the command line, in one tick. */
+bool state_start(State *state, Command *commands, size_t count, Problem *problem);
+
+/* Applies and frees a command that the server gives itself, and that cannot fail. */
+void state_apply_own(State *state, Command *command);
+
+/* When COMMAND_TIME_PASSES would next have work to do, or WEIR_NEVER. */
+WeirTime state_next_due(const State *state);
+
+/* NULL if there is none. */
+const NamedClock *state_find_clock(const State *state, const char *name);
+const char *state_clock_name(const State *state, const WeirClock *clock);
+WeirStream *state_find_stream(const State *state, const char *iri);
+
+/* As state_find_stream, but makes it if the limit allows. */
+WeirStream *state_stream(State *state, const char *iri, Problem *problem);
+
+/* Appends the members that describe a clock. */
+void state_add_clock_json(Buffer *out, const State *state, const NamedClock *clock);
+
+/* Reads a document of the command that is being applied, for LOAD. */
+WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_data,
+                       WeirError *error);
+
+void clocks_start(State *state);
+
+/* Brings the live clock up to the command's time. */
+void clocks_move_live(State *state);
+
+/* Whether a tick with no event is at the wall clock's time. While a recording plays and no stream
+ * is live, it is at the recording's, as in weir run. */
+bool clocks_follow_wall(const State *state);
+
+/* The parts of state_apply. Each returns false with the outcome's problem set. */
+bool apply_events(State *state, const Command *command, Prepared *prepared, Outcome *outcome);
+bool apply_clock(State *state, const Command *command, Outcome *outcome);
+bool apply_update(State *state, const Command *command, Outcome *outcome);
+bool apply_graph(State *state, const Command *command, const Prepared *prepared, Outcome *outcome);
+
+#endif

@@ -1,0 +1,146 @@
+#include "server/text.h"
+
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <stdlib.h>
+#include <utf8proc.h>
+
+#include "rdf/calendar.h"
+#include "rdf/write.h"
+
+void json_add_string(Buffer *out, const char *string) {
+  if (!string) {
+    buffer_add_string(out, "null");
+    return;
+  }
+  size_t ascii = 0;
+  while ((signed char)string[ascii] > 0)
+    ascii++;
+  if (!string[ascii]) {
+    write_json_string(out, string, ascii);
+    return;
+  }
+  Buffer valid = {0};
+  for (size_t left = strlen(string); left;) {
+    utf8proc_int32_t character = 0;
+    utf8proc_ssize_t size =
+        utf8proc_iterate((const utf8proc_uint8_t *)string, (utf8proc_ssize_t)left, &character);
+    if (size > 0)
+      buffer_add(&valid, string, (size_t)size);
+    else
+      buffer_add_string(&valid, "\xef\xbf\xbd");
+    size_t taken = size > 0 ? (size_t)size : 1;
+    string += taken;
+    left -= taken;
+  }
+  write_json_string(out, buffer_string(&valid), valid.length);
+  buffer_free(&valid);
+}
+
+void json_add_separator(Buffer *out) {
+  if (out->length && out->bytes[out->length - 1] != '{' && out->bytes[out->length - 1] != '[')
+    buffer_add_char(out, ',');
+}
+
+void json_add_members(Buffer *out, const char *members, size_t length) {
+  if (length)
+    json_add_separator(out);
+  buffer_add(out, members, length);
+}
+
+void json_add_name(Buffer *out, const char *name) {
+  json_add_separator(out);
+  buffer_add_char(out, '"');
+  buffer_add_string(out, name);
+  buffer_add_string(out, "\":");
+}
+
+void json_add_text(Buffer *out, const char *name, const char *string) {
+  json_add_name(out, name);
+  json_add_string(out, string);
+}
+
+void json_add_strings(Buffer *out, const char *name, const char *const *strings, size_t count) {
+  json_add_name(out, name);
+  buffer_add_char(out, '[');
+  for (size_t i = 0; i < count; i++) {
+    json_add_separator(out);
+    json_add_string(out, strings[i]);
+  }
+  buffer_add_char(out, ']');
+}
+
+void json_add_count(Buffer *out, const char *name, uint64_t count) {
+  char digits[20];
+  size_t first = sizeof digits;
+  do {
+    digits[--first] = (char)('0' + count % 10);
+    count /= 10;
+  } while (count);
+  json_add_name(out, name);
+  buffer_add(out, digits + first, sizeof digits - first);
+}
+
+void json_add_flag(Buffer *out, const char *name, bool flag) {
+  json_add_name(out, name);
+  buffer_add_string(out, flag ? "true" : "false");
+}
+
+void json_add_time(Buffer *out, const char *name, WeirTime time) {
+  json_add_name(out, name);
+  char text[TIME_TEXT_SIZE];
+  if (time == WEIR_NO_TIME)
+    buffer_add_string(out, "null");
+  else
+    write_json_string(out, text, time_format(time, text));
+}
+
+void html_add(Buffer *out, const char *text, size_t length) {
+  for (size_t i = 0; i < length; i++) {
+    if (strchr("<>&\"'", text[i]))
+      buffer_printf(out, "&#%d;", text[i]);
+    else
+      buffer_add_char(out, text[i]);
+  }
+}
+
+void html_add_string(Buffer *out, const char *string) {
+  html_add(out, string, strlen(string));
+}
+
+void html_begin(Buffer *out, const char *title) {
+  buffer_add_string(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                         "<meta name=\"viewport\" content=\"width=device-width\">\n<title>");
+  html_add_string(out, title);
+  buffer_add_string(out,
+                    "</title>\n<style>:root{color-scheme:light dark}"
+                    "body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;"
+                    "padding:0 1rem;overflow-wrap:anywhere}h1{font-size:1.5rem}h2{font-size:1.1rem}"
+                    "table{border-collapse:collapse;width:100%}small{opacity:.7}"
+                    "td,th{border-top:1px solid #8884;padding:.3rem .6rem;text-align:left;"
+                    "vertical-align:top;white-space:pre-wrap}th{width:30%}</style>\n<h1>");
+  html_add_string(out, title);
+  buffer_add_string(out, "</h1>\n");
+}
+
+bool starts_with(const char *string, const char *prefix) {
+  return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool is_plain_name(const char *name) {
+  size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+  return length && length <= 128 && !name[length] && name[0] != '.';
+}
+
+Digest digest_of(const void *bytes, size_t length) {
+  Digest digest;
+  SHA256(bytes, length, (unsigned char *)digest.words);
+  return digest;
+}
+
+uint64_t random_word(void) {
+  uint64_t word = 0;
+  if (RAND_bytes((unsigned char *)&word, sizeof word) != 1)
+    abort();
+  return word;
+}

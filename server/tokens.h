@@ -1,0 +1,50 @@
+/* Who a client is, and what it may do.
+ *
+ * A token is 256 random bits, so one SHA-256 is enough to keep the file from giving it away. The
+ * file has a line for each: NAME RIGHT,RIGHT sha256:HEX. */
+#ifndef WEIR_SERVER_TOKENS_H
+#define WEIR_SERVER_TOKENS_H
+
+#include "base/vec.h"
+#include "server/problem.h"
+#include "server/text.h"
+
+typedef enum {
+  RIGHT_READ = 1,
+  RIGHT_PUBLISH = 2,
+  RIGHT_UPDATE = 4,
+  RIGHT_ADMIN = 8,
+  RIGHTS_ALL = 15 /* what the word "admin" grants */
+} Right;
+
+/* "read,publish", or "none". Returns NULL, or why the list is refused. */
+const char *rights_parse(const char *list, unsigned *rights);
+
+typedef struct {
+  char name[129]; /* empty if the client gave no token */
+  unsigned rights;
+  Digest secret;
+} Agent;
+
+typedef struct {
+  VEC(Agent) agents;
+  bool is_enforced;   /* a file has been read; until then everyone may do everything */
+  unsigned anonymous; /* the rights of everyone once it has */
+} Tokens;
+
+/* Replaces the tokens with the file's. On failure they are unchanged. */
+WeirStatus tokens_read(Tokens *tokens, const char *path, WeirError *error);
+void tokens_free(Tokens *tokens);
+
+/* Makes a token, adds its line to the file, and appends the token to `secret`. */
+WeirStatus tokens_add(const char *path, const char *name, const char *rights, Buffer *secret,
+                      WeirError *error);
+
+/* `authorization` is "Bearer TOKEN", "Basic …" with the token as the password, or NULL. */
+bool tokens_identify(const Tokens *tokens, const char *authorization, Agent *agent,
+                     Problem *problem);
+
+/* Whether the agent has one of `rights` now: the file may have been read again since it came. */
+bool tokens_permit(const Tokens *tokens, const Agent *agent, unsigned rights, Problem *problem);
+
+#endif

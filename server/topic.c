@@ -1,0 +1,196 @@
+#include "server/topic.h"
+
+#include <inttypes.h>
+
+#include "engine/embed.h"
+#include "engine/report_format.h"
+#include "server/hub.h"
+#include "server/programs.h"
+
+enum { SCRATCH_BYTES_KEPT = 1 << 20 };
+
+Note *note_new(uint64_t topic, uint64_t position, const Buffer *text) {
+  Note *note = mem_alloc(sizeof *note + text->length);
+  *note = (Note){.topic = topic, .position = position, .length = text->length};
+  if (text->length)
+    memcpy(note->text, text->bytes, text->length);
+  return note;
+}
+
+static Topic **slot_of(Table *table, uint64_t key) {
+  bool created = false;
+  return table_payload(table, table_insert(table, &key, &created));
+}
+
+static void forget(Table *table, uint64_t key) {
+  table_remove(table, table_find(table, &key));
+}
+
+static void take_id(Topic *topic) {
+  topic->id = ++topic->state->topic_serial;
+  topic->position = topic->attaches = 0;
+  *slot_of(&topic->state->topics, topic->id) = topic;
+}
+
+Topic *topic_new(State *state, Program *program, const char *name) {
+  Topic *topic = MEM_NEW(Topic);
+  *topic = (Topic){.state = state, .program = program, .name = mem_string(name)};
+  take_id(topic);
+  return topic;
+}
+
+Topic *topic_find(const State *state, uint64_t id) {
+  uint32_t entry = table_find(&state->topics, &id);
+  return entry ? *(Topic **)table_payload(&state->topics, entry) : NULL;
+}
+
+/* Ends the subscriptions that there are, and gives up the id. */
+static void end_notes(Topic *topic, const Problem *why) {
+  forget(&topic->state->topics, topic->id);
+  if (!why || !topic->attaches)
+    return;
+  Note *note = note_new(topic->id, topic->position + 1, &(Buffer){0});
+  note->end = MEM_NEW(Problem);
+  *note->end = *why;
+  tasks_add(&topic->state->outbox, &note->task, hub_receive);
+}
+
+void topic_close(Topic *topic, const Problem *why) {
+  end_notes(topic, why);
+  if (topic->stream) {
+    engine_watch_stream(topic->stream, NULL, NULL);
+    forget(&topic->state->stream_topics, (uintptr_t)topic->stream);
+  }
+  mem_free(topic->name);
+  mem_free(topic);
+}
+
+void topics_free(State *state) {
+  TABLE_EACH (entry, &state->topics) {
+    Topic *topic = *(Topic **)table_payload(&state->topics, entry);
+    mem_free(topic->name);
+    mem_free(topic);
+  }
+  table_free(&state->topics);
+  table_free(&state->stream_topics);
+}
+
+static void add_results(Buffer *out, const char *name, const WeirReport *report, const Term *rows,
+                        size_t count) {
+  json_add_name(out, name);
+  buffer_add_string(out, "{\"head\":{");
+  json_add_strings(out, "vars", report->columns, report->width);
+  buffer_add_string(out, "},\"results\":{\"bindings\":");
+  report_write_rows_json(out, report, rows, count);
+  buffer_add_string(out, "}}");
+}
+
+static void write_report(const Topic *topic, const WeirReport *report, Buffer *out) {
+  json_add_text(out, "mode", mode_name(report->mode));
+  if (topic->stream || topic->program->is_named)
+    json_add_text(out, topic->stream ? "stream" : "query", topic->name);
+  buffer_add_char(out, ',');
+  report_write_times_json(out, report);
+  add_results(out, "addedResults", report, report->added, report->added_count);
+  add_results(out, "removedResults", report, report->removed, report->removed_count);
+}
+
+/* One command's output waits until the command is done, so it has a limit of its own. */
+static void check_burst(Topic *topic, size_t bytes) {
+  State *state = topic->state;
+  topic->burst = bytes + (topic->command == state->commands ? topic->burst : 0);
+  topic->command = state->commands;
+  if (topic->burst <= state->options->limits.query_bytes)
+    return;
+  Problem problem;
+  problem_set(&problem, HTTP_UNPROCESSABLE,
+              "one input caused more than the limit of %" PRIu64 " bytes of notifications",
+              state->options->limits.query_bytes);
+  end_notes(topic, &problem);
+  take_id(topic);
+  if (topic->program && !topic->program->is_named)
+    program_fail(topic->program, &problem);
+}
+
+static void send_scratch(Topic *topic, TaskList *list) {
+  Buffer *text = &topic->state->scratch;
+  size_t length = text->length;
+  tasks_add(list, &note_new(topic->id, ++topic->position, text)->task, hub_receive);
+  if (text->capacity > SCRATCH_BYTES_KEPT)
+    buffer_free(text);
+  check_burst(topic, sizeof(Note) + length);
+}
+
+void topic_report(Topic *topic, const WeirReport *report, TaskList *list) {
+  topic->state->scratch.length = 0;
+  write_report(topic, report, &topic->state->scratch);
+  send_scratch(topic, list);
+}
+
+static WeirReport event_report(const Term *rows, size_t count, WeirTime time) {
+  static const char *const columns[] = {"subject", "predicate", "object", "graph"};
+  return (WeirReport){.mode = WEIR_PER_EVENT,
+                      .is_graph = true,
+                      .width = COUNT_OF(columns),
+                      .columns = columns,
+                      .added = rows,
+                      .added_count = count,
+                      .time = time,
+                      .open = WEIR_NO_TIME,
+                      .close = WEIR_NO_TIME};
+}
+
+static void on_event(void *data, const Event *event) {
+  Topic *topic = data;
+  if (!topic->attaches)
+    return;
+  size_t count = event->meta_count + event->count;
+  Term *rows = mem_resize(NULL, count, sizeof(Quad));
+  for (size_t i = 0; i < count; i++) {
+    bool is_meta = i < event->meta_count;
+    const Triple *triple = is_meta ? &event->meta[i] : &event->triples[i - event->meta_count];
+    words_copy(rows + 4 * i, (Term[]){triple->s, triple->p, triple->o, is_meta ? 0 : event->name},
+               4);
+  }
+  WeirReport report = event_report(rows, count, event->time);
+  topic_report(topic, &report, &topic->state->outbox);
+  mem_free(rows);
+}
+
+Topic *topic_of_stream(State *state, WeirStream *stream) {
+  Topic **slot = slot_of(&state->stream_topics, (uintptr_t)stream);
+  if (*slot)
+    return *slot;
+  WeirStreamInfo info;
+  weir_stream_info(stream, &info);
+  Topic *topic = *slot = topic_new(state, NULL, info.iri);
+  topic->stream = stream;
+  engine_watch_stream(stream, on_event, topic);
+  return topic;
+}
+
+typedef struct {
+  const Topic *topic;
+  Buffer *out;
+} Current;
+
+static void write_current(void *data, const WeirReport *report) {
+  const Current *current = data;
+  write_report(current->topic, report, current->out);
+}
+
+void topic_write_current(Topic *topic, Buffer *out) {
+  WeirReport none = event_report(NULL, 0, WEIR_NO_TIME);
+  if (topic->stream)
+    write_report(topic, &none, out);
+  else
+    weir_statement_result(topic->statement, write_current, &(Current){topic, out});
+}
+
+void topic_restart(Topic *topic) {
+  Buffer *text = &topic->state->scratch;
+  text->length = 0;
+  json_add_flag(text, "restart", true);
+  topic_write_current(topic, text);
+  send_scratch(topic, &topic->state->outbox);
+}

@@ -1,0 +1,38 @@
+/* The chain of a topic's notes, on the network thread.
+ *
+ * A note is referenced by the one before it, by `oldest`, and by each cursor that stands on it. It
+ * is freed when the last of them moves on. */
+#ifndef WEIR_SERVER_TRAIL_H
+#define WEIR_SERVER_TRAIL_H
+
+#include "server/topic.h"
+
+typedef struct {
+  uint64_t topic;
+  uint64_t attaches; /* the topic's, as last told */
+  bool is_named;     /* it is kept with no subscribers */
+  Note *oldest, *newest;
+  uint64_t *total_bytes; /* of the notes of all trails */
+  Link subscriptions;
+  Link changed;       /* in the hub's list of those with new notes */
+  Link idle;          /* in its list of those with no subscribers */
+  WeirTime last_lost; /* when a subscriber last went that may come back; or 0 */
+} Trail;
+
+Trail *trail_new(uint64_t topic, uint64_t position, uint64_t *total_bytes);
+void trail_free(Trail *trail);
+
+/* Takes the note, and forgets the oldest ones past the limits of history. */
+void trail_append(Trail *trail, Note *note);
+
+/* True when all trails together hold so much that history is not kept. */
+bool trail_is_crowded(const Trail *trail);
+
+/* A cursor on the note at that position; NULL if it is not kept. */
+Note *trail_seek(Trail *trail, uint64_t position);
+void trail_step(Trail *trail, Note **cursor);
+void trail_leave(Trail *trail, Note *cursor);
+
+void note_free(Note *note);
+
+#endif
