@@ -1,0 +1,178 @@
+#include "tests/tools/model/player.h"
+
+#include "engine/change.h"
+#include "engine/embed.h"
+#include "engine/inspect.h"
+#include "rdf/calendar.h"
+#include "weir/reader.h"
+
+enum { BYTES_PER_ROW = 96 };
+
+typedef struct {
+  Player *player;
+  WeirProgram *program;
+  Buffer text;
+} Slot;
+
+struct Player {
+  Stage stage;
+  bool is_wordy;
+  Buffer *transcript;
+  WeirEngine *engine;
+  WeirClock *clocks[SLOTS], *clock;
+  Slot slots[SLOTS];
+};
+
+static void on_report(void *data, const WeirReport *report) {
+  const Statement *algebra = statement_algebra(report->statement);
+  bool is_whole = report->mode == WEIR_RSTREAM || report->mode == WEIR_PER_EVENT;
+  transcribe_report(((Player *)data)->transcript, report,
+                    ((Player *)data)->is_wordy || (is_whole && algebra->where->order_count));
+}
+
+static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) {
+  Player *player = data;
+  if (kind == WEIR_NOTICE_WARNING && !player->is_wordy)
+    return;
+  buffer_printf(player->transcript, "! %s",
+                kind == WEIR_NOTICE_LATE             ? "late"
+                : kind == WEIR_NOTICE_WARNING        ? "warning"
+                : notice->status == WEIR_ROLLED_BACK ? "rolled back"
+                                                     : "refused");
+  if (player->is_wordy || (notice->status != WEIR_OK && notice->status != WEIR_ROLLED_BACK))
+    buffer_printf(player->transcript, ": %s", notice->message);
+  buffer_add_char(player->transcript, '\n');
+}
+
+static void on_removed(void *data, const WeirError *why) {
+  Slot *slot = data;
+  slot->program = NULL;
+  on_notice(slot->player, WEIR_NOTICE_FAILURE, why);
+}
+
+static void use_clock(Player *player, unsigned number) {
+  if (!player->clocks[number])
+    player->clocks[number] = weir_clock_new(player->engine, &player->stage.clock);
+  player->clock = player->clocks[number];
+}
+
+Player *player_new(const Stage *stage, bool is_wordy, Buffer *transcript) {
+  Player *player = MEM_NEW(Player);
+  *player = (Player){.stage = *stage, .is_wordy = is_wordy, .transcript = transcript};
+  player->engine = weir_engine_new(&(WeirEngineOptions){.retain_events = stage->retains_events,
+                                                        .on_report = on_report,
+                                                        .on_notice = on_notice,
+                                                        .data = player});
+  use_clock(player, 0);
+  return player;
+}
+
+void player_free(Player *player) {
+  weir_engine_free(player->engine);
+  for (size_t i = 0; i < SLOTS; i++)
+    buffer_free(&player->slots[i].text);
+  mem_free(player);
+}
+
+static WeirStatus install(Player *player, const Cue *cue, WeirError *error) {
+  Slot *slot = &player->slots[cue->slot];
+  if (cue->kind == CUE_AGAIN && !slot->program)
+    return WEIR_OK;
+  Buffer text = {0};
+  if (cue->kind == CUE_AGAIN)
+    buffer_add(&text, slot->text.bytes, slot->text.length);
+  WeirSource source = source_of(cue, &text);
+  RegisterOptions options = {.on_removed = on_removed,
+                             .data = slot,
+                             .memory_limit = player->stage.rows * BYTES_PER_ROW,
+                             .work_limit = player->stage.work};
+  Script *script = NULL;
+  WeirProgram *program = NULL;
+  slot->player = player;
+  WeirStatus status = engine_parse(player->engine, &source, GRAMMAR_SCRIPT, &script, error);
+  if (status == WEIR_OK)
+    status = engine_register_scripts(player->engine, &script, 1, &options, slot->program, &program,
+                                     error);
+  if (status == WEIR_OK)
+    slot->program = program;
+  if (status == WEIR_OK && cue->kind == CUE_REGISTER) {
+    slot->text.length = 0;
+    buffer_add(&slot->text, text.bytes, text.length);
+  }
+  buffer_free(&text);
+  return status;
+}
+
+static void feed(Player *player, const Cue *cue) {
+  Buffer text = {0};
+  buffer_printf(&text, PLAY_PREFIX "<%s> :origin <%s> . ", cue->name, cue->stream);
+  if (cue->time != WEIR_NO_TIME) {
+    char time[TIME_TEXT_SIZE];
+    time_format(cue->time, time);
+    buffer_printf(&text,
+                  "<%s> <http://www.w3.org/ns/prov#generatedAtTime> "
+                  "\"%s\"^^<http://www.w3.org/2001/XMLSchema#dateTime> . ",
+                  cue->name, time);
+  }
+  buffer_printf(&text, "<%s> { %s }", cue->name, cue->text);
+  WeirReader *reader = weir_reader_new(&(WeirReaderOptions){.syntax = WEIR_TRIG, .name = "play"});
+  weir_reader_push(reader, text.bytes, text.length);
+  weir_reader_end(reader);
+  WeirBatch *batch = weir_reader_take(reader);
+  weir_stream_feed(weir_engine_stream(player->engine, cue->stream), player->clock, batch, 0,
+                   weir_batch_count(batch));
+  weir_batch_free(batch);
+  weir_reader_free(reader);
+  buffer_free(&text);
+}
+
+static WeirStatus update(Player *player, const Cue *cue, WeirError *error) {
+  Buffer text = {0};
+  WeirSource source = source_of(cue, &text);
+  WeirStatus status = weir_engine_update(player->engine, &source, error);
+  buffer_free(&text);
+  return status;
+}
+
+void player_step(Player *player, const Cue *cue) {
+  Slot *slot = &player->slots[cue->slot];
+  WeirError error;
+  WeirStatus status = WEIR_OK;
+  switch (cue->kind) {
+  case CUE_REGISTER:
+  case CUE_AGAIN:
+    status = install(player, cue, &error);
+    break;
+  case CUE_UNREGISTER:
+    weir_engine_unregister(player->engine, slot->program);
+    slot->program = NULL;
+    break;
+  case CUE_RESULT:
+    if (slot->program)
+      weir_statement_result(weir_program_statement(slot->program, 0), on_report, player);
+    break;
+  case CUE_UPDATE:
+    status = update(player, cue, &error);
+    break;
+  case CUE_EVENT:
+    feed(player, cue);
+    break;
+  case CUE_ADVANCE:
+    weir_clock_advance(player->clock, cue->time);
+    break;
+  case CUE_FINISH:
+    weir_clock_finish(player->clock);
+    break;
+  case CUE_RESET:
+    weir_clock_reset(player->clock);
+    break;
+  case CUE_CLOCK:
+    use_clock(player, cue->slot);
+    break;
+  default:
+    break;
+  }
+  if (status != WEIR_OK)
+    on_notice(player, WEIR_NOTICE_FAILURE, &error);
+  dict_sweep(engine_dict(player->engine));
+}
