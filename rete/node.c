@@ -60,6 +60,7 @@ static void destroy(Node *node) {
     node->type->free(node);
   terms_release(node->network->dict, node->constants.items, node->constants.count);
   VEC_FREE(node->constants);
+  script_free(node->script);
   VEC_FREE(node->inputs);
   VEC_FREE(node->consumers);
   rows_free(&node->out);

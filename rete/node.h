@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "rete/rows.h"
+#include "sparql/algebra.h"
 
 typedef struct Network Network;
 typedef struct Node Node;
@@ -56,6 +57,7 @@ struct Node {
   Digest digest;
   Arena arena;         /* of what never changes after the node is made */
   VEC(Term) constants; /* retained */
+  Script *script;      /* shared, if a chain points into its algebra; else NULL */
   const char *label;   /* for plans */
   uint64_t visit;      /* the last walk that came here */
   size_t number;       /* for a walk's own use */

@@ -46,6 +46,14 @@ static bool any_will_hold(const Schedule *self, WeirTime time) {
   return false;
 }
 
+/* A stepped time window has its closes whether or not an event has come to it. NULL for any other
+ * window, and for one whose stream is on another clock. */
+static const Window *steps_of(Node *input, const Timeline *timeline) {
+  const WindowNode *window = node_as_window(input);
+  const Timeline *own = window->channel->timeline;
+  return window->spec.kind == WINDOW_RANGE && (!own || own == timeline) ? &window->spec : NULL;
+}
+
 static void arm(Alarm *alarm) {
   Schedule *self = alarm->schedule;
   const Timeline *timeline = alarm->timer.timeline;
@@ -53,10 +61,15 @@ static void arm(Alarm *alarm) {
   bool reads_next = alarm->was_holding || any_holds(self);
   WeirTime due = WEIR_NEVER;
   VEC_EACH (lane, self->lanes) {
-    WeirTime next = timer_due(&(*lane)->timer);
-    if (reads_next)
-      next = timeline_next_close(timeline, self->outlet->rank, (*lane)->window->spec.step,
-                                 timeline->closed_time - 1);
+    WeirTime next = reads_next ? WEIR_NEVER : timer_due(&(*lane)->timer);
+    due = next < due ? next : due;
+  }
+  VEC_EACH (input, self->node.inputs) {
+    const Window *spec = steps_of(*input, timeline);
+    if (!spec || !reads_next)
+      continue;
+    WeirTime next =
+        timeline_next_close(timeline, self->outlet->rank, spec->step, timeline->closed_time - 1);
     due = next < due ? next : due;
   }
   timer_set(&alarm->timer, due);
@@ -71,9 +84,9 @@ static void fire(Timer *timer, WeirTime close) {
     return;
   }
   WeirTime open = close;
-  VEC_EACH (lane, self->lanes) {
-    const Window *spec = &(*lane)->window->spec;
-    if (close % spec->step == 0 && close - spec->delay - spec->size < open)
+  VEC_EACH (input, self->node.inputs) {
+    const Window *spec = steps_of(*input, timer->timeline);
+    if (spec && close % spec->step == 0 && close - spec->delay - spec->size < open)
       open = close - spec->delay - spec->size;
   }
   bool holds = any_holds(self);

@@ -2,8 +2,14 @@
 
 #include "base/error.h"
 
+Script *script_share(const Script *script) {
+  Script *shared = (Script *)script;
+  shared->sharers++;
+  return shared;
+}
+
 void script_free(Script *script) {
-  if (!script)
+  if (!script || script->sharers--)
     return;
   VEC_FREE(script->statements);
   VEC_FREE(script->prefixes);

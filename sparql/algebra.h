@@ -319,8 +319,11 @@ struct Script {
   VEC(Prefix) prefixes; /* in order of declaration */
   VEC(ScriptNote) notes;
   VEC(Term) constants; /* every term that it mentions. Not retained: see dict.h */
+  size_t sharers;      /* owners beyond the first */
 };
 
+/* Adds an owner, on the same thread. The script lasts until each has called script_free. */
+Script *script_share(const Script *script);
 void script_free(Script *script);
 
 /* Sets the error, with the place of `offset` in the script, and returns `status`. */

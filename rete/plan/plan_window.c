@@ -1,5 +1,6 @@
 #include "rete/plan/plan_window.h"
 
+#include "rete/plan/borrow.h"
 #include "rete/plan/builder.h"
 #include "rete/plan/triggers.h"
 
@@ -8,10 +9,14 @@
 static Scope evaluate_in_event(Builder *builder, const Op *pattern) {
   Planner *planner = builder->planner;
   Bindings bindings = op_bindings(pattern);
-  uint32_t *vars = ARENA_ARRAY(&planner->arena, uint32_t, varset_count(bindings.possible));
+  uint32_t *vars = ARENA_ARRAY(&builder->node->arena, uint32_t, varset_count(bindings.possible));
   uint32_t first = builder_new_slots(builder, varset_count(bindings.possible));
   Scope scope = {0};
-  VARSET_EACH (var, bindings.possible) {
+  Vars used = node_borrow_pattern(builder->node, planner, pattern);
+  VEC_EACH (each, used) {
+    Var var = *each;
+    if (!varset_has(&bindings.possible, var))
+      continue;
     vars[scope.count] = var;
     scope = scope_with(
         planner, scope,
@@ -19,12 +24,12 @@ static Scope evaluate_in_event(Builder *builder, const Op *pattern) {
   }
   VEC_PUSH(builder->needs->predicates, 0);
   builder->needs->name = builder->needs->meta = true;
-  node_make_private(builder->node);
-  builder_add(builder, STEP_EVALUATE,
-              (Step){.out = {first},
-                     .list = {vars, scope.count},
-                     .statement = planner->statement,
-                     .pattern = pattern});
+  VEC_FREE(used);
+  /* The numbers of the variables stay out of the digest. */
+  Step *step =
+      builder_add(builder, STEP_EVALUATE,
+                  (Step){.out = {first}, .statement = planner->statement, .pattern = pattern});
+  step->list = (Columns){vars, scope.count};
   return scope;
 }
 
