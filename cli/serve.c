@@ -166,7 +166,7 @@ static int serve(const Settings *settings) {
   Server *server = NULL;
   bool has_served = setup_read_statements(&settings->setup, &sources) &&
                     (server = server_new(&settings->server, &error)) &&
-                    setup_load_data(&settings->setup, server_engine(server)) &&
+                    setup_load_data(&settings->setup, &sources, server_engine(server)) &&
                     server_register(server, sources.items, sources.count, &error) == WEIR_OK &&
                     server_run(server, announce, &error) == WEIR_OK;
   if (error.status != WEIR_OK)

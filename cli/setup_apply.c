@@ -1,27 +1,72 @@
 #include "cli/setup.h"
 
+#include "base/error.h"
 #include "cli/messages.h"
 #include "cli/show.h"
+#include "cli/spelling.h"
+#include "engine/embed.h"
+#include "rdf/iri.h"
+#include "sparql/parser.h"
 
-static bool load_data(const char *argument, WeirEngine *engine) {
-  NamedFile file = named_file_split(argument);
-  const char *refusal = file.iri ? iri_argument_refusal(file.iri) : NULL;
-  if (refusal) {
-    complain("--data '%s': %s", argument, refusal);
-    mem_free(file.iri);
-    return false;
-  }
-  WeirError error;
-  WeirStatus status = weir_engine_load(engine, file.path, file.iri, &error);
-  if (status != WEIR_OK)
-    print_error(&error);
-  mem_free(file.iri);
-  return status == WEIR_OK;
+static void *find_mentioned(const void *script, const char *iri) {
+  VEC_EACH (constant, ((const Script *)script)->constants)
+    if (term_kind(*constant) == WEIR_IRI && strcmp(term_entry(*constant)->text, iri) == 0)
+      return term_entry(*constant)->text;
+  return NULL;
 }
 
-bool setup_load_data(const Setup *setup, WeirEngine *engine) {
+/* Sets `out` to the IRI that a statement mentions under this name, if one does. */
+static WeirStatus resolve_graph(const Setup *setup, const Sources *sources, const char *name,
+                                Buffer *out, WeirError *error) {
+  ParseOptions options = {
+      .dict = dict_new(), .functions = setup->engine.functions, .instans = setup->engine.instans};
+  WeirStatus status = WEIR_OK;
+  for (size_t i = 0; i < sources->count && status == WEIR_OK && !out->length; i++) {
+    Script *script = NULL;
+    status = script_parse(&sources->items[i], &options, &script, error);
+    const char *iri = script ? spelling_find(script, name, find_mentioned, script) : NULL;
+    buffer_add_string(out, iri ? iri : "");
+    script_free(script);
+  }
+  dict_free(options.dict);
+  return status;
+}
+
+static bool load_data(const Setup *setup, const Sources *sources, const char *argument,
+                      WeirEngine *engine) {
+  NamedFile file = named_file_split(argument);
+  Buffer resolved = {0};
+  WeirError error;
+  WeirStatus status = file.iri && !strstr(file.iri, "://")
+                          ? resolve_graph(setup, sources, file.iri, &resolved, &error)
+                          : WEIR_OK;
+  const char *graph = resolved.length ? buffer_string(&resolved) : file.iri;
+  const char *refusal = graph && !resolved.length ? iri_argument_refusal(graph) : NULL;
+  if (status == WEIR_OK && refusal)
+    complain("--data '%s': no statement mentions a graph of this name; %s", argument, refusal);
+  else if (status == WEIR_OK)
+    status = weir_engine_load(engine, file.path, graph, &error);
+  if (status != WEIR_OK)
+    print_error(&error);
+  buffer_free(&resolved);
+  mem_free(file.iri);
+  return status == WEIR_OK && !refusal;
+}
+
+static WeirStatus fetch_local(void *engine, const char *iri, QuadSink sink, void *sink_data,
+                              WeirError *error) {
+  Buffer path = {0};
+  WeirStatus status =
+      iri_to_path(&path, iri)
+          ? engine_read_file(engine, buffer_string(&path), sink, sink_data, error)
+          : error_set(error, WEIR_IO, "LOAD reads only local files here, and <%s> is none", iri);
+  buffer_free(&path);
+  return status;
+}
+
+bool setup_load_data(const Setup *setup, const Sources *sources, WeirEngine *engine) {
   VEC_EACH (argument, setup->data)
-    if (!load_data(*argument, engine))
+    if (!load_data(setup, sources, *argument, engine))
       return false;
   return true;
 }
@@ -30,12 +75,15 @@ WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
   Sources sources = {0};
   Shows shows = {0};
   bool is_ready = setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
-                  setup_load_data(setup, engine);
+                  setup_load_data(setup, &sources, engine);
   WeirProgram *program = NULL;
   WeirError error;
+  /* Only the statements of the command line may read files, and no request that comes later. */
+  engine_set_fetch(engine, fetch_local, engine);
   if (is_ready &&
       weir_engine_register(engine, sources.items, sources.count, NULL, &program, &error) != WEIR_OK)
     print_error(&error);
+  engine_set_fetch(engine, NULL, NULL);
   sources_free(&sources);
   shows_free(&shows);
   return program;

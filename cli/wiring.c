@@ -1,8 +1,10 @@
 #include "cli/wiring.h"
 
+#include <string.h>
+
 #include "cli/messages.h"
+#include "cli/spelling.h"
 #include "engine/inspect.h"
-#include "rdf/iri.h"
 #include "rdf/vocab.h"
 
 #define DEFAULT_STREAM NS_WEIR "input"
@@ -98,40 +100,21 @@ static WeirStream *stream_of_bare_files(WeirEngine *engine, const WeirProgram *p
   return weir_engine_stream(engine, DEFAULT_STREAM);
 }
 
-/* Consumes the text. */
-static WeirStream *find_read_stream(const WeirEngine *engine, Buffer iri) {
-  WeirStream *found = NULL;
-  for (size_t i = 0; i < weir_engine_stream_count(engine) && !found; i++) {
+static void *find_read_stream(const void *engine, const char *iri) {
+  for (size_t i = 0; i < weir_engine_stream_count(engine); i++) {
     WeirStreamInfo info = info_of(weir_engine_stream_at(engine, i));
-    if (info.is_read && strcmp(info.iri, buffer_string(&iri)) == 0)
-      found = weir_engine_stream_at(engine, i);
+    if (info.is_read && strcmp(info.iri, iri) == 0)
+      return weir_engine_stream_at(engine, i);
   }
-  buffer_free(&iri);
-  return found;
-}
-
-/* The stream that the script would mean by this name, if a statement reads it. */
-static WeirStream *find_as_written(const WeirEngine *engine, const Script *script,
-                                   const char *name) {
-  Buffer resolved = {0};
-  iri_resolve(&resolved, script->base, name, strlen(name));
-  WeirStream *found = find_read_stream(engine, resolved);
-  VEC_EACH (prefix, script->prefixes) {
-    size_t length = strlen(prefix->name);
-    if (!found && strncmp(name, prefix->name, length) == 0 && name[length] == ':') {
-      Buffer expanded = {0};
-      buffer_printf(&expanded, "%s%s", prefix->iri, name + length + 1);
-      found = find_read_stream(engine, expanded);
-    }
-  }
-  return found;
+  return NULL;
 }
 
 static WeirStream *stream_named(WeirEngine *engine, const WeirProgram *program, const char *name) {
   const Script *tried = NULL;
   for (size_t i = 0; i < weir_program_count(program); i++) {
     const Script *script = statement_algebra(weir_program_statement(program, i))->script;
-    WeirStream *found = script == tried ? NULL : find_as_written(engine, script, name);
+    WeirStream *found =
+        script == tried ? NULL : spelling_find(script, name, find_read_stream, engine);
     if (found)
       return found;
     tried = script;

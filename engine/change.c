@@ -93,12 +93,17 @@ static WeirStatus insert_document(void *data, const UpdateTarget *target, WeirEr
   return WEIR_OK;
 }
 
+WeirStatus engine_read_file(WeirEngine *engine, const char *path, QuadSink sink, void *data,
+                            WeirError *error) {
+  LoadOptions options = {
+      .scope = ++engine->blank_scope, .dict = engine->dict, .sink = sink, .data = data};
+  return load_file(path, &options, error);
+}
+
 WeirStatus weir_engine_load(WeirEngine *engine, const char *path, const char *graph,
                             WeirError *error) {
   Document document = {.graph = graph ? dict_iri_string(engine->dict, graph) : TERM_DEFAULT_GRAPH};
-  LoadOptions options = {
-      .scope = ++engine->blank_scope, .dict = engine->dict, .sink = collect, .data = &document};
-  WeirStatus status = load_file(path, &options, error);
+  WeirStatus status = engine_read_file(engine, path, collect, &document, error);
   if (status == WEIR_OK && engine->programs.count)
     status = engine_change(engine, insert_document, &document, error);
   else if (status == WEIR_OK)

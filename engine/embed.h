@@ -23,6 +23,10 @@ typedef WeirStatus (*Fetch)(void *data, const char *iri, QuadSink sink, void *si
                             WeirError *error);
 void engine_set_fetch(WeirEngine *engine, Fetch fetch, void *data);
 
+/* Reads a file of RDF into the engine's dictionary, with blank nodes of its own. */
+WeirStatus engine_read_file(WeirEngine *engine, const char *path, QuadSink sink, void *data,
+                            WeirError *error);
+
 /* Any changes of the store, as one tick. On failure nothing has changed. */
 typedef WeirStatus (*StoreChange)(void *data, const UpdateTarget *target, WeirError *error);
 WeirStatus engine_change(WeirEngine *engine, StoreChange apply, void *data, WeirError *error);
