@@ -132,17 +132,26 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirEr
   return WEIR_OK;
 }
 
+static WeirStatus refuse_broken(const WeirStatement *statement, WeirError *error) {
+  const Statement *algebra = statement->algebra;
+  NodeLimits limits = statement_limits(statement);
+  Buffer text = {0};
+  if (limits.held != INT64_MAX)
+    buffer_printf(&text, "hold %lld rows", (long long)limits.held);
+  if (limits.work != INT64_MAX)
+    buffer_printf(&text, "%slook at %lld rows for one change", text.length ? ", and " : "",
+                  (long long)limits.work);
+  WeirStatus status = script_error(algebra->script, algebra->offset, error, WEIR_LIMIT,
+                                   "'%s' passed its limit of memory or time%s%s", algebra->name,
+                                   text.length ? ": one operator may " : "", buffer_string(&text));
+  buffer_free(&text);
+  return status;
+}
+
 WeirStatus program_check_limits(const WeirProgram *program, WeirError *error) {
-  VEC_EACH (statement, program->statements) {
-    const Statement *algebra = (*statement)->algebra;
-    NodeLimits limits = statement_limits(*statement);
+  VEC_EACH (statement, program->statements)
     if ((*statement)->is_broken)
-      return script_error(
-          algebra->script, algebra->offset, error, WEIR_LIMIT,
-          "'%s' passed its limit of memory or time: one operator may hold %lld rows, "
-          "and look at %lld for one change",
-          algebra->name, (long long)limits.held, (long long)limits.work);
-  }
+      return refuse_broken(*statement, error);
   return WEIR_OK;
 }
 

@@ -20,6 +20,49 @@ static void add_feeds(void *data, const StreamSource *source, const Op *pattern)
   }
 }
 
+/* A router is a rule that names the stream of its events by a variable. */
+static bool is_router(const WeirStatement *rule) {
+  const Template *inserts = &rule->algebra->inserts;
+  for (size_t i = 0; i < inserts->count && !rule->is_muted; i++)
+    if (atom_is_variable(inserts->quads[i].stream))
+      return true;
+  return false;
+}
+
+static void mark_routed(void *data, const StreamSource *source, const Op *pattern) {
+  (void)pattern;
+  WeirEngine *engine = data;
+  VEC_EACH (stream, engine->streams)
+    if (!source->stream.term || source->stream.term == (*stream)->channel->stream)
+      (*stream)->visit = engine->network->walk;
+}
+
+/* Routers are taken to feed each stream that does not lead to one of them, which makes no cycle. */
+static void add_routed_feeds(WeirEngine *engine) {
+  uint64_t walk = ++engine->network->walk;
+  STATEMENTS_EACH (statement, engine)
+    if (is_router(*statement))
+      statement_each_source((*statement)->algebra, mark_routed, engine);
+  VEC(WeirStream *) routed = {0};
+  VEC_EACH (stream, engine->streams)
+    if ((*stream)->visit == walk)
+      VEC_PUSH(routed, *stream);
+  for (bool has_grown = routed.count != 0; has_grown;) {
+    has_grown = false;
+    VEC_EACH (from, engine->streams) {
+      VEC_EACH (to, (*from)->fed) {
+        has_grown |= (*to)->visit == walk && (*from)->visit != walk;
+        (*from)->visit = (*to)->visit == walk ? walk : (*from)->visit;
+      }
+    }
+  }
+  VEC_EACH (from, routed)
+    VEC_EACH (to, engine->streams)
+      if ((*to)->visit != walk)
+        VEC_PUSH((*from)->fed, *to);
+  VEC_FREE(routed);
+}
+
 static void raise_ranks_after(WeirStream *start) {
   VEC(WeirStream *) stack = {0};
   uint64_t walk = start->visit = ++start->engine->network->walk;
@@ -57,6 +100,7 @@ void streams_rank(WeirEngine *engine) {
   STATEMENTS_EACH (statement, engine)
     if ((*statement)->emits && !(*statement)->is_muted)
       statement_each_source((*statement)->algebra, add_feeds, *statement);
+  add_routed_feeds(engine);
   VEC_EACH (stream, engine->streams)
     if ((*stream)->fed.count)
       raise_ranks_after(*stream);

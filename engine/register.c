@@ -61,10 +61,17 @@ static WeirStatus run_setup(WeirProgram *program, WeirError *error) {
   return WEIR_OK;
 }
 
-static void start_statements(WeirProgram *program) {
-  bool affects_ranks = false;
+static bool program_emits(const WeirProgram *program) {
+  bool emits = false;
+  for (size_t i = 0; program && i < program->statements.count; i++)
+    emits |= program->statements.items[i]->emits;
+  return emits;
+}
+
+static void start_statements(WeirProgram *program, const WeirProgram *replaced) {
+  bool affects_ranks = program_emits(program) || program_emits(replaced);
   VEC_EACH (statement, program->statements)
-    affects_ranks |= (*statement)->emits || (*statement)->compiled.streaming.is_stepped;
+    affects_ranks |= (*statement)->compiled.streaming.is_stepped;
   if (affects_ranks)
     streams_rank(program->engine);
   VEC_EACH (statement, program->statements) {
@@ -98,7 +105,7 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced,
   if (resumption)
     resumption->resume(program, resumption->data);
   else
-    start_statements(program);
+    start_statements(program, replaced);
   tick_settle(engine);
   status = transaction_drain(engine);
   if (status != WEIR_OK && error)
@@ -173,7 +180,10 @@ void weir_engine_unregister(WeirEngine *engine, WeirProgram *program) {
   if (program_has_view(program))
     transaction_force(engine, engine->last_moved, engine_now(engine), withdraw, program);
   engine->defers_eviction = was_deferring;
+  bool affects_ranks = program_emits(program);
   program_free(program);
+  if (affects_ranks)
+    streams_rank(engine);
 }
 
 void programs_evict_broken(WeirEngine *engine) {

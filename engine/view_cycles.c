@@ -23,7 +23,6 @@ typedef struct {
   View *view;
   Term graph;
   const char *barrier;
-  const Op *parent; /* of the operator being read; may be NULL */
 } Place;
 
 static void read_op(Place place, const Op *op);
@@ -52,26 +51,7 @@ static void read_path(Place place, const Path *path) {
     read_path(place, path->right);
 }
 
-static bool has_empty_step(const Path *path) {
-  return path && (path->kind == PATH_ZERO_OR_ONE || path->kind == PATH_ZERO_OR_MORE ||
-                  has_empty_step(path->left) || has_empty_step(path->right));
-}
-
-/* Whether it is a constant, or a triple pattern beside the path already makes it a node. */
-static bool is_anchored(Place place, Atom end) {
-  const Op *join = place.parent;
-  for (size_t i = 0; !end.term && join && join->kind == OP_JOIN && i < join->input_count; i++) {
-    for (size_t at = 0; at < join->inputs[i]->pattern_count; at++) {
-      const TriplePattern *pattern = &join->inputs[i]->patterns[at];
-      if (pattern->s.var == end.var || pattern->o.var == end.var)
-        return true;
-    }
-  }
-  return end.term != 0;
-}
-
 static void read_expr(Place place, const Expr *expr, bool must_hold) {
-  place.parent = NULL;
   if (expr->kind == EXPR_EXISTS)
     read_op(must_hold ? place : behind(place, "negation"), expr->pattern);
   for (size_t i = 0; expr->kind == EXPR_CALL && i < expr->arg_count; i++)
@@ -86,8 +66,8 @@ static void read_op(Place place, const Op *op) {
   if (op->kind == OP_PATH) {
     read_path(place, op->path);
     /* A path of no steps between variables matches every node. */
-    if (!is_anchored(place, op->subject) && !is_anchored(place, op->object) &&
-        has_empty_step(op->path))
+    if (!op->subject.term && !op->object.term && path_has_empty_step(op->path) &&
+        !path_is_anchored(place.view->statement->algebra, op))
       read_triple(place, 0, 0, 0);
   } else if (op->kind == OP_GRAPH) {
     place.graph = op->name.term;
@@ -101,7 +81,6 @@ static void read_op(Place place, const Op *op) {
   const char *right = op->kind == OP_MINUS       ? "negation (MINUS)"
                       : op->kind == OP_LEFT_JOIN ? "negation (OPTIONAL)"
                                                  : NULL;
-  place.parent = op;
   for (size_t i = 0; i < op->input_count; i++)
     read_op(i ? behind(place, right) : place, op->inputs[i]);
 }

@@ -50,6 +50,12 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
 /* Frees what does not lie in the arena or the network. */
 void compiled_free(Compiled *compiled);
 
+/* Whether some part of it may take no step. It may be NULL. */
+bool path_has_empty_step(const Path *path);
+/* Whether a repetition that may take no step is joined to a triple pattern that binds one of its
+ * ends. It then does not depend on which other nodes the graph has. */
+bool path_is_anchored(const Statement *statement, const Op *path);
+
 /* Calls `visit` for each STREAM block, and for each FROM STREAM with a NULL pattern. */
 typedef void (*SourceVisit)(void *data, const StreamSource *source, const Op *pattern);
 void statement_each_source(const Statement *statement, SourceVisit visit, void *data);

@@ -73,6 +73,31 @@ bool path_favours_constants(const Op *op) {
   return !op->subject.term && !op->object.term && matches_any_term(op->path);
 }
 
+bool path_has_empty_step(const Path *path) {
+  return path && (path->kind == PATH_ZERO_OR_ONE || path->kind == PATH_ZERO_OR_MORE ||
+                  path_has_empty_step(path->left) || path_has_empty_step(path->right));
+}
+
+static bool is_end_of(const Op *path, Atom atom) {
+  return !atom.term && (atom.var == path->subject.var || atom.var == path->object.var);
+}
+
+static bool anchors(const Op *join, void *path) {
+  bool has_path = false, binds_end = false;
+  for (size_t i = 0; join->kind == OP_JOIN && i < join->input_count; i++) {
+    const Op *input = join->inputs[i];
+    has_path |= input == path;
+    for (size_t at = 0; at < input->pattern_count; at++)
+      binds_end |= is_end_of(path, input->patterns[at].s) || is_end_of(path, input->patterns[at].o);
+  }
+  return has_path && binds_end;
+}
+
+bool path_is_anchored(const Statement *statement, const Op *path) {
+  return path_repeats(path->path) && !path_has_empty_step(path->path->left) &&
+         op_any(statement->where, anchors, (void *)path);
+}
+
 /* The site's keys and then `vars`. */
 static Plan in_order(Planner *planner, Plan plan, const Site *site, const Var *vars, size_t count) {
   Scope keys = scope_sorted(planner, scope_restrict(planner, plan.scope, site_keys(site)));
@@ -112,6 +137,12 @@ static Plan plan_pairs(Planner *planner, const Op *op, const Site *site) {
   edges = in_order(planner, edges, site, ends, 2);
   bool reflexive = path->kind != PATH_ONE_OR_MORE || (start.term && matches_any_term(path));
   Plan starts = reflexive || start.term ? plan_starts(planner, site, start.term, ends[0]) : edges;
+  /* A view must not be told that a node has lost a triple, unless that may be its only support. */
+  if (planner->echoes && reflexive && !start.term && path_is_anchored(planner->statement, op)) {
+    planner->echoes = false;
+    starts = plan_distinct(planner, starts);
+    planner->echoes = true;
+  }
   starts = in_order(planner, starts, site, ends, 1);
   if (planner->status != WEIR_OK)
     return plan_empty(planner);

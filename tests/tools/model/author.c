@@ -81,7 +81,8 @@ static const Production productions[] = {
           "%3INSERT { STREAM :y { %E } } WHERE { %S };;"
           "%3INSERT { STREAM :y { GRAPH ?s { ?s :v ?u } } } WHERE { SELECT ?s (%A AS ?u) { "
           "STREAM %s [RANGE %d STEP %cs] { %B } } GROUP BY ?s }"},
-    {'v', "?s %p ?o;;?s :d1 ?t . ?t :d1 ?o;;?s :d1 ?t . ?t %p ?o;;?o :d1 ?s;;?s (:d1|:q)+ ?o;;"
+    {'v', "?s %p ?o;;?s :d1 ?t . ?t :d1 ?o;;?s :d1 ?t . ?t %p ?o;;?o :d1 ?s;;?s (:d1|:q)+ ?o;;?s "
+          ":q/:d1* ?o;;"
           "?s %p ?o ~FILTER NOT EXISTS { %N :v %k }$;;STREAM %s %w { ?s %p ?o };;"
           "?s %p ?o ~FILTER EXISTS { ?o :d1 ?t }$;;{ SELECT DISTINCT ?s ?o { ?s :d1/:p? ?o } };;"
           "?s :d1 ?t . STREAM %s [RANGE %d] { ?t %p ?o };;GRAPH ?g { ?s :q ?o }"},
