@@ -17,6 +17,11 @@
 
 typedef VEC(Quad) Quads;
 
+typedef struct {
+  const Store *store;
+  const char *base;
+} Dump;
+
 bool dump_is_possible(const char *path) {
   struct stat file;
   int failure = 0;
@@ -51,36 +56,42 @@ static int compare_quads(const void *left, const void *right, void *data) {
 }
 
 /* Sorted, as the store's own order follows addresses and differs from run to run. */
-static void write_graphs(const Store *store, Term graph, Output *out) {
+static void write_graphs(const Dump *dump, Term graph, Output *out) {
   Quads quads = {0};
-  store_scan(store, &(Quad){.g = graph}, collect, &quads);
+  store_scan(dump->store, &(Quad){.g = graph}, collect, &quads);
+  Dict *resolved = dict_new_private();
+  VEC_EACH (quad, quads)
+    *quad = (Quad){
+        dict_resolve(resolved, quad->s, dump->base), dict_resolve(resolved, quad->p, dump->base),
+        dict_resolve(resolved, quad->o, dump->base), dict_resolve(resolved, quad->g, dump->base)};
   sort_items(quads.items, quads.count, sizeof(Quad), compare_quads, NULL);
   for (size_t i = 0; i < quads.count && output_spill(out); i++)
     write_quad(&out->text, &quads.items[i]);
+  dict_free(resolved);
   VEC_FREE(quads);
 }
 
-static int write_store(const Store *store, Output *out) {
-  write_graphs(store, TERM_DEFAULT_GRAPH, out);
-  write_graphs(store, 0, out);
+static int write_store(const Dump *dump, Output *out) {
+  write_graphs(dump, TERM_DEFAULT_GRAPH, out);
+  write_graphs(dump, 0, out);
   return output_close(out, STATUS_OK);
 }
 
-static int overwrite(const Store *store, const char *path) {
+static int overwrite(const Dump *dump, const char *path) {
   Output out;
-  return output_open(&out, path) ? write_store(store, &out) : STATUS_FAILED;
+  return output_open(&out, path) ? write_store(dump, &out) : STATUS_FAILED;
 }
 
-static int replace(const Store *store, const char *path, mode_t mode) {
+static int replace(const Dump *dump, const char *path, mode_t mode) {
   Buffer draft = {0};
   buffer_printf(&draft, "%s.XXXXXX", path);
   Output out = {.descriptor = mkstemp(draft.bytes), .name = path};
   int status = STATUS_OK;
   if (out.descriptor < 0) {
-    status = overwrite(store, path); /* the file may be writable though its folder is not */
+    status = overwrite(dump, path); /* the file may be writable though its folder is not */
   } else {
     (void)fchmod(out.descriptor, mode);
-    status = write_store(store, &out);
+    status = write_store(dump, &out);
     if (status == STATUS_OK && rename(draft.bytes, path) != 0) {
       complain("cannot write %s: %s", path, strerror(errno));
       status = STATUS_FAILED;
@@ -92,9 +103,10 @@ static int replace(const Store *store, const char *path, mode_t mode) {
   return status;
 }
 
-int dump_store(const Store *store, const char *path, int status) {
+int dump_store(const Store *store, const char *base, const char *path, int status) {
+  const Dump *dump = &(Dump){store, base};
   struct stat file;
   bool is_regular = strcmp(path, "-") != 0 && lstat(path, &file) == 0 && S_ISREG(file.st_mode);
-  int written = is_regular ? replace(store, path, file.st_mode) : overwrite(store, path);
+  int written = is_regular ? replace(dump, path, file.st_mode) : overwrite(dump, path);
   return written == STATUS_OK ? status : written;
 }

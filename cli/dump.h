@@ -8,7 +8,8 @@
 bool dump_is_possible(const char *path);
 
 /* A regular file is replaced only once the dump is whole, so it may be one that --data read.
- * Returns `status` on success, as output_close does. */
-int dump_store(const Store *store, const char *path, int status);
+ * Relative IRIs are resolved against `base`, unless that is NULL. Returns `status` on success, as
+ * output_close does. */
+int dump_store(const Store *store, const char *base, const char *path, int status);
 
 #endif

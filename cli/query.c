@@ -179,7 +179,7 @@ static int run_script(Session *session, const Script *script) {
   if (exit_status != STATUS_OK)
     return exit_status;
   if (session->settings->dump)
-    return dump_store(session->store, session->settings->dump, STATUS_OK);
+    return dump_store(session->store, NULL, session->settings->dump, STATUS_OK);
   if (has_unseen_changes)
     caution("the update changed no file; --dump FILE writes the store that it leaves");
   return STATUS_OK;

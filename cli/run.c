@@ -238,6 +238,14 @@ static void process(Run *run) {
     caution("%" PRIu64 " events were late in all; --lateness puts them in order", run->late);
 }
 
+/* Only under --dialect instans can the store hold relative IRIs. */
+static const char *base_of_store(const WeirProgram *program) {
+  if (!weir_program_count(program))
+    return NULL;
+  const Script *script = statement_algebra(weir_program_statement(program, 0))->script;
+  return script->instans ? script->base : NULL;
+}
+
 static int run_with(Settings *settings) {
   Run run = {.settings = settings,
              .merge = merge_new(settings->timing.clock.live),
@@ -258,7 +266,8 @@ static int run_with(Settings *settings) {
   int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
   status = output_close(&run.out, status);
   if (is_ready && settings->dump && !run.out.failure)
-    status = dump_store(engine_store(run.engine), settings->dump, status);
+    status =
+        dump_store(engine_store(run.engine), base_of_store(run.program), settings->dump, status);
   if (is_ready && settings->stats)
     progress_summarise(&run.progress, run.engine, run.program);
   merge_free(run.merge);

@@ -4,6 +4,7 @@
  * While a shared dictionary has overlays, other threads read its table, so its own thread takes
  * the lock to change it. With none it takes no lock. */
 #include "rdf/dict.h"
+#include "rdf/iri.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -277,6 +278,20 @@ Term dict_find_iri(Dict *dict, const char *iri, size_t length) {
 
 Term dict_iri_string(Dict *dict, const char *iri) {
   return dict_iri(dict, iri, strlen(iri));
+}
+
+Term dict_resolve(Dict *dict, Term term, const char *base) {
+  if (!base || term_kind(term) != WEIR_IRI)
+    return term;
+  const char *text = term_entry(term)->text;
+  size_t length = strlen(text);
+  if (iri_is_absolute(text, length))
+    return term;
+  Buffer iri = {0};
+  iri_resolve(&iri, base, text, length);
+  Term resolved = dict_iri(dict, iri.bytes, iri.length);
+  buffer_free(&iri);
+  return resolved;
 }
 
 Term dict_blank(Dict *dict, const char *label, size_t length) {

@@ -28,6 +28,8 @@ void dict_reserve(Dict *dict, size_t count);
 /* The text is copied. Lengths are at most TERM_LENGTH_MAX. */
 Term dict_iri(Dict *dict, const char *iri, size_t length);
 Term dict_iri_string(Dict *dict, const char *iri);
+/* A relative IRI resolved against `base`. Any other term, or any if `base` is NULL, as it is. */
+Term dict_resolve(Dict *dict, Term term, const char *base);
 Term dict_blank(Dict *dict, const char *label, size_t length);
 
 /* For a datatype from TYPE_STRING on. The text need not be valid for it. */
