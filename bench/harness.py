@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import statistics
 import subprocess
@@ -107,6 +108,11 @@ def run(command: Command, cores: int = 1) -> Usage:
             message = errors.read(2000).decode(errors="replace")
             raise BenchError(f"{shlex.join(map(str, command))}: {process.returncode}\n{message}")
         return Usage(output.read(), errors.read(), usage.ru_utime + usage.ru_stime, wall)
+
+
+def peak_mebibytes(usage: Usage) -> float:
+    """Of a weir that was run with --stats."""
+    return float(re.findall(rb"peak memory, MiB +(\S+)", usage.errors)[0])
 
 
 def number(value: float) -> str:

@@ -1,19 +1,17 @@
 """Memory against the length of the stream, and for each event that a window holds."""
 
-import re
-
 from bench.engines import WEIR, Trial
-from bench.harness import Options, agree, at_most, number, run, table, weir_run
+from bench.harness import Options, agree, at_most, number, peak_mebibytes, run, table, weir_run
 from bench.streams import Stream
 from bench.workloads import AVERAGE, aggregate
 
 ALL_TRIPLES = "; a sosa:Observation ; sosa:observedProperty ?property ; sosa:resultTime ?time"
 
 
-def peak_mebibytes(stream: Stream) -> float:
+def peak_of(stream: Stream) -> float:
     usage = run([*weir_run(AVERAGE, stream), "--format", "count", "--stats"], cores=2)
     agree("rows", int(usage.output.split()[1]), sum(1 for _ in AVERAGE.model(stream)))
-    return float(re.findall(rb"peak memory, MiB +(\S+)", usage.errors)[0])
+    return peak_mebibytes(usage)
 
 
 def bytes_held(stream: Stream, also: str) -> float:
@@ -28,7 +26,7 @@ def bytes_held(stream: Stream, also: str) -> float:
 
 def measure(options: Options) -> str:
     few, many = (Stream(options.events(count)) for count in (100_000, 1_000_000))
-    small, large = peak_mebibytes(few), peak_mebibytes(many)
+    small, large = peak_of(few), peak_of(many)
     peaks = [AVERAGE.label, small, large, number(large / small), at_most(large / small, 1.1)]
     held = []
     for label, also in (("two of its triples", ""), ("all five", ALL_TRIPLES)):
