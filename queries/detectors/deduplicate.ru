@@ -21,6 +21,7 @@ WHERE {
   BIND(IF($any_time, "", STR(COALESCE(?own, weir:time(?e)))) AS ?time)
   BIND(CONCAT(?time, " ", COALESCE(STR(?v), STRUUID())) AS ?print)
   FILTER NOT EXISTS { GRAPH $instance { ?sensor weir:fingerprint ?print } }
+  FILTER NOT EXISTS { STREAM $passed [RANGE $period] { ?sensor weir:fingerprint ?print } }
   STREAM $input { ?s ?p ?o }
 } ;
 
@@ -30,13 +31,6 @@ WHERE {
   FILTER NOT EXISTS { STREAM $input { ?reading $key ?sensor ; $value ?v } }
 } ;
 
-# The store remembers at once, so that a copy in the very next tick is dropped. The window, which
-# is fed a tick later, tells when to forget.
-INSERT { GRAPH $instance { ?sensor weir:expiring ?print } }
-WHERE { STREAM $passed { ?sensor weir:fingerprint ?print } } ;
-
-DELETE { GRAPH $instance { ?sensor weir:fingerprint ?print ; weir:expiring ?print } }
-WHERE {
-  GRAPH $instance { ?sensor weir:expiring ?print }
-  FILTER NOT EXISTS { STREAM $passed [RANGE $period] { ?sensor weir:fingerprint ?print } }
-}
+# The window is fed in a later tick. Until then the store remembers, in case a copy comes first.
+DELETE { GRAPH $instance { ?sensor weir:fingerprint ?print } }
+WHERE { STREAM $passed { ?sensor weir:fingerprint ?print } }
