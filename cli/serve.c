@@ -121,7 +121,7 @@ static const Option options[] = {
      AT(server.limits.backlog_bytes), 0},
     {"--query-memory", "SIZE", "that one query may hold (1G)", take_size,
      AT(server.limits.query_bytes), 0},
-    {"--query-work", "N", "rows that a standing query may handle in a tick (20000000)", take_count,
+    {"--query-work", "N", "rows that one change may cost an operator (20000000)", take_count,
      AT(server.limits.query_work), 0},
     {"--query-timeout", "DURATION", "of a one-shot query or an update (60s)", take_time_limit,
      AT(server.limits.query_time), 0},

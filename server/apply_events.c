@@ -106,7 +106,7 @@ static bool check_not_ahead(const State *state, const WeirBatch *batch, Problem 
 }
 
 /* Ids are a publisher's own, on each stream. */
-static Digest id_of(State *state, const Command *command) {
+static Sha256 id_of(State *state, const Command *command) {
   Buffer *key = &state->scratch;
   key->length = 0;
   buffer_printf(key, "%s %s %s", command->agent, command->target, command->id);
@@ -130,7 +130,7 @@ static bool check_failures(const State *state, Outcome *outcome) {
 bool apply_events(State *state, const Command *command, Prepared *prepared, Outcome *outcome) {
   Problem *problem = &outcome->problem;
   WeirBatch *batch = prepared->batch;
-  Digest id = command->id ? id_of(state, command) : (Digest){0};
+  Sha256 id = command->id ? id_of(state, command) : (Sha256){0};
   MessageVerdict verdict =
       command->id ? message_ids_check(&state->message_ids, &id, &prepared->content) : MESSAGE_NEW;
   if (verdict == MESSAGE_DIFFERENT)
@@ -141,7 +141,7 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
     return true;
   }
 
-  WeirStream *stream = state_stream(state, command->target, problem);
+  WeirStream *stream = state_stream(state, command->target, true, problem);
   if (!stream)
     return false;
   WeirStreamInfo before;
@@ -156,6 +156,7 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
     state->has_live_stream = true;
     clocks_move_live(state);
   }
+  state->fed_streams += !before.clock;
   weir_stream_feed(stream, clock, batch, 0, weir_batch_count(batch));
   WeirStreamInfo after;
   weir_stream_info(stream, &after);

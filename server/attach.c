@@ -27,7 +27,7 @@ static void add_query(Buffer *key, const char *text) {
   }
 }
 
-static Digest key_of(const Attach *attach, const Wish *wish) {
+static Sha256 key_of(const Attach *attach, const Wish *wish) {
   Buffer key = {0};
   buffer_add_char(&key, (char)attach->kind);
   buffer_add_char(&key, (char)attach->command.mode);
@@ -40,7 +40,7 @@ static Digest key_of(const Attach *attach, const Wish *wish) {
   add_part(&key, NULL);
   if (wish->sparql)
     add_query(&key, wish->sparql);
-  Digest digest = digest_of(key.bytes, key.length);
+  Sha256 digest = digest_of(key.bytes, key.length);
   buffer_free(&key);
   return digest;
 }
@@ -121,7 +121,7 @@ static Topic *find_topic(State *state, Attach *attach, bool *is_new) {
   if (attach->kind == ATTACH_NAMED)
     return named_topic(state, attach, problem);
   if (attach->kind == ATTACH_STREAM) {
-    WeirStream *stream = state_stream(state, target, problem);
+    WeirStream *stream = state_stream(state, target, false, problem);
     return stream ? topic_of_stream(state, stream) : NULL;
   }
   *is_new = !programs_find(state, target);

@@ -13,7 +13,7 @@ typedef struct {
   enum { ATTACH_UNNAMED, ATTACH_NAMED, ATTACH_STREAM } kind;
   Command command; /* of the last two kinds, `target` and `mode` alone count */
   char *statement;
-  Digest key;      /* equal wishes have equal keys */
+  Sha256 key;      /* equal wishes have equal keys */
   bool is_restart; /* the client asked to resume, and cannot */
 
   Outcome outcome;

@@ -67,7 +67,7 @@ void command_from_source(Command *command, const WeirSource *source);
 /* What can be worked out from a command without the engine, and so on any thread. */
 typedef struct {
   WeirBatch *batch; /* of events */
-  Digest content;   /* of events that have an id */
+  Sha256 content;   /* of events that have an id */
   Dict *terms;      /* of a graph's quads */
   VEC(Quad) quads;
 } Prepared;

@@ -12,7 +12,7 @@ void message_ids_free(MessageIds *ids) {
   VEC_FREE(ids->order);
 }
 
-MessageVerdict message_ids_check(const MessageIds *ids, const Digest *id, const Digest *content) {
+MessageVerdict message_ids_check(const MessageIds *ids, const Sha256 *id, const Sha256 *content) {
   uint32_t entry = table_find(&ids->table, id->words);
   if (!entry)
     return MESSAGE_NEW;
@@ -20,7 +20,7 @@ MessageVerdict message_ids_check(const MessageIds *ids, const Digest *id, const 
                                                                              : MESSAGE_DIFFERENT;
 }
 
-void message_ids_add(MessageIds *ids, const Digest *id, const Digest *content) {
+void message_ids_add(MessageIds *ids, const Sha256 *id, const Sha256 *content) {
   bool is_full = ids->order.count == IDS_MAX;
   if (is_full)
     table_remove(&ids->table, ids->order.items[ids->oldest]);

@@ -16,9 +16,9 @@ typedef enum { MESSAGE_NEW, MESSAGE_REPEATED, MESSAGE_DIFFERENT } MessageVerdict
 
 void message_ids_init(MessageIds *ids);
 void message_ids_free(MessageIds *ids);
-MessageVerdict message_ids_check(const MessageIds *ids, const Digest *id, const Digest *content);
+MessageVerdict message_ids_check(const MessageIds *ids, const Sha256 *id, const Sha256 *content);
 
 /* The id must be new. */
-void message_ids_add(MessageIds *ids, const Digest *id, const Digest *content);
+void message_ids_add(MessageIds *ids, const Sha256 *id, const Sha256 *content);
 
 #endif

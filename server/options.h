@@ -16,7 +16,7 @@ typedef struct {
   uint64_t subscriptions;
   uint64_t backlog_bytes;  /* of notifications that one connection has not taken */
   uint64_t query_bytes;    /* held by one query, one-shot or standing */
-  uint64_t query_work;     /* of one standing query in one tick */
+  uint64_t query_work;     /* rows, for one operator and one change */
   WeirDuration query_time; /* of a one-shot query or an update */
   WeirDuration linger;     /* of a subscription whose client has gone */
 } Limits;

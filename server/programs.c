@@ -1,12 +1,13 @@
 #include "server/programs.h"
 
 #include "engine/embed.h"
+#include "rete/compile.h"
 #include "server/log.h"
 #include "server/script_checks.h"
 
 enum { SETS_MAX = 10000, UNNAMED_MAX = 10000 };
 
-static Digest key_of(const char *name) {
+static Sha256 key_of(const char *name) {
   return digest_of(name, strlen(name));
 }
 
@@ -152,13 +153,13 @@ static void on_report(void *data, const WeirReport *report) {
   }
 }
 
-static Digest content_of(const Command *command) {
+static Sha256 content_of(const Command *command) {
   Buffer content = {0};
   buffer_printf(&content, "%d %zu%c", command->mode, command->parameters.count, '\0');
   VEC_EACH (field, command->parameters)
     buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
   buffer_add(&content, command->text.bytes, command->text.length);
-  Digest digest = digest_of(content.bytes, content.length);
+  Sha256 digest = digest_of(content.bytes, content.length);
   buffer_free(&content);
   return digest;
 }
@@ -180,6 +181,18 @@ static Program *program_new(State *state, const Command *command) {
   return program;
 }
 
+typedef struct {
+  State *state;
+  Problem *problem;
+} StreamCheck;
+
+static void check_stream(void *data, const StreamSource *source, const Op *pattern) {
+  (void)pattern;
+  const StreamCheck *check = data;
+  if (source->stream.term && !check->problem->status)
+    state_stream(check->state, term_entry(source->stream.term)->text, false, check->problem);
+}
+
 static bool parse(Program *program, const Command *command, Script **script, Problem *problem) {
   State *state = program->state;
   Dict *dict = engine_dict(state->engine);
@@ -189,8 +202,11 @@ static bool parse(Program *program, const Command *command, Script **script, Pro
   if (program->is_named)
     return (*script)->statements.count ||
            problem_set(problem, HTTP_BAD_REQUEST, "%s holds no statement", command->source);
-  return script_check_subscription(*script, problem) &&
-         dataset_apply(&command->dataset, *script, dict, problem);
+  if (!script_check_subscription(*script, problem))
+    return false;
+  statement_each_source((*script)->statements.items[0], check_stream,
+                        &(StreamCheck){state, problem});
+  return !problem->status && dataset_apply(&command->dataset, *script, dict, problem);
 }
 
 static RegisterOptions options_of(Program *program) {
@@ -300,7 +316,7 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
   Problem *problem = &outcome->problem;
   Program *replaced = count == 1 ? programs_find(state, commands->target) : NULL;
   if (replaced && replaced->running &&
-      words_equal(replaced->content.words, content_of(commands).words, DIGEST_WORDS)) {
+      words_equal(replaced->content.words, content_of(commands).words, SHA256_WORDS)) {
     describe(outcome, replaced, "unchanged");
     return true;
   }

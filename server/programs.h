@@ -11,7 +11,7 @@ struct Program {
   bool is_named;
   Buffer text;
   Form parameters;
-  Digest content; /* of all that was given */
+  Sha256 content; /* of all that was given */
   uint64_t setup; /* a hash of the statements that run once */
   WeirTime since;
 

@@ -42,7 +42,7 @@ State *state_new(const ServerOptions *options) {
   message_ids_init(&state->message_ids);
   link_init(&state->sets);
   link_init(&state->unnamed);
-  table_init(&state->programs, DIGEST_WORDS, sizeof(Program *));
+  table_init(&state->programs, SHA256_WORDS, sizeof(Program *));
   table_init(&state->topics, 1, sizeof(Topic *));
   table_init(&state->stream_topics, 1, sizeof(Topic *));
   return state;
@@ -73,11 +73,17 @@ WeirStream *state_find_stream(const State *state, const char *iri) {
   return NULL;
 }
 
-WeirStream *state_stream(State *state, const char *iri, Problem *problem) {
-  if (weir_engine_stream_count(state->engine) < STREAMS_MAX || state_find_stream(state, iri))
-    return weir_engine_stream(state->engine, iri);
-  problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d streams", STREAMS_MAX);
-  return NULL;
+/* Streams last for ever, so those that subscribers only name must leave room for publishers'. */
+WeirStream *state_stream(State *state, const char *iri, bool is_to_feed, Problem *problem) {
+  size_t count = weir_engine_stream_count(state->engine);
+  bool has_room =
+      is_to_feed ? state->fed_streams < STREAMS_MAX : count - state->fed_streams < STREAMS_MAX;
+  WeirStream *stream =
+      has_room ? weir_engine_stream(state->engine, iri) : state_find_stream(state, iri);
+  if (!stream)
+    problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d streams",
+                STREAMS_MAX);
+  return stream;
 }
 
 WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_data,

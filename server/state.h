@@ -33,6 +33,7 @@ struct State {
   WeirTime wall; /* of the latest command */
   uint64_t commands;
   VEC(NamedClock) clocks; /* the live one is first */
+  size_t fed_streams;     /* that publishers have put on a clock */
   bool has_live_stream;
   MessageIds message_ids;
 
@@ -77,7 +78,7 @@ const char *state_clock_name(const State *state, const WeirClock *clock);
 WeirStream *state_find_stream(const State *state, const char *iri);
 
 /* As state_find_stream, but makes it if the limit allows. */
-WeirStream *state_stream(State *state, const char *iri, Problem *problem);
+WeirStream *state_stream(State *state, const char *iri, bool is_to_feed, Problem *problem);
 
 /* Appends the members that describe a clock. */
 void state_add_clock_json(Buffer *out, const State *state, const NamedClock *clock);

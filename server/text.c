@@ -132,8 +132,8 @@ bool is_plain_name(const char *name) {
   return length && length <= 128 && !name[length] && name[0] != '.';
 }
 
-Digest digest_of(const void *bytes, size_t length) {
-  Digest digest;
+Sha256 digest_of(const void *bytes, size_t length) {
+  Sha256 digest;
   SHA256(bytes, length, (unsigned char *)digest.words);
   return digest;
 }

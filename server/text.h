@@ -40,12 +40,12 @@ bool is_plain_name(const char *name);
 #define PLAIN_NAME_RULE "1 to 128 letters, digits, '.', '_' or '-'"
 
 /* SHA-256, for keys that a client must not be able to make collide. */
-enum { DIGEST_WORDS = 4 };
+enum { SHA256_WORDS = 4 };
 typedef struct {
-  uint64_t words[DIGEST_WORDS];
-} Digest;
+  uint64_t words[SHA256_WORDS];
+} Sha256;
 
-Digest digest_of(const void *bytes, size_t length);
+Sha256 digest_of(const void *bytes, size_t length);
 
 /* From the system's source of secrets. */
 uint64_t random_word(void);

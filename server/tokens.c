@@ -43,7 +43,7 @@ static const Agent *find_named(const Tokens *tokens, const char *name) {
   return NULL;
 }
 
-static const Agent *find_secret(const Tokens *tokens, const Digest *secret) {
+static const Agent *find_secret(const Tokens *tokens, const Sha256 *secret) {
   VEC_EACH (agent, tokens->agents)
     if (CRYPTO_memcmp(&agent->secret, secret, sizeof *secret) == 0)
       return agent;
@@ -145,9 +145,9 @@ WeirStatus tokens_add(const char *path, const char *name, const char *rights, Bu
 
   size_t start = secret->length;
   buffer_add_string(secret, "weir_");
-  for (size_t i = 0; i < DIGEST_WORDS; i++)
+  for (size_t i = 0; i < SHA256_WORDS; i++)
     buffer_printf(secret, "%016" PRIx64, random_word());
-  Digest digest = digest_of(secret->bytes + start, secret->length - start);
+  Sha256 digest = digest_of(secret->bytes + start, secret->length - start);
   Buffer line = {0};
   buffer_printf(&line, "%s %s %s", name, rights, hash_label);
   for (size_t i = 0; i < sizeof digest; i++)
@@ -166,7 +166,7 @@ static const char *after_scheme(const char *authorization, const char *scheme) {
   return authorization + length + strspn(authorization + length, " ");
 }
 
-static bool secret_of(const char *authorization, Digest *secret) {
+static bool secret_of(const char *authorization, Sha256 *secret) {
   unsigned char decoded[CREDENTIALS_LENGTH_MAX] = {0};
   const char *token = after_scheme(authorization, "Bearer");
   const char *basic = after_scheme(authorization, "Basic");
@@ -185,7 +185,7 @@ bool tokens_identify(const Tokens *tokens, const char *authorization, Agent *age
   *agent = (Agent){0};
   if (!tokens->is_enforced || !authorization)
     return true;
-  Digest secret;
+  Sha256 secret;
   const Agent *known = secret_of(authorization, &secret) ? find_secret(tokens, &secret) : NULL;
   if (!known)
     return problem_set(problem, HTTP_UNAUTHORIZED, "the token is not known");

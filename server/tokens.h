@@ -23,7 +23,7 @@ const char *rights_parse(const char *list, unsigned *rights);
 typedef struct {
   char name[129]; /* empty if the client gave no token */
   unsigned rights;
-  Digest secret;
+  Sha256 secret;
 } Agent;
 
 typedef struct {

@@ -256,6 +256,19 @@ class Limits(ServerTest):
         wait_for(lambda: server.get("/health").status == 200)
         second.subscribe(stream=IN)
 
+    def test_subscribers_cannot_use_up_the_streams(self):
+        server = self.serve()
+        client = server.connect()
+        for first in range(0, 10_000, 100):
+            for n in range(first, first + 100):
+                client.send({"subscribe": {"stream": f"{EX}s{n}"}})
+            answers = [client.receive() for _ in range(100)]
+        self.assertIn("notification", answers[0])
+        error = client.ask({"subscribe": {"sparql": PREFIXES + EACH}})
+        self.assertIn("10000 streams", error["error_description"])
+        server.publish(":a :v 1 .")
+        client.subscribe(sparql=PREFIXES + EACH)
+
     def test_odd_requests_get_answers(self):
         server = self.serve()
         self.refused(server.get("/nothing"), 404)
