@@ -57,23 +57,36 @@ static bool run_quad(Step *step, Run *run) {
   return store_scan(run->network->store, &pattern, visit_quad, &(Frame){step, run});
 }
 
-static bool run_bag(Step *step, Run *run) {
+static inline bool each_bag_row(Step *step, Run *run, size_t index, const Term *key) {
   const Bag *bag = step->bag;
   const int64_t weight = run->weight;
-  /* The slots for the row are free until one is found, and a key is no wider than a row. */
   Term *row = run->slots + step->out[0];
-  row_gather(row, run->slots, step->list);
   bool goes_on = true;
-  for (uint32_t id = bag_first(bag, step->index, row); id && goes_on;) {
+  for (uint32_t id = bag_first(bag, index, key); id && goes_on;) {
     const BagEntry *entry = bag_entry(bag, id);
     words_copy(row, bag_row(bag, id), bag->rows.key_words);
-    id = entry->links[step->index].next;
+    id = entry->links[index].next;
     if (__builtin_mul_overflow(weight, entry->weight, &run->weight))
       run->budget = 0;
     goes_on = --run->budget >= 0 && go_on(step, run);
   }
   run->weight = weight;
   return goes_on;
+}
+
+static bool run_bag(Step *step, Run *run) {
+  /* The slots for the row are free until one is found, and a key is no wider than a row. */
+  Term *key = run->slots + step->out[0];
+  row_gather(key, run->slots, step->list);
+  return each_bag_row(step, run, step->index, key);
+}
+
+static bool run_loose_bag(Step *step, Run *run) {
+  const Term key = run->slots[step->in[0]], unbound = 0;
+  if (!key)
+    return each_bag_row(step, run, step->whole_index, &unbound);
+  return each_bag_row(step, run, step->index, &key) &&
+         each_bag_row(step, run, step->index, &unbound);
 }
 
 static bool run_values(Step *step, Run *run) {
@@ -239,16 +252,27 @@ static bool run_emit(Step *step, Run *run) {
 
 StepFunction step_function(StepKind kind) {
   static const StepFunction functions[] = {
-      [STEP_TRIPLE] = run_triple,     [STEP_QUAD] = run_quad,
-      [STEP_BAG] = run_bag,           [STEP_VALUES] = run_values,
-      [STEP_EVALUATE] = run_evaluate, [STEP_EVENT] = run_event,
-      [STEP_FACT] = run_fact,         [STEP_MERGE] = run_merge,
-      [STEP_OVERLAP] = run_overlap,   [STEP_FILTER] = run_filter,
-      [STEP_BIND] = run_bind,         [STEP_KEY] = run_key,
-      [STEP_STAMP] = run_stamp,       [STEP_USE_STAMP] = run_use_stamp,
-      [STEP_UNION] = run_union,       [STEP_OPTIONAL] = run_optional,
-      [STEP_REJOIN] = run_rejoin,     [STEP_EXISTS] = run_exists,
-      [STEP_FOUND] = run_found,       [STEP_EMIT] = run_emit,
+      [STEP_TRIPLE] = run_triple,
+      [STEP_QUAD] = run_quad,
+      [STEP_BAG] = run_bag,
+      [STEP_LOOSE_BAG] = run_loose_bag,
+      [STEP_VALUES] = run_values,
+      [STEP_EVALUATE] = run_evaluate,
+      [STEP_EVENT] = run_event,
+      [STEP_FACT] = run_fact,
+      [STEP_MERGE] = run_merge,
+      [STEP_OVERLAP] = run_overlap,
+      [STEP_FILTER] = run_filter,
+      [STEP_BIND] = run_bind,
+      [STEP_KEY] = run_key,
+      [STEP_STAMP] = run_stamp,
+      [STEP_USE_STAMP] = run_use_stamp,
+      [STEP_UNION] = run_union,
+      [STEP_OPTIONAL] = run_optional,
+      [STEP_REJOIN] = run_rejoin,
+      [STEP_EXISTS] = run_exists,
+      [STEP_FOUND] = run_found,
+      [STEP_EMIT] = run_emit,
   };
   return functions[kind];
 }

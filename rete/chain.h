@@ -22,6 +22,7 @@ typedef enum {
   STEP_TRIPLE,    /* each triple of the event that agrees with in[0..2], to out[0..2] */
   STEP_QUAD,      /* each quad of the store that agrees with in[0..3], to out[0..3] */
   STEP_BAG,       /* each row of `bag` whose key is `list`, to the slots from out[0] on */
+  STEP_LOOSE_BAG, /* each row of `bag` whose one key is compatible with in[0], likewise */
   STEP_VALUES,    /* each of `rows`, likewise */
   STEP_EVALUATE,  /* each solution of `pattern` in the event; its variables `list`, likewise */
   STEP_EVENT,     /* the event's name, stream and serial number, to out[0..2] */
@@ -70,6 +71,7 @@ struct Step {
     struct {
       const Bag *bag;
       size_t index;
+      size_t whole_index; /* on no key; of a STEP_LOOSE_BAG */
     };
     struct {
       const Term *rows;

@@ -70,6 +70,21 @@ Scope search_plan(Builder *builder, Plan plan, JoinInput *input, Scope hints) {
     scope = scope_with(planner, scope, *hint);
   }
   size_t index = bag_index(&input->rows, (Columns){columns, key_count});
+  /* With no sure key, one that may be unbound, as from a BIND, still spares a cross product. */
+  for (uint32_t i = 0; !key_count && i < plan.scope.count; i++) {
+    const Binding *hint = scope_find(hints, plan.scope.items[i].var);
+    if (!hint)
+      continue;
+    node_note(builder->node, i);
+    columns[0] = i;
+    builder_add(builder, STEP_LOOSE_BAG,
+                (Step){.in = {hint->place},
+                       .out = {first},
+                       .bag = &input->rows,
+                       .index = bag_index(&input->rows, (Columns){columns, 1}),
+                       .whole_index = index});
+    return scope;
+  }
   builder_add(
       builder, STEP_BAG,
       (Step){.out = {first}, .list = {slots, key_count}, .bag = &input->rows, .index = index});
