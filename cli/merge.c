@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cores.h"
 #include "cli/messages.h"
+#include "cli/splitter.h"
 #include "cli/stop.h"
 #include "connect/system_time.h"
 #include "rdf/input.h"
@@ -14,6 +16,8 @@
 #include "rdf/load.h"
 
 #define PAUSE (50 * WEIR_MILLISECOND)
+
+enum { SPLIT_FROM = 1 << 20 }; /* bytes */
 
 /* Keeps the inputs' blank nodes apart from those of data files and statements. */
 #define FIRST_SCOPE (UINT64_C(1) << 20)
@@ -23,6 +27,7 @@ typedef struct {
   Input *input;
   int named_pipe; /* the descriptor under `input` if it is ours to close, else -1 */
   WeirReader *reader;
+  Splitter *splitter; /* of a large file, in place of the reader */
   WeirBatch *batch;
   size_t next;        /* in the batch */
   WeirTime next_time; /* of that item */
@@ -68,6 +73,7 @@ void merge_free(Merge *merge) {
     if (source->named_pipe >= 0)
       (void)close(source->named_pipe);
     weir_reader_free(source->reader);
+    splitter_free(source->splitter);
     weir_batch_free(source->batch);
     mem_free(source->failure);
     mem_free(source);
@@ -116,6 +122,11 @@ bool merge_add(Merge *merge, const char *path, const WeirReaderOptions *options)
                      .named_pipe = named_pipe,
                      .reader = reader_for(path, *options, number),
                      .pause_at = WEIR_NEVER};
+  /* Several inputs would each want every core. */
+  if (!number && !merge->is_live && input_size(input) >= SPLIT_FROM && core_count() > 1) {
+    source->splitter = splitter_new(source->reader, core_count() - 1);
+    source->reader = NULL;
+  }
   VEC_PUSH(merge->all, source);
   VEC_PUSH(merge->hungry, source);
   return true;
@@ -169,6 +180,12 @@ static void read_chunk(Merge *merge, Source *source) {
     *source->failure = error;
   }
   merge->bytes_read += input_position(source->input) - position;
+  if (source->splitter) {
+    splitter_push(source->splitter, bytes, length);
+    if (input_has_ended(source->input))
+      splitter_end(source->splitter);
+    return;
+  }
   if (length)
     weir_reader_push(source->reader, bytes, length);
   if (input_has_ended(source->input))
@@ -194,6 +211,12 @@ static void poll_hungry(Merge *merge, WeirTime deadline) {
 
 /* Returns whether the input gave anything, be it its end or its pause. */
 static bool feed(Merge *merge, Source *source, bool is_readable) {
+  if (source->splitter) {
+    if (!input_has_ended(source->input))
+      read_chunk(merge, source);
+    source->batch = splitter_take(source->splitter);
+    return true;
+  }
   if (input_has_ended(source->input))
     return true;
   if (is_readable || input_has_buffered(source->input)) {

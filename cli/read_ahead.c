@@ -1,12 +1,11 @@
 /* A ring of parcels. The thread fills parcel `filled`, and the caller holds parcel `released`;
  * each touches its own without the lock. Batches are freed by the caller alone, as the engine
  * requires. */
-#define _GNU_SOURCE /* sched_getaffinity */
 #include "cli/read_ahead.h"
 
 #include <pthread.h>
-#include <sched.h>
 
+#include "cli/cores.h"
 #include "cli/stop.h"
 #include "connect/system_time.h"
 
@@ -47,11 +46,6 @@ static void *fill_ring(void *data) {
   return NULL;
 }
 
-static bool has_second_core(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
-}
-
 ReadAhead *read_ahead_new(Merge *merge) {
   ReadAhead *ahead = MEM_NEW(ReadAhead);
   ahead->merge = merge;
@@ -62,7 +56,7 @@ ReadAhead *read_ahead_new(Merge *merge) {
   pthread_condattr_destroy(&attributes);
   pthread_mutex_init(&ahead->lock, NULL);
   ahead->has_thread =
-      has_second_core() && pthread_create(&ahead->thread, NULL, fill_ring, ahead) == 0;
+      core_count() > 1 && pthread_create(&ahead->thread, NULL, fill_ring, ahead) == 0;
   return ahead;
 }
 

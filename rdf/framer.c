@@ -1,6 +1,7 @@
 #include "rdf/framer.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 
 enum { FEW_TRIPLES = 16 };
 
@@ -423,4 +424,35 @@ WeirBatch *framer_take(Framer *framer) {
     dict_import_triples(dict, arrays[i]->items, arrays[i]->count);
   event_clock_move_terms(&framer->clock, dict);
   return full;
+}
+
+static uint64_t hash_triples(const Triples *triples, unsigned line) {
+  uint64_t hash = triples->count ? line : 0;
+  VEC_EACH (triple, *triples) {
+    const uint64_t terms[] = {term_content_hash(triple->s), term_content_hash(triple->p),
+                              term_content_hash(triple->o)};
+    hash = hash_bytes(terms, sizeof terms, hash);
+  }
+  return hash;
+}
+
+uint64_t framer_fingerprint(const Framer *framer) {
+  const OpenGraph *graph = &framer->graph;
+  const Suspect *suspect = &framer->suspect;
+  if (framer->early.terms || framer->has_deferred || framer->errors_in_a_row ||
+      framer->loose.has_error || framer->loose.is_bad || suspect->subject || suspect->graph ||
+      suspect->follows_loose)
+    return 0;
+  bool is_open = graph->phase != GRAPH_ABSENT;
+  const uint64_t state[] = {graph->phase,
+                            is_open ? term_content_hash(graph->name) : 0,
+                            is_open ? graph->line : 0,
+                            is_open ? graph->meta_before * 2 + graph->is_dropped : 0,
+                            hash_triples(&graph->body, 1),
+                            hash_triples(&graph->meta, 1),
+                            hash_triples(&framer->loose.triples, framer->loose.line),
+                            term_content_hash(framer->last_name),
+                            framer->expects_trailer,
+                            framer->last_had_time};
+  return hash_bytes(state, sizeof state, 0) | 1;
 }

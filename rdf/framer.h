@@ -78,6 +78,9 @@ void framer_describe_overflow(WeirError *error);
 bool framer_is_waiting(const Framer *framer);
 void framer_pause(Framer *framer);
 
+/* Of all that it holds outside the batch; 0 while that includes early metadata or an error. */
+uint64_t framer_fingerprint(const Framer *framer);
+
 /* Puts a new batch in place of the one returned. */
 WeirBatch *framer_take(Framer *framer);
 

@@ -2,8 +2,10 @@
 #include "weir/reader.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "rdf/framer.h"
 #include "rdf/markup.h"
+#include "rdf/reader_fork.h"
 #include "rdf/turtle.h"
 
 _Static_assert((int)TURTLE_WATCHED == (int)TIME_SOURCES, "the parser watches each source of time");
@@ -172,4 +174,40 @@ WeirBatch *weir_reader_take(WeirReader *reader) {
     return batch;
   weir_batch_free(batch);
   return NULL;
+}
+
+WeirReader *reader_fork(const WeirReader *reader, unsigned line) {
+  const TurtleParser *parser = reader->parser;
+  const Names *names = &parser->lexer.names;
+  if (syntax_is_markup(parser->syntax))
+    return NULL;
+  WeirReader *fork =
+      weir_reader_new(&(WeirReaderOptions){.syntax = parser->syntax,
+                                           .name = parser->name,
+                                           .base = names->base,
+                                           .time_property = reader->framer.clock.time_property,
+                                           .zone_minutes = reader->framer.clock.zone_minutes,
+                                           .scope = names->scope});
+  names_adopt(&fork->parser->lexer.names, names);
+  fork->parser->lexer.window.line = line;
+  fork->parser->is_by_line = parser->is_by_line;
+  fork->parser->has_seen_braces = parser->has_seen_braces;
+  fork->framer.expects_trailer = reader->framer.expects_trailer;
+  fork->framer.last_had_time = reader->framer.last_had_time;
+  return fork;
+}
+
+uint64_t reader_fingerprint(const WeirReader *reader) {
+  const TurtleParser *parser = reader->parser;
+  uint64_t framing = framer_fingerprint(&reader->framer);
+  if (!framing || !turtle_is_at_rest(parser))
+    return 0;
+  const uint64_t state[] = {framing,
+                            names_fingerprint(&parser->lexer.names),
+                            parser->lexer.window.line,
+                            parser->syntax,
+                            parser->is_by_line,
+                            parser->has_seen_braces,
+                            parser->is_paused};
+  return hash_bytes(state, sizeof state, 0) | 1;
 }

@@ -2,6 +2,7 @@
  * either "_" and the document's label or "n" and a count. So no two of them meet by chance. */
 #include "rdf/turtle_names.h"
 
+#include "base/hash.h"
 #include "rdf/iri.h"
 
 static size_t write_number(char *out, char letter, uint64_t value) {
@@ -122,4 +123,27 @@ Term names_anonymous(Names *names) {
   memcpy(label, names->blank_scope, sizeof names->blank_scope);
   length += write_number(label + length, 'n', ++names->anonymous_count);
   return dict_blank(names->dict, label, length);
+}
+
+void names_adopt(Names *names, const Names *from) {
+  TABLE_EACH (id, &from->namespaces) {
+    const TermEntry *name = term_entry(*table_key(&from->namespaces, id));
+    names_set_prefix(names, name->text, name->length,
+                     ((const Namespace *)table_payload(&from->namespaces, id))->iri);
+  }
+  names->message = from->message;
+  names->anonymous_count = from->anonymous_count;
+  set_blank_scope(names);
+}
+
+uint64_t names_fingerprint(const Names *names) {
+  uint64_t prefixes = 0; /* a sum, because their order does not matter */
+  TABLE_EACH (id, &names->namespaces) {
+    const Namespace *space = table_payload(&names->namespaces, id);
+    prefixes += hash_bytes(space->iri, space->length,
+                           term_content_hash(*table_key(&names->namespaces, id)));
+  }
+  const uint64_t state[] = {prefixes, names->message, names->anonymous_count,
+                            names->base ? hash_bytes(names->base, strlen(names->base), 0) : 0};
+  return hash_bytes(state, sizeof state, 0);
 }

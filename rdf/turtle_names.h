@@ -38,6 +38,10 @@ bool names_set_prefix(Names *names, const char *name, size_t length, const char 
 /* Blank node labels start afresh. */
 void names_next_message(Names *names);
 
+/* Takes on the other's prefixes, and its place among blank nodes. */
+void names_adopt(Names *names, const Names *from);
+uint64_t names_fingerprint(const Names *names);
+
 Term names_iri(Names *names, const char *reference, size_t length);
 
 /* 0 if the prefix is not declared. Eight bytes must be readable at `prefix`. */
