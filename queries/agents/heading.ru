@@ -10,7 +10,9 @@ PREFIX sosa: <http://www.w3.org/ns/sosa/>
 
 # Each reading becomes an event of its own, so those of one event are taken in time order. One that
 # is older than its sensor's last is passed over.
-INSERT { STREAM $readings { ?sensor weir:at ?time ; weir:lat ?lat ; weir:long ?long ; weir:origin ?reading } }
+INSERT {
+  STREAM $readings { ?sensor weir:at ?time ; weir:lat ?lat ; weir:long ?long ; weir:origin ?reading }
+}
 WHERE {
   STREAM $input {
     GRAPH ?e {

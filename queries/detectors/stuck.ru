@@ -44,7 +44,8 @@ WHERE {
 INSERT {
   GRAPH $state { ?sensor weir:holds $condition }
   STREAM $output {
-    [] a weir:Ingress ; weir:condition $condition ; weir:about ?sensor ; weir:at ?time ; weir:value ?v
+    [] a weir:Ingress ; weir:condition $condition ; weir:about ?sensor ;
+      weir:at ?time ; weir:value ?v
   }
 }
 WHERE {
@@ -56,7 +57,8 @@ WHERE {
 DELETE { GRAPH $state { ?sensor weir:holds $condition } }
 INSERT {
   STREAM $output {
-    [] a weir:Egress ; weir:condition $condition ; weir:about ?sensor ; weir:at ?time ; weir:value ?v
+    [] a weir:Egress ; weir:condition $condition ; weir:about ?sensor ;
+      weir:at ?time ; weir:value ?v
   }
 }
 WHERE {

@@ -108,7 +108,8 @@ class Command(CliTest):
         texts = "".join(path.read_text() for path in QUERIES.glob("*/*"))
         terms = re.findall(r"(?<!urn:)\b(weir|mob):(\w+)\b(?!\()", texts)
         used = {f"urn:weir:{'mobility:' * (prefix == 'mob')}{name}" for prefix, name in terms}
-        emitted = re.findall(r'NS_WEIR "(\w+)"', (ROOT / "engine/late.c").read_text())
+        writers = ["engine/late.c", "cli/format_events.c", "server/queries.c", "server/streams.c"]
+        emitted = re.findall(r'NS_WEIR "(\w+)"', "".join((ROOT / f).read_text() for f in writers))
         self.assertEqual((used | {f"urn:weir:{name}" for name in emitted}) - defined, set())
 
     def test_the_manual_lists_every_set(self):
