@@ -269,7 +269,7 @@ static void get_unread(WeirStatement *statement, RecordReader *reader) {
     record_damaged(reader);
   if (!keeps_unread_changes(outlet))
     return;
-  uint32_t from[ROW_WIDTH_MAX];
+  uint32_t from[ROW_WIDTH_MAX] = {0};
   size_t width = get_names(statement, statement->compiled.vars, outlet->news.width, reader, from);
   ROW_BUFFER(stored);
   ROW_BUFFER(row);

@@ -247,10 +247,11 @@ Lane *window_lane(WindowNode *window, Channel *channel, const Term *key) {
   lane_key[0] = channel->stream;
   words_copy(lane_key + 1, key, window->partition.count);
   bool created = false;
-  Lane **known = table_payload(&window->lanes, table_insert(&window->lanes, lane_key, &created));
+  uint32_t id = table_insert(&window->lanes, lane_key, &created);
+  Lane **known = table_payload(&window->lanes, id);
   if (!created)
     return *known;
-  terms_retain(key, window->partition.count);
+  terms_retain(table_key(&window->lanes, id) + 1, window->partition.count);
   Lane *lane = *known = MEM_NEW(Lane);
   lane->window = window;
   lane->channel = channel;

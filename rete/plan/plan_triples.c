@@ -148,7 +148,7 @@ static Plan plan_triple_at(Planner *planner, Conjunction *conjunction, size_t in
   bool is_alone = site->block->source->window.kind == WINDOW_TRIPLES ||
                   (!is_one_event && !fits_star(site, &(Triples){0}, triple));
   Triples triples = is_alone ? (Triples){0} : take_companions(conjunction, index, !is_one_event);
-  Plan plan = {0};
+  Plan plan;
   if (triples.count < 2)
     plan = plan_in_events(planner, site, triple, 1);
   else if (is_one_event)
