@@ -25,7 +25,9 @@ static const Production productions[] = {
     {'p', ":p;;:p;;:q"},
     {'f', "%n :v %k .;;%n :v %k .;;%n :w %k .;;%n %p %n .;;%n %p %n ."},
     {'l', "~%m :v %D . %m %p %m . %m :w %k . %m %p %m .$"},
-    {'e', "%f;;%f ~%f$;;%f ~%f$ ~%f$;;%f ~%f$ ~%f$ ~%f$ ~%f$;;:n0 :v %k ~; :w %k$ ~; :p %n$ ."},
+    {'e', "%f;;%f ~%f$;;%f ~%f$ ~%f$;;%f ~%f$ ~%f$ ~%f$ ~%f$;;:n0 :v %k ~; :w %k$ ~; :p %n$ .;;"
+          "%y;;%y;;%y ~%y$;;%y ~%f$"},
+    {'y', "%n :v %k ~, %k$ ~; :w %k$ ~; :p %n$ ~; :q %n$ ."},
     {'L', "%f %l %l %l %l %l %l %l %l %l %l"},
     {'T', "?s :v ?v .;;?s :v ?v .;;?s :w ?w .;;?s :p ?o .;;%N :v %V .;;%N %p %N .;;%N %p %N .;;"
           "?s :p %n .;;%n :v %V .;;?s :v %k .;;?s ?r ?o ."},
@@ -76,6 +78,9 @@ static const Production productions[] = {
           "DELETE { %j } INSERT { %j } ~CONSTRUCT { %i }$ WHERE { %G };;"
           "DELETE { ?s :v ?v } INSERT { ?s :v ?z } WHERE { { %G } ?s :v ?v FILTER(?v < 4) "
           "BIND(?v + 1 AS ?z) };;"
+          "DELETE { %i } ~INSERT { %j }$ WHERE { GRAPH ?g { %B } ~%B$ };;"
+          "DELETE { ?s :w ?w } INSERT { ?s :w ?v } WHERE { STREAM %s %W { ?s :v ?v } OPTIONAL { ?s "
+          ":w ?w } };;"
           "%2INSERT { STREAM :x { %E } ~%j$ } WHERE { %G };;"
           "%2INSERT { STREAM :x { %E } } WHERE { STREAM %s %W { %B } };;"
           "%3INSERT { STREAM :y { %E } } WHERE { %S };;"
@@ -209,17 +214,26 @@ void author_write(Buffer *out, uint64_t seed) {
   expand(&author, author.is_live ? "setup live" : "setup", NULL);
   expand(&author, author.is_live && below(&author, 3) ? "~ grace=%c$" : "", NULL);
   expand(&author, below(&author, 5) ? "" : "~ lateness=%c$", NULL);
+  bool is_durable = below(&author, 4) == 0;
+  expand(&author, is_durable ? " durable" : "", NULL);
   expand(&author, below(&author, 10) ? "\n" : "~ keep$\n", NULL);
   if (author.is_live)
     buffer_printf(out, "advance %lld\n", author.now);
   if (author.has_fuse)
     write_step(&author, "register 9 DELETE { :fuse :n ?n } INSERT { :fuse :n ?m } "
                         "WHERE { :fuse :n ?n BIND(?n + 1 AS ?m) }");
+  /* What rules and views do shows only in a query. */
+  author.is_taken[0] = author.has_rules || author.has_views;
+  if (author.is_taken[0])
+    write_step(&author, "register 0 REGISTER CHANGES r0 AS SELECT * { { ?s ?r ?o } UNION { STREAM "
+                        "?stream [NOW] { ?s ?r ?o } } }");
   write_step(&author, "update INSERT DATA { %e ~%e$ ~GRAPH :g { %e }$ }");
   for (unsigned count = 2 + below(&author, 6); count; count--)
     write_statement(&author);
   for (unsigned count = 8 + below(&author, 24); count; count--) {
     unsigned roll = below(&author, author.has_views ? 8 : 16);
+    if (is_durable && below(&author, 6) == 0)
+      write_step(&author, "restart");
     if (roll == 0)
       write_statement(&author);
     else if (roll < (author.has_views ? 4 : 2))

@@ -112,7 +112,11 @@ static void close_rank(Model *model, size_t rank) {
 }
 
 static void close_all(Model *model, WeirTime close) {
-  for (size_t rank = 0; rank < STREAMS; rank++) {
+  bool is_close = false;
+  STANDING_EACH(standing, model)
+  BLOCKS_EACH(block, standing)
+  is_close |= block_has_time_steps(block) && close % block->source.window.step == 0;
+  for (size_t rank = 0; is_close && rank < STREAMS; rank++) {
     bool is_used = false;
     for (size_t stream = 0; stream < STREAMS; stream++)
       is_used |= rank_of(model, stream) == rank;
@@ -126,12 +130,26 @@ static void expire(Model *model, size_t unused) {
   model->world.expired = model->now;
 }
 
+/* Whether any event could be leaving a sliding window now. */
+static bool is_expiry(Model *model) {
+  STANDING_EACH(standing, model)
+  BLOCKS_EACH(block, standing)
+  for (size_t at = block->birth; at < model->world.logged; at++)
+    if (model->log[at].event.time == model->now - block->source.window.size)
+      return true;
+  return false;
+}
+
 static void move_to(Model *model, WeirTime time, bool is_for_event) {
   while (model->now < time && !model->is_beyond) {
-    model->now = model->now == WEIR_NO_TIME ? time : model->now + WEIR_SECOND;
+    bool is_first = model->now == WEIR_NO_TIME;
+    model->now = is_first ? time : model->now + WEIR_SECOND;
     close_all(model, model->now - model->stage.clock.grace);
-    if (model->now < time || !is_for_event)
+    if (model->now == time && is_for_event)
+      return;
+    if (is_first || is_expiry(model))
       force(model, model->now, expire, 0);
+    model->world.expired = model->now;
   }
 }
 
@@ -330,7 +348,7 @@ bool model_step(Model *model, const Cue *cue) {
     advance(model, cue->time);
   else if (cue->kind == CUE_FINISH)
     finish(model);
-  else if (cue->kind != CUE_SETUP)
+  else if (cue->kind != CUE_SETUP && cue->kind != CUE_RESTART)
     model->is_beyond = true;
   return !model->is_beyond;
 }

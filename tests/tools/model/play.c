@@ -20,9 +20,9 @@ static int64_t read_number(const char **line, int64_t unit) {
 }
 
 Cue cue_read(const char *line) {
-  static const char *const verbs[] = {"setup",  "register", "again", "unregister",
-                                      "result", "update",   "event", "advance",
-                                      "finish", "reset",    "clock"};
+  static const char *const verbs[] = {"setup",  "register", "again",   "unregister",
+                                      "result", "update",   "event",   "advance",
+                                      "finish", "reset",    "restart", "clock"};
   Cue cue = {0};
   char verb[WORD_SIZE];
   read_word(&line, verb, "");
@@ -48,6 +48,7 @@ static int64_t setting(const char *text, const char *name) {
 Stage stage_of(const Cue *cue) {
   const char *text = cue->kind == CUE_SETUP ? cue->text : "";
   return (Stage){.retains_events = strstr(text, "keep") != NULL,
+                 .is_durable = strstr(text, "durable") != NULL,
                  .clock = {strstr(text, "live") != NULL, setting(text, "lateness=") * WEIR_SECOND,
                            setting(text, "grace=") * WEIR_SECOND},
                  .rows = (size_t)setting(text, "rows="),

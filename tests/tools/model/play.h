@@ -1,7 +1,7 @@
 /* A play is a list of steps for an engine, one a line. Times are seconds from the Unix epoch, and
  * ':' is <urn:x:>.
  *
- *   setup [keep] [live] [lateness=N] [grace=N] [rows=N] [work=N]   only as the first step
+ *   setup [keep] [live] [durable] [lateness=N] [grace=N] [rows=N] [work=N]    starts a play
  *   register SLOT TEXT      in place of the slot's program, if it has one; statements are qSLOT
  *   again SLOT TEXT         replaces the slot's program by its own text, followed by this one
  *   unregister SLOT
@@ -9,6 +9,7 @@
  *   update TEXT
  *   event STREAM TIME NAME TRIPLES    with '-' for no time
  *   advance TIME, finish, reset
+ *   restart                 of a durable engine, from a checkpoint
  *   clock N                 later steps are on this clock
  *
  * Its transcript has a line for each report, and one that starts with '!' for each notice. */
@@ -35,6 +36,7 @@ typedef struct {
     CUE_ADVANCE,
     CUE_FINISH,
     CUE_RESET,
+    CUE_RESTART,
     CUE_CLOCK,
     CUE_UNKNOWN
   } kind;
@@ -47,7 +49,7 @@ typedef struct {
 Cue cue_read(const char *line);
 
 typedef struct {
-  bool retains_events;
+  bool retains_events, is_durable;
   WeirClockOptions clock;
   size_t rows, work; /* limits of each program */
 } Stage;

@@ -1,7 +1,7 @@
 #include "tests/tools/model/player.h"
 
 #include "engine/change.h"
-#include "engine/embed.h"
+#include "engine/checkpoint.h"
 #include "engine/inspect.h"
 #include "rdf/calendar.h"
 #include "weir/reader.h"
@@ -11,7 +11,8 @@ enum { BYTES_PER_ROW = 96 };
 typedef struct {
   Player *player;
   WeirProgram *program;
-  Buffer text;
+  Buffer text;    /* of its last `register` */
+  Buffer running; /* with what `again` added */
 } Slot;
 
 struct Player {
@@ -56,22 +57,74 @@ static void use_clock(Player *player, unsigned number) {
   player->clock = player->clocks[number];
 }
 
+static void start_engine(Player *player) {
+  player->engine =
+      weir_engine_new(&(WeirEngineOptions){.retain_events = player->stage.retains_events,
+                                           .on_report = on_report,
+                                           .on_notice = on_notice,
+                                           .data = player});
+  memset((void *)player->clocks, 0, sizeof player->clocks);
+  use_clock(player, 0);
+  if (player->stage.is_durable)
+    engine_keep_events(player->engine);
+}
+
 Player *player_new(const Stage *stage, bool is_wordy, Buffer *transcript) {
   Player *player = MEM_NEW(Player);
   *player = (Player){.stage = *stage, .is_wordy = is_wordy, .transcript = transcript};
-  player->engine = weir_engine_new(&(WeirEngineOptions){.retain_events = stage->retains_events,
-                                                        .on_report = on_report,
-                                                        .on_notice = on_notice,
-                                                        .data = player});
-  use_clock(player, 0);
+  for (size_t i = 0; i < SLOTS; i++)
+    player->slots[i].player = player;
+  start_engine(player);
   return player;
 }
 
 void player_free(Player *player) {
   weir_engine_free(player->engine);
-  for (size_t i = 0; i < SLOTS; i++)
+  for (size_t i = 0; i < SLOTS; i++) {
     buffer_free(&player->slots[i].text);
+    buffer_free(&player->slots[i].running);
+  }
   mem_free(player);
+}
+
+static RegisterOptions options_of(Slot *slot) {
+  return (RegisterOptions){.on_removed = on_removed,
+                           .data = slot,
+                           .memory_limit = slot->player->stage.rows * BYTES_PER_ROW,
+                           .work_limit = slot->player->stage.work};
+}
+
+/* For a play with one clock. */
+static WeirStatus restart(Player *player, WeirError *error) {
+  WeirProgram *programs[SLOTS];
+  unsigned slots[SLOTS];
+  size_t count = 0;
+  for (unsigned i = 0; i < SLOTS; i++) {
+    programs[count] = player->slots[i].program;
+    slots[count] = i;
+    count += player->slots[i].program != NULL;
+  }
+  Checkpoint *checkpoint = checkpoint_take(player->engine, programs, count);
+  RecordWriter writer = record_writer();
+  checkpoint_write(checkpoint, &writer);
+  checkpoint_free(checkpoint);
+  weir_engine_free(player->engine);
+
+  start_engine(player);
+  Script *scripts[SLOTS];
+  RestoredProgram restored[SLOTS];
+  for (size_t i = 0; i < count; i++) {
+    Slot *slot = &player->slots[slots[i]];
+    WeirSource source = source_of(&(Cue){.slot = slots[i], .text = ""}, &slot->running);
+    engine_parse(player->engine, &source, GRAMMAR_SCRIPT, &scripts[i], error);
+    restored[i] = (RestoredProgram){&scripts[i], 1, options_of(slot), &slot->program};
+  }
+  RecordReader reader =
+      record_reader(writer.out.bytes, writer.out.length, engine_dict(player->engine));
+  WeirStatus status = checkpoint_restore(player->engine, &reader, restored, count, error);
+  record_reader_free(&reader);
+  record_writer_free(&writer);
+  return status;
 }
 
 static WeirStatus install(Player *player, const Cue *cue, WeirError *error) {
@@ -82,19 +135,18 @@ static WeirStatus install(Player *player, const Cue *cue, WeirError *error) {
   if (cue->kind == CUE_AGAIN)
     buffer_add(&text, slot->text.bytes, slot->text.length);
   WeirSource source = source_of(cue, &text);
-  RegisterOptions options = {.on_removed = on_removed,
-                             .data = slot,
-                             .memory_limit = player->stage.rows * BYTES_PER_ROW,
-                             .work_limit = player->stage.work};
+  RegisterOptions options = options_of(slot);
   Script *script = NULL;
   WeirProgram *program = NULL;
-  slot->player = player;
   WeirStatus status = engine_parse(player->engine, &source, GRAMMAR_SCRIPT, &script, error);
   if (status == WEIR_OK)
     status = engine_register_scripts(player->engine, &script, 1, &options, slot->program, &program,
                                      error);
-  if (status == WEIR_OK)
+  if (status == WEIR_OK) {
     slot->program = program;
+    slot->running.length = 0;
+    buffer_add(&slot->running, text.bytes, text.length);
+  }
   if (status == WEIR_OK && cue->kind == CUE_REGISTER) {
     slot->text.length = 0;
     buffer_add(&slot->text, text.bytes, text.length);
@@ -165,6 +217,9 @@ void player_step(Player *player, const Cue *cue) {
     break;
   case CUE_RESET:
     weir_clock_reset(player->clock);
+    break;
+  case CUE_RESTART:
+    status = restart(player, &error);
     break;
   case CUE_CLOCK:
     use_clock(player, cue->slot);

@@ -313,7 +313,7 @@ void model_event_tick(Model *model, const Event *event) {
   if (!model->is_ending)
     model->world.expired = model->now;
   Logged *logged = &model->log[model->world.logged++];
-  *logged = (Logged){*event, event->time - model->is_from_close};
+  *logged = (Logged){*event, event->time - (model->is_from_close && event->time != WEIR_NO_TIME)};
   if (!event->name)
     logged->event.name = dict_fresh_blank(model->dict, model->world.logged, 0);
   model->present = &logged->event;
