@@ -88,7 +88,9 @@ static void spread(Closure *self) {
 static void cut_if_child(Closure *self, uint32_t parent, Term node) {
   ROW_BUFFER(row);
   uint32_t child = find_relative(self, parent, node, TERM_TRUE, row);
-  if (child && *parent_of(self, child) == parent) {
+  /* In a view, a tree's edge may be derived from the very pair that it leads to, so the tree proves
+   * nothing: all that lies beyond the lost edge is in doubt. */
+  if (child && (self->echoes ? *parent_of(self, child) >= 0 : *parent_of(self, child) == parent)) {
     *parent_of(self, child) = CUT_OFF;
     VEC_PUSH(self->cut, child);
   }

@@ -29,18 +29,29 @@ static void write_entry(Ring *ring, uint32_t index, int64_t stamp, const uint64_
   words_copy(entry + 1, row, ring->width);
 }
 
+static void move_entry(Ring *ring, uint32_t to, uint32_t from) {
+  words_copy(ring_entry(ring, to), ring_entry(ring, from), ring->width + 1);
+}
+
 uint32_t ring_insert(Ring *ring, int64_t stamp, const uint64_t *row) {
   make_room(ring);
   uint32_t index = ring->count++;
-  for (; index && ring_stamp(ring, index - 1) > stamp; index--)
-    words_copy(ring_entry(ring, index), ring_entry(ring, index - 1), ring->width + 1);
+  bool is_late = index && ring_stamp(ring, index - 1) > stamp;
+  if (UNLIKELY(is_late) && ring_stamp(ring, index / 2) > stamp) {
+    ring->head--;
+    for (index = 0; ring_stamp(ring, index + 1) <= stamp; index++)
+      move_entry(ring, index, index + 1);
+  } else if (UNLIKELY(is_late)) {
+    for (; ring_stamp(ring, index - 1) > stamp; index--)
+      move_entry(ring, index, index - 1);
+  }
   write_entry(ring, index, stamp, row);
   return index;
 }
 
 void ring_remove(Ring *ring, uint32_t index) {
   for (ring->count--; index < ring->count; index++)
-    words_copy(ring_entry(ring, index), ring_entry(ring, index + 1), ring->width + 1);
+    move_entry(ring, index, index + 1);
 }
 
 void ring_push_front(Ring *ring, int64_t stamp, const uint64_t *row) {

@@ -26,7 +26,7 @@ static inline const uint64_t *ring_row(const Ring *ring, uint32_t index) {
 
 void ring_free(Ring *ring);
 
-/* Returns the row's index. Costs the number of rows with later stamps. */
+/* Returns the row's index. Costs the number of rows between it and the nearer end. */
 uint32_t ring_insert(Ring *ring, int64_t stamp, const uint64_t *row);
 void ring_remove(Ring *ring, uint32_t index);
 
