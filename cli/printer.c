@@ -70,6 +70,9 @@ static const Term *copy_terms(Printer *printer, const Term *terms, size_t count)
 static void hold(Printer *printer, WeirReport report) {
   report.added = copy_terms(printer, report.added, report.added_count * report.width);
   report.removed = copy_terms(printer, report.removed, report.removed_count * report.width);
+  if (report.entities)
+    report.entities = arena_copy(&printer->arena, report.entities,
+                                 (report.added_count + report.removed_count) * sizeof(uint64_t));
   VEC_PUSH(printer->held, report);
 }
 

@@ -1,5 +1,6 @@
 /* weir run: streams through standing statements, from the first event to the last. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -8,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/printer.h"
 #include "cli/progress.h"
+#include "cli/provenance_file.h"
 #include "cli/read_ahead.h"
 #include "cli/setup.h"
 #include "cli/stop.h"
@@ -26,7 +28,8 @@ typedef struct {
   Timing timing;
   Feeds feeds;
   const Format *format;
-  const char *until_text, *dump;
+  const char *until_text, *dump, *provenance;
+  Strings accounts;
   WeirTime until; /* or WEIR_NEVER */
   bool strict, stats;
 } Settings;
@@ -39,6 +42,8 @@ typedef struct {
   Merge *merge;
   Output out;
   Printer *printer;
+  ProvenanceFile provenance;
+  Endpoint sink;
   Progress progress;
   WeirTime flush_due;
   uint64_t bytes_read, late;
@@ -59,6 +64,10 @@ static const Option options[] = {
     {"--strict", NULL, "stop at the first bad event", option_flag, offsetof(Settings, strict), 0},
     {"--dump", "FILE", "write the final store as N-Quads", option_text, offsetof(Settings, dump),
      0},
+    {"--provenance", "FILE", "write provenance, in the syntax of the file's extension", option_text,
+     offsetof(Settings, provenance), 0},
+    {"--account", "[IRI=]FILE", "add others' provenance, such as sensors' settings", option_list,
+     offsetof(Settings, accounts), 0},
     {"--stats", NULL, "end with counts and speed, on standard error", option_flag,
      offsetof(Settings, stats), 0},
     {"--trace", NULL, "tell which rule fired on what, on standard error", option_flag,
@@ -68,7 +77,7 @@ static const Option options[] = {
 static void flush(Run *run) {
   if (run->out.text.length && run->prints_to_terminal)
     show_status("");
-  if (!output_flush(&run->out))
+  if (!output_flush(&run->out) || !provenance_file_flush(&run->provenance))
     stop_request();
   run->flush_due = steady_time() + FLUSH_INTERVAL;
 }
@@ -110,6 +119,8 @@ static size_t count_standard_inputs(const Settings *settings) {
     count += is_standard_input(*data);
   VEC_EACH (statements, settings->setup.statements)
     count += strcmp(statements->argument, "-") == 0;
+  VEC_EACH (account, settings->accounts)
+    count += is_standard_input(*account);
   VEC_EACH (feed, settings->feeds)
     count += strcmp(feed->file.path, "-") == 0;
   return count;
@@ -128,8 +139,42 @@ static bool check_settings(Settings *settings) {
   else if (count_standard_inputs(settings) > 1)
     complain("standard input ('-') can be read only once");
   else
-    return !settings->dump || dump_is_possible(settings->dump);
+    return (!settings->dump || dump_is_possible(settings->dump)) &&
+           (!settings->provenance || provenance_file_is_possible(settings->provenance));
   return false;
+}
+
+static void record_ends(Run *run) {
+  VEC_EACH (feed, run->settings->feeds)
+    provenance_note_source(run->engine, feed->file.path, feed->stream);
+  VEC(const WeirStatement *) printed = {0};
+  for (size_t i = 0; i < weir_program_count(run->program); i++) {
+    WeirStatementInfo info;
+    weir_statement_info(weir_program_statement(run->program, i), &info);
+    if (info.has_reports)
+      VEC_PUSH(printed, weir_program_statement(run->program, i));
+  }
+  run->sink = provenance_start_sink(run->engine, "standard output", printed.items, printed.count,
+                                    NULL, false);
+  VEC_FREE(printed);
+}
+
+/* The file is opened last, so that a refused run leaves an earlier one as it was. */
+static bool start_provenance(Run *run) {
+  const Settings *settings = run->settings;
+  VEC_EACH (account, settings->accounts)
+    if (!provenance_post_file(run->engine, *account))
+      return false;
+  record_ends(run);
+  return !settings->provenance ||
+         provenance_file_open(&run->provenance, settings->provenance, run->engine);
+}
+
+static int end_provenance(Run *run, int status) {
+  provenance_set_caller(run->engine, getenv("USER"), wall_time());
+  provenance_end_sink(run->engine, run->sink);
+  provenance_end_all(run->engine);
+  return provenance_file_close(&run->provenance, run->engine, status);
 }
 
 /* Everything that can refuse the command line, the quickest first. */
@@ -149,7 +194,7 @@ static bool prepare(Run *run) {
     if (!merge_add(run->merge, "-", &settings->timing.reader))
       return false;
   }
-  return wiring_connect(run->engine, run->program, &settings->feeds) &&
+  return wiring_connect(run->engine, run->program, &settings->feeds) && start_provenance(run) &&
          printer_start(run->printer, run->program);
 }
 
@@ -259,12 +304,17 @@ static int run_with(Settings *settings) {
   run.engine = weir_engine_new(&settings->setup.engine);
   run.clock = weir_clock_new(run.engine, &settings->timing.clock);
 
+  provenance_set_caller(run.engine, getenv("USER"), wall_time());
+  if (settings->provenance)
+    provenance_keep_all(run.engine);
   bool is_ready = prepare(&run);
   if (is_ready)
     process(&run);
   printer_finish(run.printer);
   int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
   status = output_close(&run.out, status);
+  if (run.provenance.writer)
+    status = end_provenance(&run, status);
   if (is_ready && settings->dump && !run.out.failure)
     status =
         dump_store(engine_store(run.engine), base_of_store(run.program), settings->dump, status);
@@ -298,6 +348,7 @@ int command_run(int argc, char **argv) {
   if (options_parse(&line, argc, argv, &status) && check_settings(&settings))
     status = run_with(&settings);
   feeds_free(&settings.feeds);
+  VEC_FREE(settings.accounts);
   timing_free(&settings.timing);
   setup_free(&settings.setup);
   return status;

@@ -38,6 +38,17 @@ static const char *take_dialect(void *instans, const char *value) {
   return *(bool *)instans ? NULL : "expected instans; other dialects are recognised from the text";
 }
 
+static const char *take_vocabulary(void *vocabulary, const char *value) {
+  int choice = option_choice(value, (const char *[]){"both", "prov", "opm", NULL});
+  *(WeirVocabulary *)vocabulary = choice < 0 ? WEIR_PROV_AND_OPM : (WeirVocabulary)choice;
+  return choice < 0 ? "expected prov, opm or both" : NULL;
+}
+
+static const char *take_lineage_kept(void *count, const char *value) {
+  const char *refusal = option_uint64(count, value);
+  return refusal || *(uint64_t *)count ? refusal : "expected a number above 0";
+}
+
 const Option setup_options[] = {
     {"--data", "[IRI=]FILE", "load RDF into the default graph, or into graph IRI", option_list,
      offsetof(Setup, data), 'd'},
@@ -51,6 +62,12 @@ const Option setup_options[] = {
      offsetof(Setup, engine.instans), 0},
     {"--seed", "N", "fix the values of RAND, BNODE and UUID", option_uint64,
      offsetof(Setup, engine.seed), 0},
+    {"--lineage", NULL, "record which events each result came from", option_flag,
+     offsetof(Setup, engine.lineage), 0},
+    {"--lineage-keep", "N", "keep about this many records of lineage (50000)", take_lineage_kept,
+     offsetof(Setup, engine.lineage_kept), 0},
+    {"--vocabulary", "NAME", "write provenance in prov, opm or both (both)", take_vocabulary,
+     offsetof(Setup, engine.vocabulary), 0},
     {0}};
 
 const Option parameter_options[] = {

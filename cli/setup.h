@@ -18,7 +18,8 @@ typedef struct {
   WeirEngineOptions engine; /* the caller adds the sinks */
 } Setup;
 
-/* --data, --rules, --query, --set, --retain, --dialect and --seed, into a Setup. */
+/* --data, --rules, --query, --set, --retain, --dialect, --seed and those of lineage, into a Setup.
+ */
 extern const Option setup_options[];
 
 /* --set alone, for a subcommand whose operands are statement files. */

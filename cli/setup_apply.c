@@ -5,6 +5,7 @@
 #include "cli/show.h"
 #include "cli/spelling.h"
 #include "engine/embed.h"
+#include "engine/provenance/provenance.h"
 #include "rdf/iri.h"
 #include "sparql/parser.h"
 
@@ -48,6 +49,8 @@ static bool load_data(const Setup *setup, const Sources *sources, const char *ar
     status = weir_engine_load(engine, file.path, graph, &error);
   if (status != WEIR_OK)
     print_error(&error);
+  else if (!refusal)
+    provenance_note_load(engine, file.path, graph);
   buffer_free(&resolved);
   mem_free(file.iri);
   return status == WEIR_OK && !refusal;

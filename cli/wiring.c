@@ -78,7 +78,8 @@ static size_t count_inputs(const WeirEngine *engine, WeirStream **last) {
   for (size_t i = 0; i < weir_engine_stream_count(engine); i++) {
     WeirStream *stream = weir_engine_stream_at(engine, i);
     WeirStreamInfo info = info_of(stream);
-    if (info.is_read && strcmp(info.iri, NS_WEIR "late") != 0) {
+    if (info.is_read && strcmp(info.iri, NS_WEIR "late") != 0 &&
+        strcmp(info.iri, NS_WEIR "provenance") != 0) {
       counts[info.is_emitted]++;
       found[info.is_emitted] = stream;
     }

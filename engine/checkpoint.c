@@ -1,12 +1,13 @@
-/* A checkpoint is four parts, in the order in which they are needed: the store; all that comes
- * before the windows are refilled; their events; and all that comes after. The second and the
- * fourth are written at once, as their terms may not last. */
+/* A checkpoint is five parts, in the order in which they are needed: the store; all that comes
+ * before the windows are refilled; their events; all that comes after; and provenance. The second
+ * and the fourth are written at once, as their terms may not last. */
 #include "engine/checkpoint.h"
 
 #include "base/error.h"
 #include "engine/checkpoint_statement.h"
 #include "engine/clock.h"
 #include "engine/program.h"
+#include "engine/provenance/saving.h"
 #include "engine/stream.h"
 #include "engine/transaction.h"
 #include "engine/view.h"
@@ -17,6 +18,7 @@ struct Checkpoint {
   Store *store;
   Buffer before, after;
   KeptEvents events;
+  ProvenanceSnapshot *provenance;
 };
 
 void engine_keep_events(WeirEngine *engine) {
@@ -207,6 +209,7 @@ Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, si
   views_list_asserted(engine, &asserted);
   put_quads(&after, asserted.items, asserted.count);
   VEC_FREE(asserted);
+  provenance_put_state(engine, programs, count, &after);
 
   Checkpoint *checkpoint = MEM_NEW(Checkpoint);
   checkpoint->dict = engine->dict;
@@ -214,6 +217,7 @@ Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, si
   checkpoint->before = take_bytes(&before);
   checkpoint->after = take_bytes(&after);
   network_kept_events(engine->network, &checkpoint->events);
+  checkpoint->provenance = provenance_snapshot(engine);
   return checkpoint;
 }
 
@@ -224,12 +228,14 @@ void checkpoint_write(const Checkpoint *checkpoint, RecordWriter *writer) {
   for (size_t i = 0; i < checkpoint->events.count && record_spill(writer); i++)
     put_kept(checkpoint->events.items[i], writer);
   put_bytes(writer, checkpoint->after.bytes, checkpoint->after.length);
+  provenance_put_snapshot(checkpoint->provenance, writer);
 }
 
 void checkpoint_free(Checkpoint *checkpoint) {
   if (!checkpoint)
     return;
   store_free(checkpoint->store);
+  provenance_snapshot_free(checkpoint->provenance);
   kept_events_free(checkpoint->dict, &checkpoint->events);
   buffer_free(&checkpoint->before);
   buffer_free(&checkpoint->after);
@@ -299,6 +305,7 @@ static WeirStatus settle_quietly(WeirEngine *engine, RecordReader *reader, WeirE
   views_recount(engine, &asserted);
   VEC_FREE(asserted);
   network_discard_news(network);
+  provenance_get_state(engine, reader);
   return check(reader, error);
 }
 
@@ -318,6 +325,8 @@ WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
   RecordReader after = get_record(reader);
   status = settle_quietly(engine, &after, error);
   record_reader_free(&after);
+  provenance_get_snapshot(engine, reader);
+  status = status == WEIR_OK ? check(reader, error) : status;
   for (size_t i = 0; i < count; i++)
     (*programs[i].out)->options = programs[i].options;
   set_limits(engine);

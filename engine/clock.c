@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "engine/late.h"
+#include "engine/provenance/hooks.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
 #include "rdf/calendar.h"
@@ -274,6 +275,8 @@ void engine_set_clock_delays(WeirClock *clock, WeirDuration lateness, WeirDurati
 void weir_clock_finish(WeirClock *clock) {
   Timeline *timeline = &clock->timeline;
   release_held(clock, WEIR_NEVER);
+  if (clock->engine->lineage)
+    lineage_clock_ends(clock->engine);
   timeline->is_ending = true;
   while (windows_will_hold(timeline, timeline_next(timeline, TIMER_CLOSE)))
     run_close(clock);
@@ -285,6 +288,8 @@ static void empty_windows(WeirEngine *engine, void *timeline) {
   engine->transaction.mutes_rules = engine->transaction.is_silent = true;
   engine->network->undo.is_on = false;
   tick_start(engine, "the clock is reset");
+  if (engine->lineage)
+    lineage_clock_resets(engine, timeline);
   TABLE_EACH (id, nodes) {
     WindowNode *window = node_as_window(*(Node **)table_payload(nodes, id));
     if (window)

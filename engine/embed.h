@@ -34,6 +34,7 @@ WeirStatus engine_change(WeirEngine *engine, StoreChange apply, void *data, Weir
 /* All zero is a valid choice. */
 typedef struct {
   bool skip_setup;
+  bool is_transient; /* its provenance expires some time after it ends */
   void (*on_report)(void *data, const WeirReport *report); /* in place of the engine's */
   /* The program passed a limit, and is freed when this returns. It must not call the engine. */
   void (*on_removed)(void *data, const WeirError *why);

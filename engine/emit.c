@@ -1,6 +1,7 @@
 #include "engine/emit.h"
 
 #include "base/sort.h"
+#include "engine/provenance/hooks.h"
 #include "engine/stream.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
@@ -103,6 +104,8 @@ void emit_queue_round(WeirEngine *engine) {
       if (!count || compare_triples(&triples[count - 1], &emitted[end].triple, true) != 0)
         triples[count++] = emitted[end].triple;
     queue(transaction, emitted[first].stream, emitted[first].name, triples, count);
+    if (UNLIKELY(engine->lineage != NULL))
+      lineage_queued(engine, &emitted[first], triples);
     triples += count;
   }
   engine->round.emitted.count = 0;
@@ -118,6 +121,11 @@ void emit_run(WeirEngine *engine, QueuedEvent queued) {
   Transaction *transaction = &engine->transaction;
   WeirStream *stream = stream_of(engine, queued.event.stream);
   if (UNLIKELY(!stream->clock)) {
+    if (stream_is_provenance(stream)) {
+      transaction_run_away(engine, transaction->first_round,
+                           "only the engine emits on weir:provenance");
+      return;
+    }
     if (!stream->emitters && engine->streams.count > STREAMS_MAX) {
       run_away(engine, "different streams", STREAMS_MAX);
       return;

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "engine/clock.h"
 #include "engine/program.h"
+#include "engine/provenance/hooks.h"
 #include "engine/stream.h"
 #include "engine/view.h"
 #include "rete/window.h"
@@ -15,6 +16,7 @@ static WeirEngine *engine_new(const WeirEngineOptions *options, Dict *dict, Stor
   engine->round.constructed.width = 4;
   engine->last_moved = clock_add(engine);
   views_init(&engine->views);
+  provenance_start(engine);
   return engine;
 }
 
@@ -26,6 +28,7 @@ WeirEngine *weir_engine_new(const WeirEngineOptions *options) {
 WeirEngine *engine_new_guest(WeirEngine *host) {
   WeirEngine *guest = engine_new(&host->options, host->dict, host->store);
   guest->is_guest = true;
+  provenance_stop(guest);
   return guest;
 }
 
@@ -47,8 +50,10 @@ static void free_scratch(WeirEngine *engine) {
 void weir_engine_free(WeirEngine *engine) {
   if (!engine)
     return;
+  provenance_stop(engine);
   while (engine->programs.count)
     program_free(VEC_LAST(engine->programs));
+  provenance_free(engine);
   VEC_EACH (clock, engine->clocks)
     clock_free(*clock);
   VEC_EACH (stream, engine->streams)

@@ -2,6 +2,7 @@
  * terms looked up in the dictionary. */
 #include "base/error.h"
 #include "engine/clock.h"
+#include "engine/provenance/hooks.h"
 #include "engine/stream.h"
 #include "rdf/batch.h"
 
@@ -73,6 +74,12 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
                             size_t count) {
   WeirEngine *engine = stream->engine;
   WeirStatus first_failure = WEIR_OK;
+  if (!stream->clock && stream_is_provenance(stream)) {
+    WeirError error;
+    error_set(&error, WEIR_BAD_INPUT, "only the engine feeds the stream weir:provenance");
+    engine_tell(engine, WEIR_NOTICE_FAILURE, &error);
+    return error.status;
+  }
   if (!stream->clock)
     stream_set_clock(stream, clock);
   batch->importer = engine->dict;

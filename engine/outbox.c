@@ -1,4 +1,5 @@
 #include "engine/outbox.h"
+#include "engine/provenance/hooks.h"
 
 enum { TERMS_KEPT = 1 << 20 };
 
@@ -42,6 +43,8 @@ static void add_report(WeirEngine *engine, WeirStatement *statement, const Rows 
   const Script *script = statement->algebra->script;
   for (size_t i = report.first; UNLIKELY(script->instans) && i < outbox->terms.count; i++)
     outbox->terms.items[i] = dict_resolve(engine->dict, outbox->terms.items[i], script->base);
+  if (UNLIKELY(statement->trace != NULL))
+    lineage_report(engine, &report, rows, added_sign, removed_sign);
   if (report.added || report.removed || even_if_empty)
     VEC_PUSH(outbox->reports, report);
 }
@@ -101,6 +104,8 @@ static void publish(WeirEngine *engine, const HeldReport *held) {
   report.time = statement->last_time;
   report.open = held->open;
   report.close = held->close;
+  if (UNLIKELY(statement->trace != NULL))
+    lineage_publish(engine, held, &report);
   engine->stats.reports++;
   statement->reports++;
   statement->added += held->added;

@@ -1,6 +1,7 @@
 #include "engine/program.h"
 
 #include "engine/outbox.h"
+#include "engine/provenance/hooks.h"
 #include "engine/rule.h"
 #include "engine/stream.h"
 
@@ -60,6 +61,7 @@ WeirProgram *program_new(WeirEngine *engine, Script **scripts, size_t count,
 }
 
 static void statement_free(WeirEngine *engine, WeirStatement *statement) {
+  provenance_statement_leaves(statement);
   if (statement->compiled.outlet)
     node_remove(&statement->compiled.outlet->node);
   engine->writers -= statement_writes(statement);

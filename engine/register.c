@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "engine/change.h"
 #include "engine/program.h"
+#include "engine/provenance/hooks.h"
 #include "engine/stream.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
@@ -106,6 +107,7 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced,
     resumption->resume(program, resumption->data);
   else
     start_statements(program, replaced);
+  provenance_prepare(program, resumption != NULL);
   tick_settle(engine);
   status = transaction_drain(engine);
   if (status != WEIR_OK && error)
@@ -125,6 +127,7 @@ WeirStatus program_register(WeirProgram *program, WeirProgram *replaced,
   WeirStatus status = run_registration(program, replaced, resumption, error);
   if (status == WEIR_OK) {
     program_warn(program);
+    provenance_registered(program, replaced);
     transaction_commit(engine);
     if (replaced)
       program_free(replaced);
@@ -135,6 +138,7 @@ WeirStatus program_register(WeirProgram *program, WeirProgram *replaced,
       set_muted(replaced, false);
     streams_rank(engine);
   }
+  provenance_announce(engine);
   engine->defers_eviction = false;
   return status;
 }
@@ -179,11 +183,13 @@ void weir_engine_unregister(WeirEngine *engine, WeirProgram *program) {
   engine->defers_eviction = true;
   if (program_has_view(program))
     transaction_force(engine, engine->last_moved, engine_now(engine), withdraw, program);
-  engine->defers_eviction = was_deferring;
   bool affects_ranks = program_emits(program);
   program_free(program);
   if (affects_ranks)
     streams_rank(engine);
+  if (!was_deferring)
+    provenance_announce(engine);
+  engine->defers_eviction = was_deferring;
 }
 
 void programs_evict_broken(WeirEngine *engine) {

@@ -55,6 +55,33 @@ void report_write_rows_json(Buffer *out, const WeirReport *report, const WeirTer
   buffer_add_char(out, ']');
 }
 
+static void write_entities(Buffer *out, const WeirReport *report, size_t first, size_t count) {
+  buffer_add_char(out, '[');
+  for (size_t i = first; i < first + count; i++) {
+    buffer_add_string(out, i > first ? "," : "");
+    if (!report->entities[i]) {
+      buffer_add_string(out, "null");
+      continue;
+    }
+    buffer_add_char(out, '"');
+    buffer_add_string(out, report->entity_prefix);
+    out->length += term_inline_text(term_inline_integer((int64_t)report->entities[i]),
+                                    buffer_reserve(out, INLINE_TEXT_SIZE));
+    buffer_add_char(out, '"');
+  }
+  buffer_add_char(out, ']');
+}
+
+void report_write_entities_json(Buffer *out, const WeirReport *report) {
+  if (!report->entities)
+    return;
+  buffer_add_string(out, ",\"entities\":{\"added\":");
+  write_entities(out, report, 0, report->added_count);
+  buffer_add_string(out, ",\"removed\":");
+  write_entities(out, report, report->added_count, report->removed_count);
+  buffer_add_char(out, '}');
+}
+
 void report_write_json(Buffer *out, const WeirReport *report) {
   buffer_add_string(out, "{\"query\":");
   write_json_string(out, report->name, strlen(report->name));
@@ -64,5 +91,6 @@ void report_write_json(Buffer *out, const WeirReport *report) {
   report_write_rows_json(out, report, report->added, report->added_count);
   buffer_add_string(out, ",\"removed\":");
   report_write_rows_json(out, report, report->removed, report->removed_count);
+  report_write_entities_json(out, report);
   buffer_add_char(out, '}');
 }

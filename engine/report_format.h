@@ -17,4 +17,7 @@ void report_write_times_json(Buffer *out, const WeirReport *report);
 void report_write_rows_json(Buffer *out, const WeirReport *report, const WeirTerm *rows,
                             size_t count);
 
+/* With lineage, a comma and the member "entities": the IRIs of the rows, in their order. */
+void report_write_entities_json(Buffer *out, const WeirReport *report);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "engine/emit.h"
 #include "engine/outbox.h"
+#include "engine/provenance/hooks.h"
 #include "engine/query.h"
 #include "engine/tick.h"
 #include "engine/trace.h"
@@ -84,6 +85,7 @@ static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row,
   /* Further copies of a match do nothing new, unless each makes a node or an event. */
   for (int64_t copy = rule->makes_blanks || rule->emits ? copies : 1; copy; copy--) {
     size_t changes = round->deletes.count + round->inserts.count;
+    RoundMark mark = round_mark(round);
     if (rule->makes_blanks)
       bind_blanks(engine, rule, row);
     construct(round, rule, 1);
@@ -91,6 +93,8 @@ static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row,
     fill(&rule->algebra->inserts, rule->solution, &round->inserts);
     if (rule->emits)
       emit_match(engine, rule, named_group);
+    if (UNLIKELY(rule->trace != NULL))
+      lineage_match(engine, rule, row, mark);
     if (round->deletes.count + round->inserts.count != changes)
       tick_count_changes(engine, round->deletes.count + round->inserts.count - changes);
     if (UNLIKELY(engine->transaction.status != WEIR_OK))

@@ -7,6 +7,10 @@
 #include "engine/record.h"
 #include "rete/compile.h"
 
+typedef struct Provenance Provenance;
+typedef struct Lineage Lineage;
+typedef struct Trace Trace;
+
 struct WeirClock {
   WeirEngine *engine;
   WeirClockOptions options;
@@ -22,7 +26,7 @@ struct WeirStream {
   WeirClock *clock;
   size_t readers, time_windows, emitters; /* among the statements */
   uint64_t late, timeless;
-  bool has_warned_of_time;
+  bool has_warned_of_time, is_fed_by_provenance;
   void (*watch)(void *data, const Event *event);
   void *watch_data;
   ArchiveSink archive;
@@ -40,6 +44,9 @@ struct WeirStatement {
   const char **columns;
   const char *name; /* these two are the algebra's, kept at hand for each report */
   bool is_graph;
+  uint64_t record_number; /* in its provenance */
+  Trace *trace;           /* NULL unless it has lineage */
+  bool is_on_record, is_fed_by_provenance;
   Births given_births; /* of its blocks, if its windows are to be refilled */
   bool is_muted;       /* is being replaced, or has passed a limit: its news is discarded */
   bool is_broken;      /* has passed a limit */
@@ -73,6 +80,7 @@ typedef struct {
   WeirStatement *statement;
   WeirTime time, open, close;
   size_t first, added, removed;
+  size_t first_entity; /* of its lineage */
 } HeldReport;
 
 typedef struct {
@@ -137,6 +145,9 @@ struct WeirEngine {
   Network *network;
   Fetch fetch;
   void *fetch_data;
+  Provenance *provenance;
+  Lineage *lineage; /* NULL unless a statement is traced */
+  bool has_provenance_news;
 
   VEC(WeirProgram *) programs;
   VEC(WeirStream *) streams;

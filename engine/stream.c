@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/provenance/hooks.h"
 #include "rdf/vocab.h"
 
 WeirStream *stream_of(WeirEngine *engine, Term iri) {
@@ -27,7 +28,8 @@ void stream_set_clock(WeirStream *stream, WeirClock *clock) {
 
 bool stream_needs_whole_events(const WeirStream *stream) {
   const WeirEngineOptions *options = &stream->engine->options;
-  return options->retain_events || options->trace || stream->watch || stream->archive;
+  return options->retain_events || options->trace || stream->watch || stream->archive ||
+         stream->engine->lineage;
 }
 
 bool stream_needs_names(const WeirStream *stream) {
@@ -52,7 +54,8 @@ void weir_stream_info(const WeirStream *stream, WeirStreamInfo *out) {
   *out = (WeirStreamInfo){.iri = iri,
                           .clock = stream->clock,
                           .is_read = stream->readers != 0,
-                          .is_emitted = stream->emitters || strcmp(iri, NS_WEIR "late") == 0,
+                          .is_emitted = stream->emitters || strcmp(iri, NS_WEIR "late") == 0 ||
+                                        stream_is_provenance(stream),
                           .events = stream->channel->events,
                           .late = stream->late,
                           .timeless = stream->timeless};

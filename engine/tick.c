@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/sort.h"
 #include "engine/outbox.h"
+#include "engine/provenance/hooks.h"
 #include "engine/query.h"
 #include "engine/rule.h"
 #include "engine/trace.h"
@@ -97,12 +98,15 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
     trace_tick(engine, "the event", event);
   if (UNLIKELY(stream->watch || stream->archive))
     outbox_add_event(engine, stream, event);
+  if (UNLIKELY(engine->lineage != NULL))
+    lineage_event(engine, stream, event);
   if (network_wake(network, stream->channel, event, transaction->is_from_close))
     forget_losses(network);
   for (TimerClass class = TIMER_EXPIRY; class <= TIMER_EARLY_EXPIRY; class ++)
     if (timeline_next(timeline, class) <= timeline->now && !timeline->is_ending)
       timeline_expire(timeline, class, timeline->now);
-  for (size_t i = 0; engine->options.retain_events && i < event->count; i++) {
+  for (size_t i = 0;
+       engine->options.retain_events && !stream->channel->is_apart && i < event->count; i++) {
     const Triple *triple = &event->triples[i];
     views_assert(engine, &(Quad){triple->s, triple->p, triple->o, event->name});
   }

@@ -4,6 +4,7 @@
 #include "engine/emit.h"
 #include "engine/outbox.h"
 #include "engine/program.h"
+#include "engine/provenance/hooks.h"
 #include "engine/tick.h"
 #include "rete/kept.h"
 
@@ -48,13 +49,19 @@ static void clean_up(WeirEngine *engine) {
 void transaction_commit(WeirEngine *engine) {
   undo_forget(&engine->network->undo);
   engine->stats.emitted += engine->transaction.queue.count;
+  if (UNLIKELY(engine->lineage != NULL))
+    lineage_commit(engine);
   outbox_publish(engine);
   clean_up(engine);
+  if (UNLIKELY(engine->has_provenance_news) && !engine->defers_eviction)
+    provenance_announce(engine);
 }
 
 void transaction_roll_back(WeirEngine *engine) {
   Network *network = engine->network;
   network_undo(network);
+  if (engine->lineage)
+    lineage_roll_back(engine);
   network_discard_news(network);
   engine->round.deletes.count = engine->round.inserts.count = engine->round.emitted.count = 0;
   engine->views.suspects.count = engine->views.candidates.count = 0;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "engine/provenance/hooks.h"
 #include "engine/rule.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
@@ -98,6 +99,8 @@ static void count_rows(WeirEngine *engine, WeirStatement *view, const Rows *rows
                            hash_combine(hash_combine(engine->options.seed, view->salt),
                                         row_content_hash(row, rows->width)),
                            view->solution);
+    if (UNLIKELY(view->trace != NULL) && weight > 0)
+      lineage_view_row(engine, view, row);
     Quad quad;
     for (size_t i = 0; i < template->count; i++)
       if (template_quad(&template->quads[i], view->solution, &quad))

@@ -19,7 +19,7 @@ ALWAYS_INLINE void present(Network *network, Channel *channel, const Event *even
   network->sorted_triples[0].count = network->sorted_triples[1].count = 0;
   network->woken.count = 0;
   channel_find(channel, event, &network->woken);
-  if (network->every_stream.listeners)
+  if (network->every_stream.listeners && !channel->is_apart)
     channel_find(&network->every_stream, event, &network->woken);
 }
 

@@ -47,6 +47,7 @@ struct Channel {
   int rank;           /* greater than that of each stream that feeds it */
   uint64_t events;
   void *owner;
+  bool is_apart; /* those that listen to every stream do not hear it */
 
   Table routes; /* from a predicate to its Route */
   /* Only predicates with a route retain their terms, but the answer for any other address is

@@ -15,6 +15,7 @@ void script_free(Script *script) {
   VEC_FREE(script->prefixes);
   VEC_FREE(script->notes);
   VEC_FREE(script->outputs);
+  VEC_FREE(script->settings);
   VEC_FREE(script->constants);
   arena_free(&script->arena);
   mem_free(script);

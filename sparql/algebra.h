@@ -278,6 +278,7 @@ typedef struct {
   const char *name;
   size_t offset, length; /* in the script's text */
   WeirMode mode;         /* from REGISTER, or WEIR_MODE_DEFAULT */
+  bool wants_lineage;    /* a "# @lineage" comment stands before it */
   const char *dialect;   /* NULL if native, else its name */
 
   Variable *variables;
@@ -318,8 +319,9 @@ struct Script {
   VEC(Statement *) statements;
   VEC(Prefix) prefixes; /* in order of declaration */
   VEC(ScriptNote) notes;
-  VEC(Term) constants; /* every term that it mentions. Not retained: see dict.h */
-  size_t sharers;      /* owners beyond the first */
+  VEC(const char *) settings; /* "name=value", for each parameter */
+  VEC(Term) constants;        /* every term that it mentions. Not retained: see dict.h */
+  size_t sharers;             /* owners beyond the first */
 };
 
 /* Adds an owner, on the same thread. The script lasts until each has called script_free. */

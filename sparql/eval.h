@@ -52,6 +52,11 @@ WeirStatus evaluation_in_event(Evaluation *evaluation, const Event *event,
                                const EvalOptions *options, SolutionSink sink, void *data);
 void evaluation_free(Evaluation *evaluation);
 
+/* 0 if the event has none. */
+Term event_fact_value(const EventFact *fact, const Event *event, Dict *dict);
+
+bool dataset_has_named(const Dataset *dataset, Term graph);
+
 /* One of a statement's templates, and where its quads go. */
 typedef struct {
   const Template *template;

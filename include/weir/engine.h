@@ -40,6 +40,10 @@ typedef struct {
   size_t added_count, removed_count;
   WeirTime time;        /* WEIR_NO_TIME before the first event */
   WeirTime open, close; /* WEIR_NO_TIME unless a stepped window closed */
+  /* With lineage, the entity of each added row and then of each removed one; else NULL. Its IRI is
+   * the prefix followed by the number in decimal. 0 stands for none. */
+  const uint64_t *entities;
+  const char *entity_prefix;
 } WeirReport;
 
 typedef enum {
@@ -49,11 +53,17 @@ typedef enum {
   WEIR_NOTICE_TRACE    /* one line of the trace, in the message */
 } WeirNoticeKind;
 
+/* In which provenance is written. */
+typedef enum { WEIR_PROV_AND_OPM, WEIR_PROV, WEIR_OPM } WeirVocabulary;
+
 /* All zero is a valid choice. */
 typedef struct {
   bool retain_events; /* add each event to the store's graph of its name */
   bool instans;       /* read statements in the INSTANS dialect */
   bool trace;
+  bool lineage;          /* for every statement, and not only those marked "# @lineage" */
+  uint64_t lineage_kept; /* records; 0 for the default */
+  WeirVocabulary vocabulary;
   uint64_t seed;                         /* of RAND, BNODE and UUID */
   const struct WeirFunctions *functions; /* added by the caller; borrowed; may be NULL */
   void (*on_report)(void *data, const WeirReport *report);

@@ -49,7 +49,7 @@ bool dataset_has_named(const Dataset *dataset, Term graph) {
   return !dataset->has_named;
 }
 
-static Term fact_value(const EventFact *fact, const Event *event, Dict *dict) {
+Term event_fact_value(const EventFact *fact, const Event *event, Dict *dict) {
   if (fact->kind == EVENT_META) {
     Term least = 0;
     for (size_t i = 0; i < event->meta_count; i++)
@@ -71,7 +71,7 @@ static bool enter_event(Graph *graph, Run *run, const Event *event) {
   if (!run_bind_atom(run, op->name, event->name))
     return false;
   for (size_t i = 0; i < op->fact_count; i++)
-    if (!run_bind(run, op->facts[i].var, fact_value(&op->facts[i], event, run->options.dict)))
+    if (!run_bind(run, op->facts[i].var, event_fact_value(&op->facts[i], event, run->options.dict)))
       return false;
   graph->event = event;
   event_set_free(&graph->alone);

@@ -43,8 +43,6 @@ Step *step_stream(Run *run, const Op *op, Source *inside, Step *inner);
 /* The events of a window, in the run's arena. */
 const Event **window_events(Run *run, const StreamSource *source, size_t *count);
 
-bool dataset_has_named(const Dataset *dataset, Term graph);
-
 /* hash_join.c */
 
 typedef struct {

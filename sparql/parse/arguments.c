@@ -74,6 +74,12 @@ void parser_check_arguments(Parser *parser) {
   if (!declared->parameters.count && !declared->inputs.count && !declared->outputs.count &&
       !declared->summary)
     return;
+  VEC_EACH (parameter, declared->parameters) {
+    parser->scratch.length = 0;
+    buffer_printf(&parser->scratch, "%s=%s", parameter->name, given_value(parser, parameter));
+    VEC_PUSH(parser->script->settings,
+             arena_text(&parser->script->arena, parser->scratch.bytes, parser->scratch.length));
+  }
   parser->values = ARENA_ARRAY(&parser->script->arena, Term, declared->parameters.count);
   parser->instance = parser->script->instance = make_instance(parser);
   Slice name = parser_source_name(parser->source);

@@ -49,6 +49,8 @@ static void set_name(Parser *parser, Slice name) {
 static void take_name_comment(void *data, Slice tag, Slice rest) {
   if (slice_is(tag, "@name"))
     set_name(data, slice_take_word(&rest));
+  else if (slice_is(tag, "@lineage"))
+    ((Parser *)data)->now.statement->wants_lineage = true;
 }
 
 /* Returns the name's IRI if it is written as one. */
