@@ -120,12 +120,12 @@ void emit_queue_round(WeirEngine *engine) {
 void emit_run(WeirEngine *engine, QueuedEvent queued) {
   Transaction *transaction = &engine->transaction;
   WeirStream *stream = stream_of(engine, queued.event.stream);
+  if (UNLIKELY(stream_is_provenance(stream))) {
+    transaction_run_away(engine, transaction->first_round,
+                         "only the engine emits on weir:provenance");
+    return;
+  }
   if (UNLIKELY(!stream->clock)) {
-    if (stream_is_provenance(stream)) {
-      transaction_run_away(engine, transaction->first_round,
-                           "only the engine emits on weir:provenance");
-      return;
-    }
     if (!stream->emitters && engine->streams.count > STREAMS_MAX) {
       run_away(engine, "different streams", STREAMS_MAX);
       return;

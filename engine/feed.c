@@ -74,7 +74,7 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
                             size_t count) {
   WeirEngine *engine = stream->engine;
   WeirStatus first_failure = WEIR_OK;
-  if (!stream->clock && stream_is_provenance(stream)) {
+  if (UNLIKELY(stream_is_provenance(stream))) {
     WeirError error;
     error_set(&error, WEIR_BAD_INPUT, "only the engine feeds the stream weir:provenance");
     engine_tell(engine, WEIR_NOTICE_FAILURE, &error);

@@ -12,6 +12,7 @@ WeirStream *stream_of(WeirEngine *engine, Term iri) {
     stream->engine = engine;
     stream->channel = channel;
     VEC_PUSH(engine->streams, stream);
+    provenance_meet_stream(stream);
   }
   return channel->owner;
 }

@@ -21,8 +21,13 @@ void provenance_statement_leaves(WeirStatement *statement);
 /* Runs the ticks of the stream weir:provenance that are due. No transaction is open. */
 void provenance_announce(WeirEngine *engine);
 
-/* Only the engine feeds this stream, which never gets a clock of its own. */
-bool stream_is_provenance(const WeirStream *stream);
+/* Sets the stream apart, if it is weir:provenance. */
+void provenance_meet_stream(WeirStream *stream);
+
+/* Only the engine feeds it. */
+static inline bool stream_is_provenance(const WeirStream *stream) {
+  return stream->channel->is_apart;
+}
 
 /* Before the network sees the event. */
 void lineage_event(WeirEngine *engine, const WeirStream *stream, const Event *event);

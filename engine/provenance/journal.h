@@ -44,7 +44,7 @@ struct Provenance {
 
   void (*follower)(void *data, const Quad *quad);
   void *follower_data;
-  WeirStream *stream; /* weir:provenance, once a statement has read it */
+  WeirStream *stream; /* weir:provenance, once something has named it */
   Quads news; /* for that stream: retained in the engine's dictionary; a zero ends an event */
   bool is_announcing;
 

@@ -10,25 +10,15 @@
 #include "engine/tick.h"
 #include "engine/transaction.h"
 
-bool stream_is_provenance(const WeirStream *stream) {
-  return strcmp(term_entry(stream->channel->stream)->text, PROVENANCE_STREAM) == 0;
-}
-
-static WeirStream *find_stream(const WeirEngine *engine) {
-  Provenance *provenance = engine->provenance;
-  if (provenance->stream)
-    return provenance->stream;
-  const Table *channels = &engine->network->channel_of;
-  Term iri = dict_find_iri(engine->dict, PROVENANCE_STREAM, strlen(PROVENANCE_STREAM));
-  if (!iri || !table_find(channels, &iri))
-    return NULL;
-  Channel *channel = network_channel(engine->network, iri);
-  channel->is_apart = true;
-  return provenance->stream = channel->owner;
+void provenance_meet_stream(WeirStream *stream) {
+  stream->channel->is_apart =
+      strcmp(term_entry(stream->channel->stream)->text, PROVENANCE_STREAM) == 0;
+  if (stream->channel->is_apart)
+    stream->engine->provenance->stream = stream;
 }
 
 bool news_is_wanted(const WeirEngine *engine) {
-  const WeirStream *stream = engine->provenance->is_announcing ? NULL : find_stream(engine);
+  const WeirStream *stream = engine->provenance->is_announcing ? NULL : engine->provenance->stream;
   return stream && (stream->readers || stream->watch);
 }
 
@@ -47,15 +37,13 @@ void news_end_event(WeirEngine *engine) {
 /* The event is named after its account, and holds no triple twice. */
 static void run_event(WeirEngine *engine, const Quad *quads, size_t count) {
   WeirStream *stream = engine->provenance->stream;
-  WeirClock *clock = engine->last_moved;
+  if (!stream->clock)
+    stream_set_clock(stream, engine->last_moved);
+  WeirClock *clock = stream->clock;
   Table triples;
   table_init(&triples, 3, 0);
   for (size_t i = 0; i < count; i++)
     table_insert(&triples, (const Term[]){quads[i].s, quads[i].p, quads[i].o}, &(bool){false});
-  VEC_EACH (other, engine->clocks)
-    if (stream->channel->timeline == &(*other)->timeline)
-      clock = *other;
-  stream->channel->timeline = &clock->timeline;
   Event event = {quads[0].g, stream->channel->stream, clock->timeline.now,
                  (const Triple *)table_key(&triples, 1), .count = triples.count};
   transaction_begin(engine, clock, event.time, false);
@@ -126,7 +114,7 @@ static bool spread(Reach *reach, WeirStatement *statement) {
 }
 
 void news_find_readers(WeirEngine *engine) {
-  WeirStream *source = find_stream(engine);
+  WeirStream *source = engine->provenance->stream;
   if (!source)
     return;
   VEC_EACH (stream, engine->streams)
