@@ -2,14 +2,18 @@
 
 #include "base/buffer.h"
 #include "cli/messages.h"
+#include "rdf/vocab.h"
 #include "sparql/instances.h"
 #include "sparql/parameters.h"
 #include "sparql/parser.h"
 #include "sparql/scope.h"
 
-static const char rule[] = "# @input $stream\n"
-                           "CONSTRUCT { GRAPH ?event { ?s ?p ?o } }\n"
-                           "WHERE { STREAM $stream { GRAPH ?event { ?s ?p ?o } } }\n";
+/* The prefixes are for the printers. */
+static const char rule[] =
+    "# @input $stream\n"
+    "PREFIX rdf: <" NS_RDF "> PREFIX xsd: <" NS_XSD "> PREFIX prov: <" NS_PROV ">\n"
+    "CONSTRUCT { GRAPH ?event { ?s ?p ?o } }\n"
+    "WHERE { STREAM $stream { GRAPH ?event { ?s ?p ?o } } }\n";
 
 typedef VEC(Script *) Scripts;
 
