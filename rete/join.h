@@ -61,6 +61,7 @@ typedef struct {
   Node node;
   MatchKind kind;
   bool echoes; /* see distinct_new */
+  bool has_loose_key;
   MatchSide left, right;
   Chain chain;
   Columns bare;
@@ -68,5 +69,8 @@ typedef struct {
 
 Match *match_new(MatchKind kind, Source left, Source right, Columns left_key, Columns right_key,
                  bool echoes);
+
+/* Its key is one column, in which unbound agrees with anything. */
+void match_loosen_key(Match *match);
 
 #endif

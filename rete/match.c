@@ -32,18 +32,45 @@ static void emit_left(const Match *self, bool is_matched, int64_t weight, Rows *
   }
 }
 
-static uint32_t first_partner(const MatchSide *own, const Term *row, const MatchSide *other) {
+enum { BY_KEY, EVERY_ROW }; /* the indexes of a side; the second only if the key is loose */
+
+/* The rows of the other side that may match a row: one list, or two if the key is loose. */
+typedef struct {
+  const Bag *rows;
+  size_t index;
+  uint32_t id, then;
+} Partners;
+
+static Partners partners_of(const Match *self, const MatchSide *own, const Term *row,
+                            const MatchSide *other) {
+  const Bag *rows = &other->rows;
   ROW_BUFFER(key);
   row_gather(key, row, own->key);
-  return bag_first(&other->rows, 0, key);
+  if (self->has_loose_key && !key[0])
+    return (Partners){rows, EVERY_ROW, bag_first(rows, EVERY_ROW, key), 0};
+  uint32_t equal = bag_first(rows, BY_KEY, key);
+  uint32_t unbound = self->has_loose_key ? bag_first(rows, BY_KEY, &(Term){0}) : 0;
+  return (Partners){rows, BY_KEY, equal ? equal : unbound, equal ? unbound : 0};
+}
+
+/* 0 past the last. */
+static uint32_t next_partner(Partners *partners) {
+  uint32_t id = partners->id;
+  partners->id = id ? bag_next(partners->rows, partners->index, id) : 0;
+  if (!partners->id) {
+    partners->id = partners->then;
+    partners->then = 0;
+  }
+  return id;
 }
 
 /* Emits all that the left row in the slots gives, and returns its tally. */
 static int64_t match_left(const Match *self, Run *run, int64_t weight) {
   const Bag *right = &self->right.rows;
   int64_t tally = 0;
-  for (uint32_t id = first_partner(&self->left, left_slots(self), &self->right);
-       id && run->budget >= 0; id = bag_next(right, 0, id)) {
+  Partners partners = partners_of(self, &self->left, left_slots(self), &self->right);
+  for (uint32_t id = next_partner(&partners); id && run->budget >= 0;
+       id = next_partner(&partners)) {
     int64_t right_weight = bag_entry(right, id)->weight;
     words_copy(right_slots(self), bag_row(right, id), self->right.columns.count);
     if (pair_matches(self, run, (int64_t)((uint64_t)weight * (uint64_t)right_weight)))
@@ -66,8 +93,9 @@ static void change_left(Match *self, Run *run, int64_t weight) {
 
 static void change_right(Match *self, Run *run, int64_t weight) {
   const Bag *left = &self->left.rows;
-  for (uint32_t id = first_partner(&self->right, right_slots(self), &self->left);
-       id && run->budget >= 0; id = bag_next(left, 0, id)) {
+  Partners partners = partners_of(self, &self->right, right_slots(self), &self->left);
+  for (uint32_t id = next_partner(&partners); id && run->budget >= 0;
+       id = next_partner(&partners)) {
     BagEntry *entry = bag_entry(left, id);
     words_copy(left_slots(self), bag_row(left, id), self->left.columns.count);
     if (!pair_matches(self, run, (int64_t)((uint64_t)weight * (uint64_t)entry->weight)))
@@ -150,4 +178,11 @@ Match *match_new(MatchKind kind, Source left, Source right, Columns left_key, Co
   init_side(&self->node, &self->left, left, left_key);
   init_side(&self->node, &self->right, right, right_key);
   return self;
+}
+
+void match_loosen_key(Match *match) {
+  match->has_loose_key = true;
+  node_note(&match->node, true);
+  bag_index(&match->left.rows, (Columns){0});
+  bag_index(&match->right.rows, (Columns){0});
 }

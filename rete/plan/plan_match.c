@@ -61,9 +61,16 @@ static Plan plan_matching(Planner *planner, Matching *how) {
     right = plan_distinct(planner, right);
   VarSet key_vars = varset_intersection(scope_certain(left.scope), scope_certain(right.scope));
   Scope keys = scope_restrict(planner, left.scope, key_vars);
+  /* With no sure key, one that may be unbound, as from a BIND, still spares a cross product. */
+  Scope shared = scope_restrict(planner, left.scope, scope_vars(right.scope));
+  bool is_loose = !keys.count && shared.count;
+  if (is_loose)
+    keys = (Scope){shared.items, 1};
   Match *match = match_new(how->kind, plan_source(planner, left), plan_source(planner, right),
                            key_columns(planner, left.scope, keys),
                            key_columns(planner, right.scope, keys), planner->echoes);
+  if (is_loose)
+    match_loosen_key(match);
   label_node(&match->node, "(%s) against (%s)", text_of_scope(planner, left.scope),
              text_of_scope(planner, right.scope));
 
