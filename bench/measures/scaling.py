@@ -35,6 +35,9 @@ def comparisons(options: Options) -> Iterator[Comparison]:
     for family in (by_sensor, by_range):
         before, after = (trial(family(count), stream) for count in (1, 1000))
         yield f"from 1 to 1,000 {family(1).label}", before, after, 2
+    # One query of the thousand reports on few events. Here both sides report on each.
+    before, after = (trial(by_sensor(n), Stream(stream.events, n)) for n in (1, 1000))
+    yield "from 1 to 1,000 queries and sensors: a report for each event in both", before, after, 2
     many_sensors = Stream(stream.events, sensors=10_000)
     before, after = (trial(by_sensor(n), Stream(stream.events, n)) for n in (1000, 10_000))
     yield "10 times the queries, each about one sensor", before, after, 1.5
