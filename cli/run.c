@@ -43,7 +43,7 @@ typedef struct {
   Output out;
   Printer *printer;
   ProvenanceFile provenance;
-  Endpoint sink;
+  uint64_t sink;
   Progress progress;
   WeirTime flush_due;
   uint64_t bytes_read, late;
@@ -154,8 +154,8 @@ static void record_ends(Run *run) {
     if (info.has_reports)
       VEC_PUSH(printed, weir_program_statement(run->program, i));
   }
-  run->sink = provenance_start_sink(run->engine, "standard output", printed.items, printed.count,
-                                    NULL, false);
+  run->sink =
+      provenance_start_sink(run->engine, "standard output", printed.items, printed.count, NULL);
   VEC_FREE(printed);
 }
 
@@ -173,7 +173,8 @@ static bool start_provenance(Run *run) {
 static int end_provenance(Run *run, int status) {
   provenance_set_caller(run->engine, getenv("USER"), wall_time());
   provenance_end_sink(run->engine, run->sink);
-  provenance_end_all(run->engine);
+  provenance_end_sources(run->engine);
+  provenance_end_statements(run->engine);
   return provenance_file_close(&run->provenance, run->engine, status);
 }
 

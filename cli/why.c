@@ -58,12 +58,8 @@ static bool check_settings(Settings *settings) {
     complain("there is no format '%s': expected text, svg, png, dot, turtle, trig, ntriples, "
              "nquads, rdfxml or jsonld",
              settings->format);
-  else if (question->is_forward && question->at != WEIR_NEVER)
-    complain("--forward takes a period, with --from and --to, and not --at");
-  else if (!question->is_forward && (question->from != WEIR_NO_TIME || question->to != WEIR_NEVER))
-    complain("--from and --to go with --forward");
-  else if (question->from >= question->to)
-    complain("--from must be before --to");
+  else if (why_refusal(question))
+    complain("%s", why_refusal(question));
   else
     return true;
   return false;

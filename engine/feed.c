@@ -76,7 +76,7 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
   WeirStatus first_failure = WEIR_OK;
   if (UNLIKELY(stream_is_provenance(stream))) {
     WeirError error;
-    error_set(&error, WEIR_BAD_INPUT, "only the engine feeds the stream weir:provenance");
+    error_set(&error, WEIR_FORBIDDEN, "only the engine feeds the stream weir:provenance");
     engine_tell(engine, WEIR_NOTICE_FAILURE, &error);
     return error.status;
   }

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "engine/outbox.h"
+#include "engine/provenance/hooks.h"
 
 static int compare_rows(const void *a, const void *b, void *order) {
   return row_order_compare(order, a, b);
@@ -96,6 +97,8 @@ void weir_statement_result(WeirStatement *statement,
   }
   report.added = report.removed =
       statement->last_rows.count ? statement->last_rows.items : terms.items;
+  if (statement->trace)
+    lineage_recall(statement->program->engine, statement, &report);
   sink(data, &report);
   VEC_FREE(terms);
 }

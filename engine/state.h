@@ -46,7 +46,7 @@ struct WeirStatement {
   bool is_graph;
   uint64_t record_number; /* in its provenance */
   Trace *trace;           /* NULL unless it has lineage */
-  bool is_on_record, is_fed_by_provenance;
+  bool is_on_record, has_subscribers, is_fed_by_provenance;
   Births given_births; /* of its blocks, if its windows are to be refilled */
   bool is_muted;       /* is being replaced, or has passed a limit: its news is discarded */
   bool is_broken;      /* has passed a limit */

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "rdf/batch.h"
 #include "rdf/calendar.h"
+#include "rdf/vocab.h"
+#include "server/provenance.h"
 #include "server/state.h"
 
 enum { CLOCKS_MAX = 1000 };
@@ -141,6 +143,9 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
     return true;
   }
 
+  if (strcmp(command->target, NS_WEIR "provenance") == 0)
+    return problem_set(problem, HTTP_FORBIDDEN,
+                       "only the engine feeds weir:provenance: POST to /provenance");
   WeirStream *stream = state_stream(state, command->target, true, problem);
   if (!stream)
     return false;
@@ -157,6 +162,7 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
     clocks_move_live(state);
   }
   state->fed_streams += !before.clock;
+  provenance_note_publisher(state, command, stream);
   weir_stream_feed(stream, clock, batch, 0, weir_batch_count(batch));
   WeirStreamInfo after;
   weir_stream_info(stream, &after);

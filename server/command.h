@@ -26,7 +26,8 @@ typedef enum {
   COMMAND_UNSUBSCRIBE,   /* `target` */
   COMMAND_CLOCK_ADVANCE, /* the recorded `clock`, to `time` */
   COMMAND_CLOCK_END,     /* the recorded `clock` */
-  COMMAND_TIME_PASSES    /* nothing but `wall` */
+  COMMAND_TIME_PASSES,   /* nothing but `wall` */
+  COMMAND_ACCOUNT /* `text` in `syntax`, to the account `target`; undated if `time` is none */
 } CommandKind;
 
 typedef struct {

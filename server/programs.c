@@ -211,7 +211,8 @@ static bool parse(Program *program, const Command *command, Script **script, Pro
 
 static RegisterOptions options_of(Program *program) {
   const Limits *limits = &program->state->options->limits;
-  return (RegisterOptions){.on_report = on_report,
+  return (RegisterOptions){.is_transient = !program->is_named,
+                           .on_report = on_report,
                            .on_removed = on_removed,
                            .data = program,
                            .memory_limit = limits->query_bytes,

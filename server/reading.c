@@ -46,6 +46,7 @@ static void give_back(Task *task, void *place) {
   terms_release(engine_dict(state->engine), reading->rows.items, reading->rows.count);
   dict_free(reading->dict);
   store_free(reading->store);
+  provenance_snapshot_free(reading->provenance);
   tasks_add(&state->outbox, task, reading_free);
 }
 

@@ -6,6 +6,7 @@
 #ifndef WEIR_SERVER_READING_H
 #define WEIR_SERVER_READING_H
 
+#include "engine/provenance/provenance.h"
 #include "server/http.h"
 #include "server/state.h"
 #include "sparql/eval.h"
@@ -27,6 +28,7 @@ struct Reading {
   char *subject;          /* owned: the IRI or name that the request is about, or NULL */
   const Offer *offer;     /* what the answer is; set before `out` is written */
 
+  ProvenanceSnapshot *provenance; /* owned, if `gather` takes one */
   Store *store;
   Dict *dict;      /* an overlay of the store's */
   VEC(Quad) facts; /* that `gather` states, in `dict` */

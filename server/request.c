@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 
 #include "base/error.h"
+#include "server/provenance.h"
 #include "server/server.h"
 
 enum { BLOCK_SIZE = 64 << 10 };
@@ -173,6 +174,7 @@ static void respond(Request *request, unsigned status, const char *type,
     buffer_printf(&full, "%s%s", type, starts_with(type, "text/") ? "; charset=utf-8" : "");
     request_add_header(request, "Content-Type", buffer_string(&full));
     buffer_free(&full);
+    provenance_add_links(request);
     request_add_header(request, "X-Content-Type-Options", "nosniff");
     request_add_header(request, "Cache-Control", "no-cache");
     request_add_header(request, "Vary", "Accept, Origin");

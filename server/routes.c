@@ -25,6 +25,9 @@ static const Route routes[] = {
     {"/queries", "GET", RIGHT_READ, handle_queries_list},
     {"/queries/*", "GET", RIGHT_READ, handle_queries_get},
     {"/queries/*", "PUT, DELETE", RIGHT_ADMIN, handle_queries_change},
+    {"/provenance", "GET, POST", RIGHT_READ | RIGHT_PUBLISH, handle_provenance},
+    {"/provenance/why", "GET", RIGHT_READ, handle_provenance_why},
+    {"/provenance/service", "GET", RIGHT_READ, handle_provenance_service},
     {"/.well-known/void", "GET", RIGHT_READ, handle_void},
 };
 

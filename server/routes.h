@@ -32,6 +32,9 @@ void handle_store_change(Request *request);
 void handle_queries_list(Request *request);
 void handle_queries_get(Request *request);
 void handle_queries_change(Request *request);
+void handle_provenance(Request *request);
+void handle_provenance_why(Request *request);
+void handle_provenance_service(Request *request);
 void handle_void(Request *request);
 void handle_resource(Request *request);
 

@@ -2,6 +2,7 @@
 #include "server/sparql.h"
 
 #include "server/graph_answer.h"
+#include "server/provenance.h"
 #include "server/routes.h"
 #include "server/server.h"
 #include "server/submission.h"
@@ -82,7 +83,7 @@ static bool write_statement(Reading *reading, Script *script) {
                                           : write_select(reading, script, statement);
 }
 
-static bool write_query(Reading *reading) {
+bool sparql_write_query(Reading *reading) {
   const Request *request = reading->request;
   Problem *problem = &reading->problem;
   WeirSource source = {.file = "query",
@@ -94,6 +95,8 @@ static bool write_query(Reading *reading) {
   Script *script = NULL;
   if (!problem_check(problem, script_parse(&source, &options, &script, &problem->error)))
     return false;
+  if (reading->provenance)
+    provenance_merge_accounts(reading->store, script);
   Form dataset = {0};
   form_copy(&dataset, DATASET_DEFAULT, &request->query, DATASET_DEFAULT);
   form_copy(&dataset, DATASET_NAMED, &request->query, DATASET_NAMED);
@@ -106,7 +109,7 @@ static bool write_query(Reading *reading) {
 
 /* The text of both operations is in the body by now. */
 static void run_query(Request *request) {
-  static const ReadingKind kind = {NULL, write_query};
+  static const ReadingKind kind = {NULL, sparql_write_query};
   if (!request_permits(request, RIGHT_READ))
     return;
   buffer_string(&request->body);

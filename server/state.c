@@ -4,6 +4,7 @@
 #include "engine/embed.h"
 #include "server/log.h"
 #include "server/programs.h"
+#include "server/provenance.h"
 
 enum { STREAMS_MAX = 10000, WARNINGS_BYTES_MAX = 8192 };
 
@@ -110,6 +111,7 @@ static void begin(State *state, Command *commands, size_t count) {
   for (size_t i = 0; i < count; i++)
     commands[i].wall = state->wall;
   state->commands++;
+  provenance_set_caller(state->engine, commands[0].agent, state->wall);
   CommandKind kind = commands[0].kind;
   if (kind == COMMAND_TIME_PASSES || (kind != COMMAND_EVENTS && clocks_follow_wall(state)))
     clocks_move_live(state);
@@ -121,6 +123,7 @@ static void begin(State *state, Command *commands, size_t count) {
 }
 
 static void end(State *state, Outcome *outcome) {
+  provenance_set_caller(state->engine, NULL, state->wall);
   state->applying_count = 0;
   if (state->warnings.length &&
       (outcome->json.length || state->applying->kind == COMMAND_SUBSCRIBE)) {
@@ -149,6 +152,8 @@ static bool dispatch(State *state, const Command *command, Prepared *prepared, O
   case COMMAND_CLOCK_ADVANCE:
   case COMMAND_CLOCK_END:
     return apply_clock(state, command, outcome);
+  case COMMAND_ACCOUNT:
+    return apply_account(state, command, outcome);
   default:
     return true;
   }

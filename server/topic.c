@@ -93,6 +93,7 @@ static void write_report(const Topic *topic, const WeirReport *report, Buffer *o
   report_write_times_json(out, report);
   add_results(out, "addedResults", report, report->added, report->added_count);
   add_results(out, "removedResults", report, report->removed, report->removed_count);
+  report_write_entities_json(out, report);
 }
 
 /* One command's output waits until the command is done, so it has a limit of its own. */

@@ -89,9 +89,9 @@ static WeirStatus check_account(Post *post, const Quad *quad) {
   if (id ? *(Term *)table_payload(owners, id) == post->agent
          : !is_reserved || quad->g == post->own_account)
     return WEIR_OK;
-  post->receipt->is_forbidden = true;
-  return refuse(post, quad, "the account <%.200s> %s", text_of(quad->g),
-                id ? "belongs to another agent" : "is in the engine's namespace");
+  refuse(post, quad, "the account <%.200s> %s", text_of(quad->g),
+         id ? "belongs to another agent" : "is in the engine's namespace");
+  return post->error->status = WEIR_FORBIDDEN;
 }
 
 static bool is_word(Term predicate, Word word, int spelling) {

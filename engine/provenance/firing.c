@@ -266,4 +266,27 @@ void lineage_publish(WeirEngine *engine, const HeldReport *held, WeirReport *rep
   VEC_RESERVE(engine->lineage->entities, 1);
   report->entities = engine->lineage->entities.items + held->first_entity;
   report->entity_prefix = engine->provenance->entity_prefix;
+  Numbers *last = &held->statement->trace->last_entities;
+  last->count = 0;
+  for (size_t i = 0; report->mode == WEIR_RSTREAM && i < report->added_count; i++)
+    VEC_PUSH(*last, report->entities[i]);
+}
+
+void lineage_recall(WeirEngine *engine, const WeirStatement *statement, WeirReport *report) {
+  const Trace *trace = statement->trace;
+  Numbers *entities = &engine->lineage->recalled;
+  entities->count = 0;
+  VEC_RESERVE(*entities, 1);
+  uint64_t key[] = {0, 0};
+  for (size_t i = 0; i < report->added_count; i++) {
+    uint64_t hash = row_content_hash(report->added + i * report->width, report->width);
+    key[1] = hash == key[0] ? key[1] + 1 : 1;
+    key[0] = hash;
+    uint32_t id = table_find(&trace->standing, key);
+    VEC_PUSH(*entities, id ? *(uint64_t *)table_payload(&trace->standing, id)
+                        : i < trace->last_entities.count ? trace->last_entities.items[i]
+                                                         : 0);
+  }
+  report->entities = entities->items;
+  report->entity_prefix = engine->provenance->entity_prefix;
 }

@@ -54,6 +54,10 @@ void lineage_report(WeirEngine *engine, HeldReport *report, const Rows *rows, in
                     int64_t removed_sign);
 void lineage_publish(WeirEngine *engine, const HeldReport *held, WeirReport *report);
 
+/* Gives a current result the entities that its rows were reported as, where those are known. They
+ * last until the next transaction. */
+void lineage_recall(WeirEngine *engine, const WeirStatement *statement, WeirReport *report);
+
 /* Before the outbox is published, and after the network is rolled back. */
 void lineage_commit(WeirEngine *engine);
 void lineage_roll_back(WeirEngine *engine);

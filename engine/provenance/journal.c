@@ -19,6 +19,7 @@ void provenance_start(WeirEngine *engine) {
   provenance->wall = WEIR_NO_TIME;
   provenance->dict = dict_new();
   table_init(&provenance->described, 1, 0);
+  table_init(&provenance->fed, 1, 0);
   table_init(&provenance->posted, 4, 0);
   table_init(&provenance->owners, 1, sizeof(Term));
 }
@@ -35,7 +36,7 @@ void provenance_free(WeirEngine *engine) {
   VEC_FREE(provenance->entries);
   VEC_FREE(provenance->draft);
   VEC_FREE(provenance->sources);
-  VEC_FREE(provenance->sinks);
+  table_free(&provenance->fed);
   VEC_FREE(provenance->ended);
   VEC_FREE(provenance->news);
   table_free(&provenance->described);

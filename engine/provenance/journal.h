@@ -34,13 +34,14 @@ struct Provenance {
 
   Dict *dict;
   Entries entries;
-  VEC(DatedQuad) draft;   /* of the entry that is being written */
-  uint64_t things;        /* statements, sources and sinks that have been numbered */
-  Table described;        /* the hashes of streams, agents and sources, which are described once */
-  Numbers sources, sinks; /* that have not ended. A sink is twice its number, + 1 if transient */
-  Numbers ended;          /* transient things, oldest first */
-  Table posted;           /* the quads of others' accounts */
-  Table owners;           /* from an account to its agent */
+  VEC(DatedQuad) draft;      /* of the entry that is being written */
+  uint64_t statements, ends; /* how many have been numbered. An end is a source, load or sink */
+  Table described;           /* the hashes of streams and agents, which are described once */
+  Numbers sources;           /* that have not ended */
+  Table fed;                 /* their hashes */
+  Numbers ended;             /* transient things, oldest first */
+  Table posted;              /* the quads of others' accounts */
+  Table owners;              /* from an account to its agent */
 
   void (*follower)(void *data, const Quad *quad);
   void *follower_data;

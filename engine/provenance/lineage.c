@@ -114,6 +114,7 @@ void lineage_free(Lineage *lineage) {
   VEC_FREE(lineage->graphs);
   VEC_FREE(lineage->spans);
   VEC_FREE(lineage->entities);
+  VEC_FREE(lineage->recalled);
   VEC_FREE(lineage->changes);
   VEC_FREE(lineage->contributions);
   VEC_FREE(lineage->dropped);

@@ -22,6 +22,7 @@ struct Trace {
   /* If it reports losses: from a row's hash and a count, to the entity of that copy. A count of 0
    * gives the number of copies. */
   Table standing;
+  Numbers last_entities; /* of its last RSTREAM report */
 };
 
 /* Why one match is so. Its lists lie in the lineage's, and last until the transaction ends. */
@@ -84,7 +85,8 @@ struct Lineage {
   VEC(Term) graphs;
   VEC(Span) spans;
   VEC(uint64_t) entities; /* of the reports' rows */
-  size_t last_gains;      /* where those of the latest report start */
+  Numbers recalled;
+  size_t last_gains; /* where those of the latest report start */
   VEC(StandingChange) changes;
   VEC(Contribution) contributions;
   bool has_fired;    /* the four tables below may have entries */

@@ -29,8 +29,8 @@ static Term start_activity(WeirEngine *engine, Scribe *scribe, const char *kind,
   return activity;
 }
 
-static Term describe_output(Scribe *scribe, Term activity, uint64_t number) {
-  Term output = scribe_mint(scribe, "output", number, 0);
+static Term describe_output(Scribe *scribe, Term activity, const char *kind, uint64_t number) {
+  Term output = scribe_mint(scribe, kind, number, 0);
   say_type(scribe, output, W_ENTITY);
   say_type(scribe, output, W_A_OUTPUT);
   say_with_role(scribe, output, W_GENERATED_BY, activity, W_OUTPUT_ROLE);
@@ -147,11 +147,13 @@ static void describe_statement(WeirEngine *engine, const WeirStatement *statemen
   Word type = algebra->kind == STATEMENT_VIEW   ? W_A_VIEW
               : algebra->kind == STATEMENT_RULE ? W_A_RULE
                                                 : W_A_QUERY;
-  description.activity =
-      start_activity(engine, scribe, "statement", statement->record_number, type, algebra->name);
-  describe_association(&description, describe_plan(&description, replaced));
+  description.activity = start_activity(engine, scribe, "statement", statement->record_number,
+                                        W_AN_EXECUTION, algebra->name);
+  Term plan = describe_plan(&description, replaced);
+  say_type(scribe, plan, type);
+  describe_association(&description, plan);
   statement_each_source(algebra, describe_window, &description);
-  Term output = describe_output(scribe, description.activity, statement->record_number);
+  Term output = describe_output(scribe, description.activity, "output", statement->record_number);
   describe_targets(scribe, output, type == W_A_VIEW ? &algebra->construct : &algebra->inserts);
   describe_targets(scribe, output, &algebra->deletes);
   if (replaced)
@@ -163,7 +165,7 @@ static void describe_statement(WeirEngine *engine, const WeirStatement *statemen
 void provenance_prepare(WeirProgram *program, bool starts_in_the_past) {
   WeirEngine *engine = program->engine;
   VEC_EACH (statement, program->statements)
-    (*statement)->record_number = ++engine->provenance->things;
+    (*statement)->record_number = ++engine->provenance->statements;
   if (!engine->provenance->is_stopped)
     lineage_trace_program(program, starts_in_the_past);
   news_find_readers(engine);
@@ -188,6 +190,9 @@ void provenance_registered(WeirProgram *program, const WeirProgram *replaced) {
     describe_statement(program->engine, *statement,
                        id ? *(WeirStatement **)table_payload(&earlier, id) : NULL);
     (*statement)->is_on_record = true;
+    if (program->options.is_transient ||
+        (id && (*(WeirStatement **)table_payload(&earlier, id))->has_subscribers))
+      provenance_note_subscribers(*statement);
   }
   table_free(&earlier);
 }
@@ -216,6 +221,10 @@ static void end_statement(WeirEngine *engine, WeirStatement *statement) {
   Description description = {engine, .statement = statement};
   journal_open(engine, &description.scribe);
   statement_each_source(statement->algebra, end_window, &description);
+  if (statement->has_subscribers)
+    say_time(&description.scribe,
+             scribe_mint(&description.scribe, "subscribers", statement->record_number, 0),
+             W_ENDED_AT, journal_now(engine));
   end_activity(engine, &description.scribe, "statement", statement->record_number,
                transient_number(statement));
 }
@@ -226,7 +235,7 @@ void provenance_statement_leaves(WeirStatement *statement) {
     lineage_untrace(statement);
 }
 
-void provenance_end_all(WeirEngine *engine) {
+void provenance_end_sources(WeirEngine *engine) {
   engine->provenance->is_announcing = true;
   VEC_EACH (number, engine->provenance->sources) {
     Scribe scribe;
@@ -234,6 +243,12 @@ void provenance_end_all(WeirEngine *engine) {
     end_activity(engine, &scribe, "source", *number, false);
   }
   engine->provenance->sources.count = 0;
+  table_clear(&engine->provenance->fed);
+  engine->provenance->is_announcing = false;
+}
+
+void provenance_end_statements(WeirEngine *engine) {
+  engine->provenance->is_announcing = true;
   STATEMENTS_EACH (statement, engine)
     end_statement(engine, *statement);
   engine->provenance->is_announcing = false;
@@ -246,60 +261,72 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
 void provenance_note_source(WeirEngine *engine, const char *label, const WeirStream *stream) {
   Provenance *provenance = engine->provenance;
   Term iri = stream->channel->stream;
-  if (stream_is_provenance(stream) ||
-      !journal_is_first(provenance,
-                        hash_text(hash_text(term_content_hash(iri), label), provenance->agent)))
+  uint64_t hash = hash_text(hash_text(term_content_hash(iri), label), provenance->agent);
+  bool is_new = false;
+  table_insert(&provenance->fed, &hash, &is_new);
+  if (!is_new || stream_is_provenance(stream))
     return;
-  uint64_t number = ++provenance->things;
+  uint64_t number = ++provenance->ends;
   Scribe scribe;
   journal_open(engine, &scribe);
   describe_stream(engine, &scribe, iri);
   Term source = start_activity(engine, &scribe, "source", number, W_A_SOURCE, label);
-  say(&scribe, describe_output(&scribe, source, number), W_FEEDS, dict_import(scribe.dict, iri));
+  say(&scribe, describe_output(&scribe, source, "input", number), W_FEEDS,
+      dict_import(scribe.dict, iri));
   VEC_PUSH(provenance->sources, number);
   journal_close(engine, &scribe, 0);
   provenance_announce(engine);
 }
 
 void provenance_note_load(WeirEngine *engine, const char *label, const char *graph) {
-  uint64_t number = ++engine->provenance->things;
+  uint64_t number = ++engine->provenance->ends;
   Scribe scribe;
   journal_open(engine, &scribe);
   Term load = start_activity(engine, &scribe, "load", number, W_A_LOAD, label);
   Term target = graph ? dict_iri_string(scribe.dict, graph) : scribe_word(&scribe, W_DEFAULT_GRAPH);
-  say(&scribe, describe_output(&scribe, load, number), W_FEEDS, target);
+  say(&scribe, describe_output(&scribe, load, "input", number), W_FEEDS, target);
   end_activity(engine, &scribe, "load", number, false);
   provenance_announce(engine);
 }
 
-Endpoint provenance_start_sink(WeirEngine *engine, const char *label,
+static void say_reads(Scribe *scribe, Term sink, const WeirStatement *statement) {
+  say_with_role(scribe, sink, W_USED, scribe_mint(scribe, "output", statement->record_number, 0),
+                W_INPUT_ROLE);
+}
+
+uint64_t provenance_start_sink(WeirEngine *engine, const char *label,
                                const WeirStatement *const *statements, size_t count,
-                               const WeirStream *stream, bool is_transient) {
-  Endpoint endpoint = {++engine->provenance->things, is_transient};
+                               const WeirStream *stream) {
+  uint64_t number = ++engine->provenance->ends;
   Scribe scribe;
   journal_open(engine, &scribe);
   describe_stream(engine, &scribe, stream ? stream->channel->stream : 0);
-  Term sink = start_activity(engine, &scribe, "sink", endpoint.number, W_A_SINK, label);
+  Term sink = start_activity(engine, &scribe, "sink", number, W_A_SINK, label);
   if (stream)
     say_with_role(&scribe, sink, W_USED, dict_import(scribe.dict, stream->channel->stream),
                   W_INPUT_ROLE);
   for (size_t i = 0; i < count; i++)
-    say_with_role(&scribe, sink, W_USED,
-                  scribe_mint(&scribe, "output", statements[i]->record_number, 0), W_INPUT_ROLE);
-  journal_close(engine, &scribe, is_transient ? endpoint.number : 0);
-  VEC_PUSH(engine->provenance->sinks, endpoint.number * 2 + is_transient);
-  return endpoint;
+    say_reads(&scribe, sink, statements[i]);
+  journal_close(engine, &scribe, 0);
+  return number;
 }
 
-void provenance_end_sink(WeirEngine *engine, Endpoint sink) {
-  VEC_REMOVE(engine->provenance->sinks, sink.number * 2 + sink.is_transient);
+void provenance_end_sink(WeirEngine *engine, uint64_t sink) {
   Scribe scribe;
   journal_open(engine, &scribe);
-  end_activity(engine, &scribe, "sink", sink.number, sink.is_transient);
+  end_activity(engine, &scribe, "sink", sink, false);
 }
 
-void provenance_end_sinks(WeirEngine *engine) {
-  const Numbers *sinks = &engine->provenance->sinks;
-  while (sinks->count)
-    provenance_end_sink(engine, (Endpoint){VEC_LAST(*sinks) / 2, VEC_LAST(*sinks) % 2});
+void provenance_note_subscribers(WeirStatement *statement) {
+  WeirEngine *engine = statement->program->engine;
+  if (statement->has_subscribers)
+    return;
+  statement->has_subscribers = true;
+  Scribe scribe;
+  journal_open(engine, &scribe);
+  say_reads(&scribe,
+            start_activity(engine, &scribe, "subscribers", statement->record_number, W_A_SINK,
+                           "subscribers"),
+            statement);
+  journal_close(engine, &scribe, transient_number(statement));
 }

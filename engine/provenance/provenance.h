@@ -35,29 +35,25 @@ void provenance_keep_all(WeirEngine *engine);
 /* Offers the vocabularies' prefixes, and `run:` for `minted` unless that is NULL. */
 void provenance_offer_prefixes(GraphWriter *writer, const char *minted);
 
-/* A sink that is on record. A transient one is forgotten some time after it ends. */
-typedef struct {
-  uint64_t number;
-  bool is_transient;
-} Endpoint;
-
 /* Records that the caller feeds the stream from what `label` names. Once for each of the three. */
 void provenance_note_source(WeirEngine *engine, const char *label, const WeirStream *stream);
 
 /* Records that a document went into a graph of the store; NULL is the default graph. */
 void provenance_note_load(WeirEngine *engine, const char *label, const char *graph);
 
-/* A sink of the statements' reports, or, with no statement, of the stream's events. */
-Endpoint provenance_start_sink(WeirEngine *engine, const char *label,
+/* A sink of the statements' reports and of the stream's events. `stream` may be NULL. Returns the
+ * number by which it is ended. */
+uint64_t provenance_start_sink(WeirEngine *engine, const char *label,
                                const WeirStatement *const *statements, size_t count,
-                               const WeirStream *stream, bool is_transient);
-void provenance_end_sink(WeirEngine *engine, Endpoint sink);
+                               const WeirStream *stream);
+void provenance_end_sink(WeirEngine *engine, uint64_t sink);
 
-/* For those that a restart has cut off. */
-void provenance_end_sinks(WeirEngine *engine);
+/* Records a sink for all the statement's subscribers, which ends and expires with it. Once. */
+void provenance_note_subscribers(WeirStatement *statement);
 
-/* Records that every statement and source has ended, though the engine still holds them. */
-void provenance_end_all(WeirEngine *engine);
+/* Both record an end, of the sources and of the statements, though the engine goes on. */
+void provenance_end_sources(WeirEngine *engine);
+void provenance_end_statements(WeirEngine *engine);
 
 /* A document for the caller's accounts. Each named graph is an account, and the rest goes to
  * `account`: NULL is the caller's own. */
@@ -71,10 +67,9 @@ typedef struct {
 
 typedef struct {
   size_t quads, recorded; /* in the document; of those, the new ones */
-  bool is_forbidden;      /* it names an account of another's */
 } Receipt;
 
-/* On failure nothing is recorded. */
+/* On failure nothing is recorded. An account of another's gives WEIR_FORBIDDEN. */
 WeirStatus provenance_post(WeirEngine *engine, const Posting *posting, Receipt *receipt,
                            WeirError *error);
 
@@ -82,6 +77,8 @@ WeirStatus provenance_post(WeirEngine *engine, const Posting *posting, Receipt *
 typedef struct ProvenanceSnapshot ProvenanceSnapshot;
 ProvenanceSnapshot *provenance_snapshot(WeirEngine *engine);
 void provenance_snapshot_free(ProvenanceSnapshot *snapshot);
+
+const char *provenance_snapshot_prefix(const ProvenanceSnapshot *snapshot);
 
 /* Gives the quads that hold as of `time` (WEIR_NEVER for all), with terms of `dict`. Each account
  * is a named graph, and a quad may come twice. */

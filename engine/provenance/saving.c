@@ -122,8 +122,10 @@ static void put_trace(RecordWriter *outer, const Trace *trace, Table *written) {
     if (is_first)
       put_shadow(&writer, shadow);
   }
-  if (trace)
+  if (trace) {
     put_numbers(&writer, &trace->standing);
+    put_list(&writer, &trace->last_entities);
+  }
   put_bytes(outer, writer.out.bytes, writer.out.length);
   record_writer_free(&writer);
 }
@@ -135,6 +137,7 @@ static void get_trace(RecordReader *outer, Trace *trace) {
       if (get_count(&reader))
         get_shadow(&reader, block->shadow);
     get_numbers(&reader, &trace->standing);
+    get_list(&reader, &trace->last_entities);
   }
   if (reader.is_damaged)
     record_damaged(outer);
@@ -146,18 +149,20 @@ void provenance_put_state(WeirEngine *engine, WeirProgram *const *programs, size
   const Provenance *provenance = engine->provenance;
   const Lineage *lineage = provenance->lineage;
   put_count(writer, FORMAT);
-  put_count(writer, provenance->things);
+  put_count(writer, provenance->statements);
+  put_count(writer, provenance->ends);
   put_signed(writer, provenance->wall);
   put_numbers(writer, &provenance->described);
   put_list(writer, &provenance->sources);
   put_list(writer, &provenance->ended);
-  put_list(writer, &provenance->sinks);
+  put_numbers(writer, &provenance->fed);
   put_count(writer, lineage ? lineage->next_number : 0);
   Table written;
   table_init(&written, 1, 0);
   for (size_t i = 0; i < count; i++) {
     VEC_EACH (statement, programs[i]->statements) {
       put_count(writer, (*statement)->record_number);
+      put_count(writer, (*statement)->has_subscribers);
       put_trace(writer, (*statement)->trace, &written);
     }
   }
@@ -175,12 +180,13 @@ void provenance_get_state(WeirEngine *engine, RecordReader *reader) {
   Provenance *provenance = engine->provenance;
   if (get_count(reader) != FORMAT)
     record_damaged(reader);
-  provenance->things = get_count(reader);
+  provenance->statements = get_count(reader);
+  provenance->ends = get_count(reader);
   provenance->wall = get_signed(reader);
   get_numbers(reader, &provenance->described);
   get_list(reader, &provenance->sources);
   get_list(reader, &provenance->ended);
-  get_list(reader, &provenance->sinks);
+  get_numbers(reader, &provenance->fed);
   uint64_t next_number = get_count(reader);
   if (next_number)
     lineage_of(engine)->first_number = lineage_of(engine)->next_number = next_number;
@@ -188,6 +194,7 @@ void provenance_get_state(WeirEngine *engine, RecordReader *reader) {
     lineage_trace_program(*program, false);
   STATEMENTS_EACH (statement, engine) {
     (*statement)->record_number = get_count(reader);
+    (*statement)->has_subscribers = get_count(reader);
     (*statement)->is_on_record = true;
     get_trace(reader, (*statement)->trace);
   }

@@ -32,6 +32,10 @@ void provenance_snapshot_free(ProvenanceSnapshot *snapshot) {
   mem_free(snapshot);
 }
 
+const char *provenance_snapshot_prefix(const ProvenanceSnapshot *snapshot) {
+  return provenance_prefix(snapshot->engine);
+}
+
 typedef struct {
   QuadSink sink;
   void *data;

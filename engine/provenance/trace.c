@@ -161,6 +161,7 @@ void lineage_untrace(WeirStatement *statement) {
   term_release(lineage->engine->dict, trace->columns);
   table_free(&trace->standing);
   VEC_FREE(trace->blocks);
+  VEC_FREE(trace->last_entities);
   mem_free(trace);
   statement->trace = NULL;
   lineage_count_traced(lineage, -1);

@@ -18,6 +18,9 @@ typedef struct {
   WeirTime from, to; /* forward: the period [from, to); WEIR_NO_TIME and WEIR_NEVER are open */
 } WhyQuestion;
 
+/* NULL, or why the parts of the question do not go together. */
+const char *why_refusal(const WhyQuestion *question);
+
 typedef struct Why Why;
 
 /* NULL if the dataset does not mention the IRI. The store and dictionary outlive the answer. */

@@ -177,6 +177,14 @@ bool why_span_holds(const Why *why, const SpanBounds *span, Term event) {
   return time >= span->from && time <= span->to;
 }
 
+const char *why_refusal(const WhyQuestion *question) {
+  if (question->is_forward && question->at != WEIR_NEVER)
+    return "'forward' takes a period, with 'from' and 'to', and not 'at'";
+  if (!question->is_forward && (question->from != WEIR_NO_TIME || question->to != WEIR_NEVER))
+    return "'from' and 'to' go with 'forward'";
+  return question->from < question->to ? NULL : "'from' must be before 'to'";
+}
+
 Why *why_ask(const Store *store, Dict *dict, const WhyQuestion *question) {
   Why *why = MEM_NEW(Why);
   *why = (Why){store, dict, *question, .engine_account = dict_iri_string(dict, ENGINE_ACCOUNT)};

@@ -17,7 +17,8 @@ static const char *kind_of(const Why *why, Term node) {
                {W_A_FIRING, "firing"}, {W_A_SPAN, "span"},     {W_A_QUERY, "query"},
                {W_A_RULE, "rule"},     {W_A_VIEW, "view"},     {W_A_WINDOW, "window"},
                {W_A_STREAM, "stream"}, {W_A_SOURCE, "source"}, {W_A_SINK, "sink"},
-               {W_A_LOAD, "load"},     {W_A_OUTPUT, "output"}, {W_PLAN, "plan"}};
+               {W_A_LOAD, "load"},     {W_A_OUTPUT, "output"}, {W_AN_EXECUTION, "statement"},
+               {W_PLAN, "plan"}};
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
     if (why_is_a(why, node, kinds[i].type))
       return kinds[i].name;

@@ -19,7 +19,8 @@ class Contributions(ProvenanceTest):
             "[PARTITION BY ?s EVENTS 2]": ["e0", "e0 e1", "e1 e2", "e2 e3"],
         }
         for window, lineages in expected.items():
-            query = f"SELECT ?s (SUM(?v + 1) AS ?n) {{ STREAM :in {window} {{ ?s :v ?v }} }} GROUP BY ?s"
+            block = f"STREAM :in {window} {{ ?s :v ?v }}"
+            query = f"SELECT ?s (SUM(?v + 1) AS ?n) {{ {block} }} GROUP BY ?s"
             with self.subTest(window):
                 self.assertEqual(self.lineages(query, counting(4)), lineages)
 

@@ -39,10 +39,10 @@ class Process(ProvenanceTest):
 
     def test_a_run_is_on_record_without_lineage(self):
         graph = self.process(NETWORK)
-        (rule,) = graph.named(WEIR + "Rule", "sums")
+        (rule,) = graph.named(WEIR + "Execution", "sums")
         (window,) = graph.objects[rule, PROV + "used"]
         self.assertEqual(graph.one(window, PROV + "wasDerivedFrom"), EX + "in")
-        self.assertIn("GROUP BY ?s", graph.one(graph.one(rule, WEIR + "plan"), PROV + "value"))
+        self.assertIn("GROUP BY ?s", graph.one(graph.one(rule, WEIR + "follows"), PROV + "value"))
         (output,) = graph.having(PROV + "wasGeneratedBy", rule)
         self.assertEqual(graph.one(output, WEIR + "feeds"), EX + "sums")
         self.assertTrue(graph.named(WEIR + "Source", "in.trig"))
@@ -192,4 +192,6 @@ class Why(ProvenanceTest):
     def test_refusals(self):
         self.assertIn("does not mention", self.why(EX + "nothing", status=1).stderr)
         self.assertIn("no format", self.why(self.early, "-f", "gif", status=2).stderr)
-        self.assertIn("--forward", self.why(self.early, "--from", stamp(0), status=2).stderr)
+        self.assertIn(
+            "go with 'forward'", self.why(self.early, "--from", stamp(0), status=2).stderr
+        )

@@ -25,11 +25,14 @@ JOINS = [
     f"""SELECT ?r ?m {{ STREAM :in {{ {READING} }}
         STREAM :in [PARTITION BY ?s EVENTS 1] {{ ?s :mode ?m }} }}""",
     f"SELECT ?r ?m FROM STREAM :in [RANGE 8s] {{ {READING} . ?s :mode ?m ; :room ?room }}",
-    "SELECT ?e ?t { STREAM ?any [RANGE 4s] { GRAPH ?e { ?s :mode ?m } } BIND(weir:time(?e) AS ?t) }",
+    """SELECT ?e ?t { STREAM ?any [RANGE 4s] { GRAPH ?e { ?s :mode ?m } }
+       BIND(weir:time(?e) AS ?t) }""",
     f"SELECT ?r {{ STREAM :in [RANGE 6s] {{ {READING} FILTER EXISTS {{ ?s :mode 1 }} }} }}",
     f"""INSERT {{ STREAM :mid {{ ?r :seenBy ?s }} }} WHERE {{ STREAM :in {{ {READING} }} }} ;
-        SELECT ?r ?m {{ STREAM :mid {{ ?r :seenBy ?s }} STREAM :in [RANGE 5s] {{ ?s :mode ?m }} }}""",
-    f"""REGISTER VIEW :g AS CONSTRUCT {{ ?s :was ?m }} {{ STREAM :in [RANGE 5s] {{ ?s :mode ?m }} }} ;
+        SELECT ?r ?m {{ STREAM :mid {{ ?r :seenBy ?s }}
+          STREAM :in [RANGE 5s] {{ ?s :mode ?m }} }}""",
+    f"""REGISTER VIEW :g AS CONSTRUCT {{ ?s :was ?m }}
+          {{ STREAM :in [RANGE 5s] {{ ?s :mode ?m }} }} ;
         SELECT ?r ?m {{ STREAM :in {{ {READING} }} GRAPH :g {{ ?s :was ?m }} }}""",
 ]
 
