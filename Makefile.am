@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_XOPEN_SOURCE=700 $(CORE_CFLAGS)
 AM_CPPFLAGS += -DWEIR_LIBRARY_FOLDER='"$(pkgdatadir)/queries"'
-AM_CPPFLAGS += $(CONNECT_CFLAGS) $(SERVER_CFLAGS)
+AM_CPPFLAGS += $(CONNECT_CFLAGS) $(SERVER_CFLAGS) $(DATABASE_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
 
 lib_LTLIBRARIES = libweir.la
@@ -25,6 +25,7 @@ include store/local.am
 include sparql/local.am
 include rete/local.am
 include engine/local.am
+include database/local.am
 include dialects/local.am
 include connect/local.am
 include server/local.am

@@ -13,11 +13,12 @@ PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
 AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])
 
 AC_ARG_ENABLE([server],
-  [AS_HELP_STRING([--disable-server], [leave out the server, its clients and their libraries])],
+  [AS_HELP_STRING([--disable-server], [leave out the server, its clients, the database and their libraries])],
   [], [enable_server=yes])
 AS_IF([test "$enable_server" != no], [
   PKG_CHECK_MODULES([CONNECT], [libcurl >= 7.85])
   PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libwebsockets >= 4.1 libuv >= 1.44 jansson])
+  PKG_CHECK_MODULES([DATABASE], [sqlite3 >= 3.35])
   AC_DEFINE([HAVE_SERVER], [1], [Whether the program has its server and clients.])])
 AM_CONDITIONAL([HAVE_SERVER], [test "$enable_server" != no])
 

@@ -33,6 +33,7 @@ def receive(connection: socket.socket) -> bytes:
 @dataclass(frozen=True)
 class Listener:
     port: int
+    process: subprocess.Popen[str]
 
     def request(self, path: str) -> socket.socket:
         """Sends a GET that asks for an upgrade, which a route that has none ignores."""
@@ -59,6 +60,9 @@ class Listener:
             raise BenchError(f"subscribing: {answer!r}")
         return connection
 
+    def post(self, path: str) -> None:
+        build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{self.port}{path}", b"").close()
+
     def metric(self, name: str) -> int:
         with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{self.port}/metrics") as answer:
             lines = answer.read().decode().splitlines()
@@ -73,6 +77,6 @@ def listening(command: Command) -> Iterator[Listener]:
             line = process.stdout.readline()
             if not line.startswith("listening on"):
                 raise BenchError(f"{command[0]} did not start")
-            yield Listener(int(line.rpartition(":")[2]))
+            yield Listener(int(line.rpartition(":")[2]), process)
         finally:
             process.terminate()

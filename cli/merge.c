@@ -101,7 +101,7 @@ static WeirReader *reader_for(const char *path, WeirReaderOptions options, uint3
   options.name = is_standard_input ? "<stdin>" : path;
   options.base = is_standard_input ? NULL : buffer_string(&base);
   options.syntax = syntax_of_path(path);
-  options.scope = FIRST_SCOPE + number;
+  options.scope += FIRST_SCOPE + number;
   WeirReader *reader = weir_reader_new(&options);
   buffer_free(&base);
   return reader;

@@ -195,3 +195,17 @@ NamedFile named_file_split(const char *argument) {
     return (NamedFile){.path = argument};
   return (NamedFile){iri_argument(argument, (size_t)(split - argument)), split + 1};
 }
+
+const char *option_size(void *bytes, const char *value) {
+  static const char *const units[] = {"", "K", "M", "G", NULL};
+  size_t digits = strspn(value, "0123456789");
+  int unit = option_choice(value + digits, units);
+  char *number = mem_text(value, digits);
+  bool is_size = unit >= 0 && !option_uint64(bytes, number) && *(uint64_t *)bytes &&
+                 *(uint64_t *)bytes <= INT32_MAX;
+  mem_free(number);
+  if (!is_size)
+    return "expected a number of bytes above 0, with K, M or G after it if you like";
+  *(uint64_t *)bytes <<= 10 * unit;
+  return NULL;
+}

@@ -35,7 +35,7 @@ typedef struct {
   void *settings;
 } OptionGroup;
 
-enum { OPTION_GROUPS_MAX = 4 };
+enum { OPTION_GROUPS_MAX = 8 };
 
 typedef struct {
   const char *usage;    /* what follows "weir NAME " */
@@ -55,6 +55,7 @@ const char *option_flag(void *boolean, const char *value);
 const char *option_text(void *string, const char *value); /* const char *: the last one given */
 const char *option_list(void *strings, const char *value);
 const char *option_uint64(void *number, const char *value);
+const char *option_size(void *bytes, const char *value);    /* uint64_t, with K, M or G */
 const char *option_positive(void *real, const char *value); /* double */
 
 /* The index of the value among the names, which end with NULL; -1 if it is none of them. */

@@ -3,10 +3,12 @@
 #include "base/error.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
+#include "cli/database_options.h"
 #include "cli/dump.h"
 #include "cli/messages.h"
 #include "cli/setup.h"
 #include "cli/statement_file.h"
+#include "cli/stored.h"
 #include "connect/system_time.h"
 #include "rdf/iri.h"
 #include "sparql/parser.h"
@@ -14,7 +16,7 @@
 
 typedef struct {
   Strings data, files;
-  const char *text, *format, *dump;
+  const char *text, *format, *dump, *database;
   char *base;
   uint64_t seed;
   WeirDuration timeout;
@@ -30,6 +32,8 @@ static const char *take_base(void *field, const char *value) {
 static const Option options[] = {
     {"--data", "[IRI=]FILE", "load RDF into the default graph, or into graph IRI", option_list,
      offsetof(Settings, data), 'd'},
+    {"--db", "DIR", "ask or change this database; --data is added to it", option_database,
+     offsetof(Settings, database), 0},
     {"--expression", "TEXT", "the query itself, in place of a file", option_text,
      offsetof(Settings, text), 'e'},
     {"--format", "FORMAT", "see above", answer_take_format, offsetof(Settings, format), 'f'},
@@ -204,11 +208,8 @@ static WeirStatus check_script(const Script *script, const char *format, WeirErr
   return status;
 }
 
-static int run_source(const Settings *settings, WeirSource source) {
+static int run_on_files(const Settings *settings, WeirSource source) {
   Session session = {.settings = settings, .dict = dict_new_private(), .store = store_new(NULL)};
-  Buffer here = {0};
-  iri_from_path(&here, "./");
-  source.base = settings->base ? settings->base : source.base ? source.base : buffer_string(&here);
   Script *script = NULL;
   WeirError error;
   ParseOptions parsing = {.dict = session.dict, .scope = ++session.scopes};
@@ -227,12 +228,30 @@ static int run_source(const Settings *settings, WeirSource source) {
   } else {
     print_error(&error);
   }
-  buffer_free(&here);
   VEC_FREE(session.pending);
   script_free(script);
   store_free(session.store);
   dict_free(session.dict);
   return exit_status;
+}
+
+static int run_on_database(const Settings *settings, WeirSource source) {
+#ifdef HAVE_SERVER
+  return stored_query(&(StoredQuery){settings->database, settings->format, settings->dump,
+                                     &settings->data, settings->seed, settings->timeout},
+                      &source);
+#else
+  return run_on_files(settings, source); /* --db has been refused */
+#endif
+}
+
+static int run_source(const Settings *settings, WeirSource source) {
+  Buffer here = {0};
+  iri_from_path(&here, "./");
+  source.base = settings->base ? settings->base : source.base ? source.base : buffer_string(&here);
+  int status = (settings->database ? run_on_database : run_on_files)(settings, source);
+  buffer_free(&here);
+  return status;
 }
 
 static size_t readers_of_standard_input(const Settings *settings) {

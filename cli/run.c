@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/database_options.h"
+#include "cli/driver.h"
 #include "cli/dump.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -26,19 +28,19 @@ enum { LATE_EVENTS_NAMED = 10 };
 typedef struct {
   Setup setup;
   Timing timing;
+  DatabaseOptions database;
   Feeds feeds;
   const Format *format;
   const char *until_text, *dump, *provenance;
   Strings accounts;
   WeirTime until; /* or WEIR_NEVER */
-  bool strict, stats;
+  bool strict, stats, ends;
 } Settings;
 
 typedef struct {
   Settings *settings;
-  WeirEngine *engine;
-  WeirProgram *program;
-  WeirClock *clock;
+  Driver *driver;
+  const WeirProgram *program;
   Merge *merge;
   Output out;
   Printer *printer;
@@ -59,6 +61,8 @@ static const Option options[] = {
      offsetof(Settings, format), 'f'},
     {"--until", "TIME", "after the last event, move the clock to this time", option_text,
      offsetof(Settings, until_text), 0},
+    {"--end", NULL, "with --db: the input ends here, so close and empty the windows", option_flag,
+     offsetof(Settings, ends), 0},
     {"--live", NULL, "follow the wall clock, not the events' times", option_flag,
      offsetof(Settings, timing.clock.live), 0},
     {"--strict", NULL, "stop at the first bad event", option_flag, offsetof(Settings, strict), 0},
@@ -75,6 +79,10 @@ static const Option options[] = {
     {0}};
 
 static void flush(Run *run) {
+  if (!run->driver->sync(run->driver)) {
+    run->out.text.length = 0;
+    stop_request();
+  }
   if (run->out.text.length && run->prints_to_terminal)
     show_status("");
   if (!output_flush(&run->out) || !provenance_file_flush(&run->provenance))
@@ -82,11 +90,17 @@ static void flush(Run *run) {
   run->flush_due = steady_time() + FLUSH_INTERVAL;
 }
 
+/* A database logs an input once it has been applied, so its output cannot be shown meanwhile. */
+static void flush_during_input(Run *run) {
+  if (!run->settings->database.folder)
+    flush(run);
+}
+
 static void on_report(void *data, const WeirReport *report) {
   Run *run = data;
   printer_print(run->printer, report);
   if (run->out.text.length >= OUTPUT_SPILL_SIZE)
-    flush(run);
+    flush_during_input(run);
 }
 
 static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) {
@@ -94,7 +108,7 @@ static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) 
   if (kind == WEIR_NOTICE_LATE && ++run->late > LATE_EVENTS_NAMED)
     return;
   /* Where both outputs go to one place, the notice then stands among the right results. */
-  flush(run);
+  flush_during_input(run);
   if (kind == WEIR_NOTICE_TRACE) {
     print_line(notice->message);
   } else if (kind == WEIR_NOTICE_FAILURE) {
@@ -134,19 +148,22 @@ static bool check_settings(Settings *settings) {
   if (refusal)
     complain("--until '%s': %s", text, refusal);
   else if (!settings->setup.statements.count && !settings->setup.data.count &&
-           !settings->feeds.count)
+           !settings->feeds.count && !settings->database.folder)
     complain("there is nothing to run: give --query or --rules; 'weir run --help' has examples");
   else if (count_standard_inputs(settings) > 1)
     complain("standard input ('-') can be read only once");
+  else if (settings->ends && settings->timing.clock.live)
+    complain("a live clock has no end: leave out --end or --live");
   else
-    return (!settings->dump || dump_is_possible(settings->dump)) &&
+    return database_options_check(&settings->database) &&
+           (!settings->dump || dump_is_possible(settings->dump)) &&
            (!settings->provenance || provenance_file_is_possible(settings->provenance));
   return false;
 }
 
 static void record_ends(Run *run) {
   VEC_EACH (feed, run->settings->feeds)
-    provenance_note_source(run->engine, feed->file.path, feed->stream);
+    provenance_note_source(run->driver->engine, feed->file.path, feed->stream);
   VEC(const WeirStatement *) printed = {0};
   for (size_t i = 0; i < weir_program_count(run->program); i++) {
     WeirStatementInfo info;
@@ -154,8 +171,8 @@ static void record_ends(Run *run) {
     if (info.has_reports)
       VEC_PUSH(printed, weir_program_statement(run->program, i));
   }
-  run->sink =
-      provenance_start_sink(run->engine, "standard output", printed.items, printed.count, NULL);
+  run->sink = provenance_start_sink(run->driver->engine, "standard output", printed.items,
+                                    printed.count, NULL);
   VEC_FREE(printed);
 }
 
@@ -163,40 +180,45 @@ static void record_ends(Run *run) {
 static bool start_provenance(Run *run) {
   const Settings *settings = run->settings;
   VEC_EACH (account, settings->accounts)
-    if (!provenance_post_file(run->engine, *account))
+    if (!provenance_post_file(run->driver->engine, *account))
       return false;
   record_ends(run);
   return !settings->provenance ||
-         provenance_file_open(&run->provenance, settings->provenance, run->engine);
+         provenance_file_open(&run->provenance, settings->provenance, run->driver->engine);
 }
 
 static int end_provenance(Run *run, int status) {
-  provenance_set_caller(run->engine, getenv("USER"), wall_time());
-  provenance_end_sink(run->engine, run->sink);
-  provenance_end_sources(run->engine);
-  provenance_end_statements(run->engine);
-  return provenance_file_close(&run->provenance, run->engine, status);
+  provenance_set_caller(run->driver->engine, getenv("USER"), wall_time());
+  provenance_end_sink(run->driver->engine, run->sink);
+  provenance_end_sources(run->driver->engine);
+  provenance_end_statements(run->driver->engine);
+  return provenance_file_close(&run->provenance, run->driver->engine, status);
 }
 
 /* Everything that can refuse the command line, the quickest first. */
 static bool prepare(Run *run) {
   Settings *settings = run->settings;
+  provenance_set_caller(run->driver->engine, getenv("USER"), wall_time());
+  if (settings->provenance)
+    provenance_keep_all(run->driver->engine);
+  settings->timing.reader.scope = run->driver->scope;
   VEC_EACH (feed, settings->feeds)
     if (!merge_add(run->merge, feed->file.path, &settings->timing.reader))
       return false;
   if (settings->timing.clock.live)
-    weir_clock_advance(run->clock, wall_time());
-  run->program = setup_apply(&settings->setup, run->engine);
+    run->driver->advance(run->driver, wall_time());
+  run->program = run->driver->set_up(run->driver, &settings->setup);
   if (!run->program)
     return false;
   if (!settings->feeds.count && !count_standard_inputs(settings) && !isatty(STDIN_FILENO) &&
-      (settings->setup.engine.retain_events || wiring_needs_input(run->engine, run->program))) {
+      (settings->setup.engine.retain_events ||
+       wiring_needs_input(run->driver->engine, run->program))) {
     feeds_take_file(&settings->feeds, "-");
     if (!merge_add(run->merge, "-", &settings->timing.reader))
       return false;
   }
-  return wiring_connect(run->engine, run->program, &settings->feeds) && start_provenance(run) &&
-         printer_start(run->printer, run->program);
+  return wiring_connect(run->driver->engine, run->program, &settings->feeds) &&
+         start_provenance(run) && printer_start(run->printer, run->program);
 }
 
 static void feed_slice(Run *run, const Slice *slice) {
@@ -204,7 +226,10 @@ static void feed_slice(Run *run, const Slice *slice) {
   feed->has_items = true;
   size_t step = run->settings->strict ? 1 : slice->count;
   for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step)
-    weir_stream_feed(feed->stream, run->clock, slice->batch, slice->first + done, step);
+    run->driver->feed(run->driver, feed->stream,
+                      &(Slice){.batch = slice->batch,
+                               .first = slice->first + (uint32_t)done,
+                               .count = (uint32_t)step});
 }
 
 static void feed_parcel(Run *run, const Parcel *parcel) {
@@ -227,7 +252,7 @@ static WeirTime next_deadline(const Run *run) {
   if (!run->settings->timing.clock.live)
     return deadline;
   /* Never further than a second, as the wall clock may be set meanwhile. */
-  WeirTime due = earlier(weir_clock_next_due(run->clock), run->settings->until);
+  WeirTime due = earlier(weir_clock_next_due(run->driver->clock), run->settings->until);
   WeirTime now = wall_time();
   return earlier(deadline, steady_time() + (earlier(due, now + WEIR_SECOND) - now));
 }
@@ -235,7 +260,7 @@ static WeirTime next_deadline(const Run *run) {
 /* Returns false once the wall clock has passed --until. */
 static bool follow_wall_clock(Run *run) {
   WeirTime now = wall_time();
-  weir_clock_advance(run->clock, earlier(now, run->settings->until));
+  run->driver->advance(run->driver, earlier(now, run->settings->until));
   return now < run->settings->until;
 }
 
@@ -251,19 +276,20 @@ static void read_inputs(Run *run, ReadAhead *ahead) {
       return;
     if (parcel->is_stalled || steady_time() >= run->flush_due)
       flush(run);
-    progress_update(&run->progress, run->engine, run->clock, run->bytes_read);
+    progress_update(&run->progress, run->driver->engine, run->driver->clock, run->bytes_read);
   }
 }
 
 static void end_input(Run *run) {
   const Settings *settings = run->settings;
   if (!settings->timing.clock.live && settings->until != WEIR_NEVER) {
-    if (weir_clock_time(run->clock) > settings->until)
+    if (weir_clock_time(run->driver->clock) > settings->until)
       caution("--until %s has no effect: the events went past that time", settings->until_text);
     else
-      weir_clock_advance(run->clock, settings->until);
+      run->driver->advance(run->driver, settings->until);
   }
-  weir_clock_finish(run->clock);
+  if (!settings->database.folder || settings->ends)
+    run->driver->finish(run->driver);
   VEC_EACH (feed, settings->feeds)
     if (!feed->has_items)
       caution("no event came from %s",
@@ -302,27 +328,26 @@ static int run_with(Settings *settings) {
   settings->setup.engine.on_report = on_report;
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;
-  run.engine = weir_engine_new(&settings->setup.engine);
-  run.clock = weir_clock_new(run.engine, &settings->timing.clock);
+  run.driver = driver_open(&settings->setup, &settings->timing, &settings->database);
 
-  provenance_set_caller(run.engine, getenv("USER"), wall_time());
-  if (settings->provenance)
-    provenance_keep_all(run.engine);
-  bool is_ready = prepare(&run);
+  bool is_ready = run.driver && prepare(&run);
   if (is_ready)
     process(&run);
   printer_finish(run.printer);
+  if (run.driver)
+    flush(&run);
   int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
   status = output_close(&run.out, status);
   if (run.provenance.writer)
     status = end_provenance(&run, status);
   if (is_ready && settings->dump && !run.out.failure)
-    status =
-        dump_store(engine_store(run.engine), base_of_store(run.program), settings->dump, status);
+    status = dump_store(engine_store(run.driver->engine), base_of_store(run.program),
+                        settings->dump, status);
   if (is_ready && settings->stats)
-    progress_summarise(&run.progress, run.engine, run.program);
+    progress_summarise(&run.progress, run.driver->engine, run.program);
   merge_free(run.merge);
-  weir_engine_free(run.engine);
+  if (run.driver && !run.driver->close(run.driver) && status == STATUS_OK)
+    status = STATUS_FAILED;
   return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;
 }
 
@@ -341,6 +366,7 @@ int command_run(int argc, char **argv) {
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
       .groups = {{setup_options, &settings.setup},
                  {options, &settings},
+                 {database_options, &settings.database},
                  {event_time_options, &settings.timing},
                  {clock_options, &settings.timing}},
       .take_operand = feeds_take_file,
@@ -350,6 +376,7 @@ int command_run(int argc, char **argv) {
     status = run_with(&settings);
   feeds_free(&settings.feeds);
   VEC_FREE(settings.accounts);
+  database_options_free(&settings.database);
   timing_free(&settings.timing);
   setup_free(&settings.setup);
   return status;

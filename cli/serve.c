@@ -2,13 +2,15 @@
 
 #include "cli/commands.h"
 #include "cli/config_file.h"
+#include "cli/database_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/setup.h"
+#include "cli/stored.h"
 #include "connect/remote.h"
 #include "server/guard.h"
 #include "server/log.h"
 #include "server/server.h"
+#include "server/submission.h"
 
 #define MEBIBYTE (UINT64_C(1) << 20)
 
@@ -32,19 +34,6 @@ static const char *take_count(void *count, const char *value) {
   return option_uint64(count, value) || !*(uint64_t *)count || *(uint64_t *)count > INT32_MAX
              ? "expected a number from 1 to 2147483647"
              : NULL;
-}
-
-static const char *take_size(void *bytes, const char *value) {
-  static const char *const units[] = {"", "K", "M", "G", NULL};
-  size_t digits = strspn(value, "0123456789");
-  int unit = option_choice(value + digits, units);
-  char *number = mem_text(value, digits);
-  bool is_size = unit >= 0 && !take_count(bytes, number);
-  mem_free(number);
-  if (!is_size)
-    return "expected a number of bytes above 0, with K, M or G after it if you like";
-  *(uint64_t *)bytes <<= 10 * unit;
-  return NULL;
 }
 
 static const char *take_time_limit(void *duration, const char *value) {
@@ -111,15 +100,15 @@ static const Option options[] = {
      AT(hosts), 0},
     {"--allow-remote", "URL", "let LOAD reach what lies under this URL", take_remote, AT(remotes),
      0},
-    {"--max-message", "SIZE", "of a body or a WebSocket message (64M)", take_size,
+    {"--max-message", "SIZE", "of a body or a WebSocket message (64M)", option_size,
      AT(server.limits.message_bytes), 0},
     {"--max-connections", "N", "open at once (10000)", take_count, AT(server.limits.connections),
      0},
     {"--max-subscriptions", "N", "open at once (50000)", take_count,
      AT(server.limits.subscriptions), 0},
-    {"--max-backlog", "SIZE", "that a subscriber may leave unread (64M)", take_size,
+    {"--max-backlog", "SIZE", "that a subscriber may leave unread (64M)", option_size,
      AT(server.limits.backlog_bytes), 0},
-    {"--query-memory", "SIZE", "that one query may hold (1G)", take_size,
+    {"--query-memory", "SIZE", "that one query may hold (1G)", option_size,
      AT(server.limits.query_bytes), 0},
     {"--query-work", "N", "rows that one change may cost an operator (20000000)", take_count,
      AT(server.limits.query_work), 0},
@@ -149,7 +138,7 @@ static bool complete(Settings *settings) {
   else if (settings->has_anonymous && !server->tokens_file)
     complain("--anonymous needs --tokens; without them, everyone may do everything");
   else
-    return true;
+    return database_options_check(&server->database);
   return false;
 }
 
@@ -164,16 +153,17 @@ static int serve(const Settings *settings) {
   Sources sources = {0};
   WeirError error = {0};
   Server *server = NULL;
-  bool has_served = setup_read_statements(&settings->setup, &sources) &&
-                    (server = server_new(&settings->server, &error)) &&
-                    setup_load_data(&settings->setup, &sources, server_engine(server)) &&
-                    server_register(server, sources.items, sources.count, &error) == WEIR_OK &&
-                    server_run(server, announce, &error) == WEIR_OK;
+  bool is_ready = setup_read_statements(&settings->setup, &sources) &&
+                  (server = server_new(&settings->server, &error)) &&
+                  stored_load_data(server->state, &settings->setup, &sources) &&
+                  state_register(server->state, sources.items, sources.count, &server->is_cancelled,
+                                 &error) == WEIR_OK;
+  bool has_served = is_ready && server_run(server, announce, &error) == WEIR_OK;
   if (error.status != WEIR_OK)
     print_error(&error);
   server_free(server);
   sources_free(&sources);
-  return has_served ? STATUS_OK : STATUS_REFUSED;
+  return has_served ? STATUS_OK : is_ready ? STATUS_FAILED : STATUS_REFUSED;
 }
 
 int command_serve(int argc, char **argv) {
@@ -196,6 +186,7 @@ int command_serve(int argc, char **argv) {
       .examples = "  weir serve --data sensors.ttl --rules alerts.ru\n"
                   "  weir serve --bind 0.0.0.0 --tokens tokens --allow-host weir.example.org\n",
       .groups = {{options, &settings},
+                 {database_options, &settings.server.database},
                  {setup_options, &settings.setup},
                  {event_time_options, &settings.timing},
                  {clock_options, &settings.timing}}};
@@ -206,6 +197,7 @@ int command_serve(int argc, char **argv) {
     status = serve(&settings);
   arguments_free(&arguments);
   setup_free(&settings.setup);
+  database_options_free(&settings.server.database);
   timing_free(&settings.timing);
   VEC_FREE(settings.origins);
   VEC_FREE(settings.hosts);

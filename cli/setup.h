@@ -40,7 +40,9 @@ bool setup_read_statements(const Setup *setup, Sources *sources);
 void sources_free(Sources *sources);
 
 /* Complains and returns false if a file cannot be loaded. */
-bool setup_load_data(const Setup *setup, const Sources *sources, WeirEngine *engine);
+typedef WeirStatus (*DataLoader)(void *target, const char *path, const char *graph,
+                                 WeirError *error);
+bool setup_load_data(const Setup *setup, const Sources *sources, DataLoader load, void *target);
 
 /* Loads the data, then registers all the statements in one tick. Complains and returns NULL on
  * failure. */

@@ -34,7 +34,7 @@ static WeirStatus resolve_graph(const Setup *setup, const Sources *sources, cons
 }
 
 static bool load_data(const Setup *setup, const Sources *sources, const char *argument,
-                      WeirEngine *engine) {
+                      DataLoader load, void *target) {
   NamedFile file = named_file_split(argument);
   Buffer resolved = {0};
   WeirError error;
@@ -46,11 +46,9 @@ static bool load_data(const Setup *setup, const Sources *sources, const char *ar
   if (status == WEIR_OK && refusal)
     complain("--data '%s': no statement mentions a graph of this name; %s", argument, refusal);
   else if (status == WEIR_OK)
-    status = weir_engine_load(engine, file.path, graph, &error);
+    status = load(target, file.path, graph, &error);
   if (status != WEIR_OK)
     print_error(&error);
-  else if (!refusal)
-    provenance_note_load(engine, file.path, graph);
   buffer_free(&resolved);
   mem_free(file.iri);
   return status == WEIR_OK && !refusal;
@@ -67,9 +65,17 @@ static WeirStatus fetch_local(void *engine, const char *iri, QuadSink sink, void
   return status;
 }
 
-bool setup_load_data(const Setup *setup, const Sources *sources, WeirEngine *engine) {
+static WeirStatus load_into_engine(void *engine, const char *path, const char *graph,
+                                   WeirError *error) {
+  WeirStatus status = weir_engine_load(engine, path, graph, error);
+  if (status == WEIR_OK)
+    provenance_note_load(engine, path, graph);
+  return status;
+}
+
+bool setup_load_data(const Setup *setup, const Sources *sources, DataLoader load, void *target) {
   VEC_EACH (argument, setup->data)
-    if (!load_data(setup, sources, *argument, engine))
+    if (!load_data(setup, sources, *argument, load, target))
       return false;
   return true;
 }
@@ -78,7 +84,7 @@ WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
   Sources sources = {0};
   Shows shows = {0};
   bool is_ready = setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
-                  setup_load_data(setup, &sources, engine);
+                  setup_load_data(setup, &sources, load_into_engine, engine);
   WeirProgram *program = NULL;
   WeirError error;
   /* Only the statements of the command line may read files, and no request that comes later. */

@@ -181,13 +181,6 @@ static void refill(WeirEngine *engine, RecordReader *reader) {
   kept_events_free(engine->dict, &events);
 }
 
-static Buffer take_bytes(RecordWriter *writer) {
-  Buffer bytes = writer->out;
-  writer->out = (Buffer){0};
-  record_writer_free(writer);
-  return bytes;
-}
-
 Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, size_t count) {
   RecordWriter before = record_writer(), after = record_writer();
   put_streams(engine, &before);
@@ -214,8 +207,8 @@ Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, si
   Checkpoint *checkpoint = MEM_NEW(Checkpoint);
   checkpoint->dict = engine->dict;
   checkpoint->store = store_snapshot(engine->store);
-  checkpoint->before = take_bytes(&before);
-  checkpoint->after = take_bytes(&after);
+  checkpoint->before = record_take(&before);
+  checkpoint->after = record_take(&after);
   network_kept_events(engine->network, &checkpoint->events);
   checkpoint->provenance = provenance_snapshot(engine);
   return checkpoint;
@@ -257,6 +250,14 @@ static void set_limits(WeirEngine *engine) {
       node_raise_limits(*node, limits);
   }
   VEC_FREE(nodes);
+}
+
+void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit) {
+  VEC_EACH (program, engine->programs) {
+    (*program)->options.memory_limit = memory_limit;
+    (*program)->options.work_limit = work_limit;
+  }
+  set_limits(engine);
 }
 
 static WeirStatus check(const RecordReader *reader, WeirError *error) {

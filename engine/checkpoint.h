@@ -37,4 +37,7 @@ typedef struct {
 WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
                               const RestoredProgram *programs, size_t count, WeirError *error);
 
+/* Gives every program these limits in place of those of its RegisterOptions. */
+void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit);
+
 #endif

@@ -9,6 +9,7 @@ static WeirEngine *engine_of(const WeirStatement *statement) {
 
 void statement_put_births(const WeirStatement *statement, RecordWriter *writer) {
   put_count(writer, statement->number);
+  put_bytes(writer, statement->algebra->name, strlen(statement->algebra->name));
   put_count(writer, statement->compiled.births.count);
   VEC_EACH (birth, statement->compiled.births) {
     put_count(writer, birth->events);
@@ -32,6 +33,9 @@ void statement_start_births(WeirStatement *statement, uint64_t past) {
 void statement_get_births(WeirStatement *statement, RecordReader *reader) {
   statement_start_births(statement, 0);
   statement->number = get_count(reader);
+  /* Random values follow from it, and it may have been numbered among those it came with. */
+  RecordBytes name = get_bytes(reader);
+  ((Statement *)statement->algebra)->name = arena_text(&statement->arena, name.bytes, name.length);
   if (get_count(reader) != statement->given_births.count)
     record_damaged(reader);
   VEC_EACH (birth, statement->given_births) {

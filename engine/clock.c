@@ -264,6 +264,12 @@ void weir_clock_advance(WeirClock *clock, WeirTime time) {
     move_to(clock, time, false);
 }
 
+bool engine_follow_clock(WeirClock *clock) {
+  bool is_change = clock->engine->last_moved != clock;
+  clock->engine->last_moved = clock;
+  return is_change;
+}
+
 void engine_set_clock_delays(WeirClock *clock, WeirDuration lateness, WeirDuration grace) {
   clock->options.lateness = within_bounds(lateness);
   clock->options.grace = clock->options.live ? within_bounds(grace) : 0;

@@ -15,6 +15,9 @@ Store *engine_snapshot(WeirEngine *engine);
 /* The time of a tick with no event: that of the clock that last moved. */
 WeirTime engine_now(const WeirEngine *engine);
 
+/* Makes it that clock, as if it had just moved. Returns false if it was already. */
+bool engine_follow_clock(WeirClock *clock);
+
 /* Changes what the clock was made with, and takes the held events that are then due. */
 void engine_set_clock_delays(WeirClock *clock, WeirDuration lateness, WeirDuration grace);
 

@@ -30,6 +30,13 @@ void record_writer_free(RecordWriter *writer) {
   table_free(&writer->terms);
 }
 
+Buffer record_take(RecordWriter *writer) {
+  Buffer bytes = writer->out;
+  writer->out = (Buffer){0};
+  record_writer_free(writer);
+  return bytes;
+}
+
 bool record_spill(RecordWriter *writer) {
   if (writer->spill && writer->out.length >= SPILL_BYTES && !writer->has_given_up)
     writer->has_given_up = !writer->spill(writer->data, &writer->out);

@@ -28,6 +28,7 @@ typedef struct {
 
 RecordWriter record_writer(void);
 void record_writer_free(RecordWriter *writer);
+Buffer record_take(RecordWriter *writer); /* frees all but the bytes */
 
 /* For long loops. Returns false once there is no use in going on. */
 bool record_spill(RecordWriter *writer);

@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # A layer may include its own headers and those of the layers before it.
-CORE = ["weir", "base", "rdf", "store", "sparql", "rete", "engine"]
+CORE = ["weir", "base", "rdf", "store", "sparql", "rete", "engine", "database"]
 LAYERS = [*CORE, "dialects", "connect", "server", "cli"]
 LINES_MAX = 800
 

@@ -12,7 +12,7 @@ enum { CLOCKS_MAX = 1000 };
 #define RECORDED_AGE (3600 * WEIR_SECOND)
 #define AHEAD_MAX (300 * WEIR_SECOND)
 
-static WeirClock *add_clock(State *state, const char *name, bool is_live) {
+WeirClock *clocks_add(State *state, const char *name, bool is_live) {
   WeirClockOptions options = state->options->clock;
   options.live = is_live;
   options.grace = is_live ? options.grace : 0;
@@ -22,8 +22,8 @@ static WeirClock *add_clock(State *state, const char *name, bool is_live) {
 }
 
 void clocks_start(State *state) {
-  add_clock(state, LIVE_CLOCK, true);
-  add_clock(state, RECORDED_CLOCK, false);
+  clocks_add(state, LIVE_CLOCK, true);
+  clocks_add(state, RECORDED_CLOCK, false);
 }
 
 static bool is_live(const State *state, const WeirClock *clock) {
@@ -36,6 +36,8 @@ void clocks_move_live(State *state) {
 }
 
 bool clocks_follow_wall(const State *state) {
+  if (state->options->is_offline && !state->options->clock.live)
+    return false;
   for (size_t i = 1; !state->has_live_stream && i < state->clocks.count; i++)
     if (weir_clock_time(state->clocks.items[i].clock) != WEIR_NO_TIME)
       return false;
@@ -87,7 +89,7 @@ static WeirClock *clock_named(State *state, const char *name, Problem *problem) 
   if (known)
     return known->clock;
   if (state->clocks.count < CLOCKS_MAX)
-    return add_clock(state, name, false);
+    return clocks_add(state, name, false);
   problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d clocks", CLOCKS_MAX);
   return NULL;
 }
@@ -129,6 +131,13 @@ static bool check_failures(const State *state, Outcome *outcome) {
   return false;
 }
 
+static void prepare_clock(State *state, const WeirClock *clock) {
+  if (is_live(state, clock)) {
+    state->has_live_stream = true;
+    clocks_move_live(state);
+  }
+}
+
 bool apply_events(State *state, const Command *command, Prepared *prepared, Outcome *outcome) {
   Problem *problem = &outcome->problem;
   WeirBatch *batch = prepared->batch;
@@ -157,10 +166,7 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
     return false;
   if (command->id)
     message_ids_add(&state->message_ids, &id, &prepared->content);
-  if (is_live(state, clock)) {
-    state->has_live_stream = true;
-    clocks_move_live(state);
-  }
+  prepare_clock(state, clock);
   state->fed_streams += !before.clock;
   provenance_note_publisher(state, command, stream);
   weir_stream_feed(stream, clock, batch, 0, weir_batch_count(batch));
@@ -169,6 +175,23 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
   add_counts(&outcome->json, weir_batch_count(batch), after.late - before.late, false);
   json_add_text(&outcome->json, "clock", name);
   return check_failures(state, outcome);
+}
+
+bool apply_feed(State *state, const Command *command, const Prepared *prepared, Outcome *outcome) {
+  WeirStream *stream = weir_engine_stream(state->engine, command->target);
+  WeirStreamInfo info;
+  weir_stream_info(stream, &info);
+  WeirClock *clock =
+      info.clock ? info.clock : clock_named(state, command->clock, &outcome->problem);
+  if (!clock)
+    return false;
+  /* A live run moves its clock by commands of their own. */
+  if (state->options->clock.live)
+    state->has_live_stream = true;
+  else
+    prepare_clock(state, clock);
+  weir_stream_feed(stream, clock, prepared->lent, prepared->first, prepared->count);
+  return true;
 }
 
 bool apply_clock(State *state, const Command *command, Outcome *outcome) {

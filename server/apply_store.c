@@ -15,7 +15,8 @@ typedef struct {
 } Change;
 
 static bool is_overdue(void *data) {
-  return steady_time() > ((const Change *)data)->deadline;
+  const Change *change = data;
+  return !change->state->is_replaying && steady_time() > change->deadline;
 }
 
 static bool check_script(Change *change, Script *script) {
@@ -33,6 +34,8 @@ static WeirStatus run_update(void *data, const UpdateTarget *target, WeirError *
   WeirEngine *engine = change->state->engine;
   const ServerOptions *settings = change->state->options;
   Script *script = NULL;
+  if (change->state->findings.was_refused)
+    return WEIR_STOPPED;
   if (!command_parse(change->command, settings, engine_dict(engine), &script, &change->refusal))
     return WEIR_BAD_INPUT;
   WeirStatus status = check_script(change, script) ? WEIR_OK : WEIR_BAD_INPUT;
@@ -54,6 +57,7 @@ bool apply_update(State *state, const Command *command, Outcome *outcome) {
   WeirDuration allowed = state->options->limits.query_time;
   Change change = {.state = state, .command = command, .deadline = steady_time() + allowed};
   WeirStatus status = engine_change(state->engine, run_update, &change, &outcome->problem.error);
+  state->findings.was_refused = status == WEIR_STOPPED;
   if (change.refusal.status) {
     outcome->problem = change.refusal;
     return false;

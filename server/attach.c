@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "server/programs.h"
+#include "server/past.h"
 #include "server/server.h"
 
 static void add_part(Buffer *key, const char *part) {
@@ -54,6 +54,10 @@ static bool read_wish(Attach *attach, const Wish *wish, const ServerOptions *opt
                        "of one) and 'stream' (an IRI)");
   if (!mode_parse(wish->mode, &command->mode, problem))
     return false;
+  if (wish->from && !wish->sparql)
+    return problem_set(problem, HTTP_BAD_REQUEST, "'from' goes with a query's text, in 'sparql'");
+  if (!past_read_time(command, wish->from, options, problem))
+    return false;
   if (wish->stream) {
     attach->kind = ATTACH_STREAM;
     command->target = iri_parameter("stream", wish->stream, options->base, problem);
@@ -86,6 +90,9 @@ Attach *attach_new(const Wish *wish, const ServerOptions *options, Problem *prob
     /* No set can have a name that starts with '#'. */
     Buffer key = {0};
     buffer_printf(&key, "#%016" PRIx64 "%016" PRIx64, attach->key.words[0], attach->key.words[1]);
+    /* One that starts in the past shares nothing, as it is to be told all of that. */
+    if (attach->command.is_from_past)
+      buffer_printf(&key, "%016" PRIx64, random_word());
     attach->command.target = key.bytes;
   }
   return attach;
@@ -121,6 +128,8 @@ static Topic *find_topic(State *state, Attach *attach, bool *is_new) {
   if (attach->kind == ATTACH_NAMED)
     return named_topic(state, attach, problem);
   if (attach->kind == ATTACH_STREAM) {
+    if (!state_find_stream(state, target))
+      state_apply_own(state, &(Command){.kind = COMMAND_ADD_STREAM, .target = mem_string(target)});
     WeirStream *stream = state_stream(state, target, false, problem);
     return stream ? topic_of_stream(state, stream) : NULL;
   }
@@ -142,10 +151,14 @@ void attach_run(Task *task, void *place) {
   Topic *topic = find_topic(state, attach, &is_new);
   if (!topic)
     return;
+  if (attach->kind == ATTACH_NAMED && !topic->attaches)
+    state_apply_own(state, &(Command){.kind = COMMAND_FOLLOW,
+                                      .target = mem_string(topic->program->name),
+                                      .id = mem_string(topic->name)});
   attach->topic = topic->id;
   attach->position = is_new ? 0 : topic->position;
   attach->attaches = ++topic->attaches;
-  topic_write_current(topic, &attach->current);
+  (attach->command.is_from_past ? topic_write_empty : topic_write_current)(topic, &attach->current);
 }
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "rdf/decoder.h"
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
+#include "server/entry.h"
 #include "sparql/parser.h"
 
 enum { IRI_PARAMETER_BYTES_MAX = 2048 };
@@ -41,6 +42,12 @@ void command_from_source(Command *command, const WeirSource *source) {
                        .source = mem_string(source->file),
                        .base = mem_string(source->base),
                        .mode = source->mode};
+  if (source->copy > 1) {
+    Buffer numbered = {0};
+    buffer_printf(&numbered, "%s-%u", command->target, source->copy);
+    mem_free(command->target);
+    command->target = numbered.bytes;
+  }
   buffer_add(&command->text, source->text, source->length);
   for (size_t i = 0; i < source->parameter_count; i++)
     form_add(&command->parameters, source->parameters[i].name, source->parameters[i].value);
@@ -125,6 +132,11 @@ bool command_prepare(const Command *command, const ServerOptions *options, Prepa
                      Problem *problem) {
   if (command->kind == COMMAND_EVENTS)
     return prepare_events(command, options, prepared, problem);
+  if (command->kind == COMMAND_FEED) {
+    prepared->lent = prepared->batch = feed_read(command);
+    prepared->count = prepared->batch ? weir_batch_count(prepared->batch) : 0;
+    return prepared->batch || problem_set(problem, HTTP_BAD_REQUEST, "the events are malformed");
+  }
   if (command->kind == COMMAND_GRAPH_ADD || command->kind == COMMAND_GRAPH_REPLACE)
     return prepare_graph(command, prepared, problem);
   return true;

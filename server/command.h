@@ -14,6 +14,7 @@
 
 enum { LOADS_MAX = 64 };
 
+/* The log holds these numbers: a new kind goes at the end. */
 typedef enum {
   COMMAND_EVENTS,        /* `text` in `syntax`, on the stream `target`; `clock`, `id` */
   COMMAND_UPDATE,        /* `text`, `dataset`; `documents` for its LOADs */
@@ -27,7 +28,11 @@ typedef enum {
   COMMAND_CLOCK_ADVANCE, /* the recorded `clock`, to `time` */
   COMMAND_CLOCK_END,     /* the recorded `clock` */
   COMMAND_TIME_PASSES,   /* nothing but `wall` */
-  COMMAND_ACCOUNT /* `text` in `syntax`, to the account `target`; undated if `time` is none */
+  COMMAND_ADD_STREAM,    /* `target`, for a subscriber */
+  COMMAND_FOLLOW,        /* the statement `id` of the set `target` has its first subscriber */
+  COMMAND_FEED,          /* as COMMAND_EVENTS, but `text` is from feed_write */
+  COMMAND_ACCOUNT, /* `text` in `syntax`, to the account `target`; undated if `time` is none */
+  COMMAND_KINDS
 } CommandKind;
 
 typedef struct {
@@ -49,6 +54,7 @@ typedef struct {
   char *source; /* what errors call the text */
   char *base;
   WeirTime time;
+  bool is_from_past; /* a registration or subscription starts at `time` */
   WeirMode mode;
   WeirSyntax syntax;
   Form dataset; /* graphs' IRIs, under the names DATASET_DEFAULT and DATASET_NAMED */
@@ -71,6 +77,8 @@ typedef struct {
   Sha256 content;   /* of events that have an id */
   Dict *terms;      /* of a graph's quads */
   VEC(Quad) quads;
+  WeirBatch *lent; /* in place of `batch`, for a feed: these of its items */
+  size_t first, count;
 } Prepared;
 
 bool command_prepare(const Command *command, const ServerOptions *options, Prepared *prepared,

@@ -86,6 +86,7 @@ void event_stream_open(Request *request, Wish wish) {
   wish.agent = &request->agent;
   wish.alias = form_get(&request->query, "alias");
   wish.mode = form_get(&request->query, "mode");
+  wish.from = form_get(&request->query, "from");
   wish.dataset = &request->query;
 
   EventStream *stream = MEM_NEW(EventStream);

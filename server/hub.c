@@ -9,8 +9,6 @@
 #include "server/server.h"
 #include "server/trail.h"
 
-#define SPUID_PREFIX "urn:weir:subscription:"
-
 enum { SPUID_SIZE = sizeof SPUID_PREFIX + 4 * 17, CROWDED_BACKLOG_DIVISOR = 16 };
 
 /* A spuid spells these out, so resuming needs no record of the subscription. */
@@ -51,7 +49,7 @@ static Trail *find_trail(const Hub *hub, uint64_t topic) {
 }
 
 static void remove_trail(Hub *hub, Trail *trail) {
-  if (!trail->newest->end)
+  if (!trail->newest->end && hub->server->ticker)
     detach_submit(hub->server, trail->topic, trail->attaches);
   table_remove(&hub->trails, table_find(&hub->trails, &trail->topic));
   trail_free(trail);
@@ -210,7 +208,8 @@ static uint64_t wish_part(const Attach *attach) {
 static bool resume(Outlet *outlet, const Wish *wish, const Attach *attach) {
   SpuidParts parts;
   uint64_t position = 0;
-  if (!parse_spuid(wish->spuid, &parts) || (attach && parts.wish != wish_part(attach)) ||
+  if (!parse_spuid(wish->spuid, &parts) ||
+      (attach && parts.wish && parts.wish != wish_part(attach)) ||
       __builtin_add_overflow(parts.start, wish->sequence, &position))
     return false;
   Trail *trail = find_trail(outlet->server->hub, parts.topic);
@@ -228,14 +227,19 @@ static bool resume(Outlet *outlet, const Wish *wish, const Attach *attach) {
   return true;
 }
 
-static Trail *trail_for(Hub *hub, const Attach *attach) {
+static Trail *open_trail(Hub *hub, uint64_t topic, uint64_t position) {
   bool created = false;
-  Trail **slot = trail_slot(hub, table_insert(&hub->trails, &attach->topic, &created));
+  Trail **slot = trail_slot(hub, table_insert(&hub->trails, &topic, &created));
   if (created)
-    *slot = trail_new(attach->topic, attach->position, &hub->server->counters.note_bytes);
-  (*slot)->attaches = attach->attaches;
-  (*slot)->is_named = attach->kind == ATTACH_NAMED;
+    *slot = trail_new(topic, position, &hub->server->counters.note_bytes);
   return *slot;
+}
+
+static Trail *trail_for(Hub *hub, const Attach *attach) {
+  Trail *trail = open_trail(hub, attach->topic, attach->position);
+  trail->attaches = attach->attaches;
+  trail->is_named = attach->kind == ATTACH_NAMED;
+  return trail;
 }
 
 static void on_attached(Task *task, void *place) {
@@ -243,6 +247,7 @@ static void on_attached(Task *task, void *place) {
   Attach *attach = CONTAINER_OF(task, Attach, task);
   Subscription *subscription = attach->data;
   Outlet *outlet = subscription->outlet;
+  server_check_disk(server, &attach->outcome.problem);
   Trail *trail = attach->outcome.problem.status ? NULL : trail_for(server->hub, attach);
   if (outlet)
     outlet->pending--;
@@ -362,7 +367,9 @@ void hub_receive(Task *task, void *server) {
   Hub *hub = ((Server *)server)->hub;
   Note *note = CONTAINER_OF(task, Note, task);
   Trail *trail = find_trail(hub, note->topic);
-  if (!trail) {
+  if (note->is_start)
+    open_trail(hub, note->topic, note->position)->is_named = true;
+  if (!trail || note->is_start || hub->server->has_lost_disk) {
     note_free(note);
     return;
   }
@@ -431,6 +438,7 @@ void hub_check_rights(Hub *hub) {
 Hub *hub_new(Server *server) {
   Hub *hub = MEM_NEW(Hub);
   hub->server = server;
+  hub->serial = (uint32_t)random_word(); /* a spuid may outlast the process */
   table_init(&hub->trails, 1, sizeof(Trail *));
   link_init(&hub->changed);
   link_init(&hub->idle);

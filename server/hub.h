@@ -34,7 +34,7 @@ struct Outlet {
 typedef struct {
   const Agent *agent;
   const char *alias;
-  const char *sparql, *mode;
+  const char *sparql, *mode, *from;
   const Form *dataset;
   const char *query, *statement;
   const char *stream;

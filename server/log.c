@@ -18,8 +18,10 @@ static struct {
   uint64_t dropped;
 } sink = {.level = LOG_LEVEL_INFO, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-void log_set_level(LogLevel level) {
+LogLevel log_set_level(LogLevel level) {
+  LogLevel before = sink.level;
   sink.level = level;
+  return before;
 }
 
 bool log_begin(Buffer *line, LogLevel level, const char *event) {

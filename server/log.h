@@ -14,8 +14,8 @@ typedef enum { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEB
 
 extern const char *const log_level_names[]; /* ends with NULL */
 
-/* Before any other thread starts. */
-void log_set_level(LogLevel level);
+/* Before any other thread starts. Returns the level as it was. */
+LogLevel log_set_level(LogLevel level);
 
 /* Opens a line for json_add_text and the like. False if the level is off: skip the rest. */
 bool log_begin(Buffer *line, LogLevel level, const char *event);

@@ -34,3 +34,18 @@ void message_ids_add(MessageIds *ids, const Sha256 *id, const Sha256 *content) {
     VEC_PUSH(ids->order, entry);
   }
 }
+
+void message_ids_copy(const MessageIds *ids, Buffer *out) {
+  for (size_t i = 0; i < ids->order.count; i++) {
+    uint32_t entry = ids->order.items[(ids->oldest + i) % IDS_MAX];
+    buffer_add(out, table_key(&ids->table, entry), MESSAGE_ID_BYTES);
+  }
+}
+
+void message_ids_add_copy(MessageIds *ids, const char copy[MESSAGE_ID_BYTES]) {
+  Sha256 id = {0};
+  Sha256 content = {0};
+  memcpy(id.words, copy, KEY_WORDS * sizeof(uint64_t));
+  memcpy(content.words, copy + KEY_WORDS * sizeof(uint64_t), sizeof(uint64_t));
+  message_ids_add(ids, &id, &content);
+}

@@ -21,4 +21,9 @@ MessageVerdict message_ids_check(const MessageIds *ids, const Sha256 *id, const 
 /* The id must be new. */
 void message_ids_add(MessageIds *ids, const Sha256 *id, const Sha256 *content);
 
+/* Appends each id with its content's digest, the oldest first. */
+enum { MESSAGE_ID_BYTES = 24 };
+void message_ids_copy(const MessageIds *ids, Buffer *out);
+void message_ids_add_copy(MessageIds *ids, const char copy[MESSAGE_ID_BYTES]);
+
 #endif

@@ -1,6 +1,7 @@
 /* /, /health and /metrics. */
 #include <inttypes.h>
 
+#include "server/journal.h"
 #include "server/programs.h"
 #include "server/reading.h"
 #include "server/routes.h"
@@ -112,6 +113,15 @@ static void add_statement_metrics(Buffer *out, const State *state) {
   }
 }
 
+static void add_journal_metrics(Buffer *out, Journal *journal) {
+  JournalStats stats = journal_stats(journal);
+  add_metric(out, "commits_total", stats.commits, "Batches of the log that were synced.");
+  add_metric(out, "checkpoints_total", stats.checkpoints, "Checkpoints written.");
+  add_metric(out, "checkpoint_running", stats.is_saving, "Whether one is being written.");
+  add_metric(out, "checkpoint_bytes", stats.checkpoint_bytes, "Size of the latest.");
+  add_metric(out, "log_bytes", stats.log_bytes, "Size of the log after it.");
+}
+
 static bool gather_metrics(Reading *reading, State *state) {
   Buffer *out = &reading->out;
   WeirStats stats;
@@ -130,6 +140,8 @@ static bool gather_metrics(Reading *reading, State *state) {
   add_metric(out, "network_nodes", stats.nodes, "Nodes of the network.");
   add_metric(out, "window_rows", stats.window_rows, "Rows held in windows.");
   add_metric(out, "unnamed_queries", state->unnamed_count, "Queries that subscriptions run.");
+  if (state->journal)
+    add_journal_metrics(out, state->journal);
   add_stream_metrics(out, state);
   add_statement_metrics(out, state);
   return true;

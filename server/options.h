@@ -2,6 +2,7 @@
 #ifndef WEIR_SERVER_OPTIONS_H
 #define WEIR_SERVER_OPTIONS_H
 
+#include "database/database.h"
 #include "weir/engine.h"
 
 typedef struct {
@@ -22,6 +23,14 @@ typedef struct {
 } Limits;
 
 typedef struct {
+  const char *folder;           /* NULL keeps all in memory */
+  Retentions archives, dropped; /* changes to the streams that the database archives */
+  uint64_t checkpoint_bytes;    /* of log between checkpoints; 0 follows the size of the state */
+  bool keeps_settings;          /* the stored options of the engine stand, not those given here */
+  bool renews_ids;              /* no earlier subscriber may resume */
+} DatabaseOptions;
+
+typedef struct {
   const char *bind; /* an address, or a name for one */
   uint64_t port;
   const char *base; /* may be NULL */
@@ -31,8 +40,12 @@ typedef struct {
   const char *certificate_file, *key_file;
   NameList allowed_origins, allowed_hosts, allowed_remotes;
   Limits limits;
+  DatabaseOptions database;
+  /* For a subcommand that has a state and no server. LOAD reads local files, and only a live run
+   * follows the wall clock. */
+  bool is_offline;
 
-  WeirEngineOptions engine; /* the server adds the sinks */
+  WeirEngineOptions engine; /* its sinks, if any, hear of named sets after the server has */
   WeirClockOptions clock;   /* `live` puts every stream that names no clock on the live one */
   WeirReaderOptions reader; /* for its time_property and zone_minutes */
 } ServerOptions;

@@ -1,8 +1,9 @@
 #include "server/programs.h"
 
-#include "engine/embed.h"
 #include "rete/compile.h"
+#include "server/entry.h"
 #include "server/log.h"
+#include "server/past.h"
 #include "server/script_checks.h"
 
 enum { SETS_MAX = 10000, UNNAMED_MAX = 10000 };
@@ -100,8 +101,8 @@ static void program_free(Program *program) {
   form_free(&program->parameters);
   VEC_FREE(program->topics);
   table_free(&program->topic_index);
-  for (Task *note = tasks_take(&program->early); note; note = tasks_take(&program->early))
-    mem_free(CONTAINER_OF(note, Note, task));
+  notes_drop(&program->early);
+  buffer_free(&program->origin);
   mem_free(program);
 }
 
@@ -136,8 +137,23 @@ static void on_removed(void *data, const WeirError *why) {
   program_fail(program, &(Problem){HTTP_UNPROCESSABLE, *why});
 }
 
+/* A topic whose notes start with its program's registration. */
+static Topic *early_topic(Program *program, const char *name) {
+  Topic *topic = topic_named(program, name);
+  if (topic)
+    return topic;
+  topic = topic_new(program->state, program, name);
+  VEC_PUSH(program->topics, topic);
+  if (program->is_named)
+    topic_follow(topic, &program->early);
+  return topic;
+}
+
 static void on_report(void *data, const WeirReport *report) {
   Program *program = data;
+  const WeirEngineOptions *sinks = &program->state->options->engine;
+  if (sinks->on_report && program->is_named && !program->state->is_replaying)
+    sinks->on_report(sinks->data, report);
   if (!program->is_registering) {
     uint32_t entry = table_find(&program->topic_index, &(uint64_t){(uintptr_t)report->statement});
     Topic *topic = entry ? program->topics.items[entry - 1] : NULL;
@@ -146,11 +162,8 @@ static void on_report(void *data, const WeirReport *report) {
     return;
   }
   /* A subscriber starts from the current result, which holds all but this. */
-  if (report->is_graph && !program->is_named) {
-    if (!program->topics.count)
-      VEC_PUSH(program->topics, topic_new(program->state, program, report->name));
-    topic_report(program->topics.items[0], report, &program->early);
-  }
+  if (program->is_from_past || (report->is_graph && !program->is_named))
+    topic_report(early_topic(program, report->name), report, &program->early);
 }
 
 static Sha256 content_of(const Command *command) {
@@ -158,13 +171,15 @@ static Sha256 content_of(const Command *command) {
   buffer_printf(&content, "%d %zu%c", command->mode, command->parameters.count, '\0');
   VEC_EACH (field, command->parameters)
     buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
+  if (command->is_from_past)
+    buffer_add(&content, &command->time, sizeof command->time);
   buffer_add(&content, command->text.bytes, command->text.length);
   Sha256 digest = digest_of(content.bytes, content.length);
   buffer_free(&content);
   return digest;
 }
 
-static Program *program_new(State *state, const Command *command) {
+Program *program_of_command(State *state, const Command *command) {
   Program *program = MEM_NEW(Program);
   program->state = state;
   program->name = mem_string(command->target);
@@ -178,6 +193,12 @@ static Program *program_new(State *state, const Command *command) {
   buffer_string(&program->text);
   VEC_EACH (field, command->parameters)
     form_add(&program->parameters, field->name, field->value);
+  program->is_from_past = command->is_from_past;
+  if (state->database) {
+    RecordWriter writer = record_writer();
+    put_command(&writer, command);
+    program->origin = record_take(&writer);
+  }
   return program;
 }
 
@@ -193,7 +214,14 @@ static void check_stream(void *data, const StreamSource *source, const Op *patte
     state_stream(check->state, term_entry(source->stream.term)->text, false, check->problem);
 }
 
-static bool parse(Program *program, const Command *command, Script **script, Problem *problem) {
+static bool check_streams(const Program *program, const Script *script, Problem *problem) {
+  if (!program->is_named)
+    statement_each_source(script->statements.items[0], check_stream,
+                          &(StreamCheck){program->state, problem});
+  return !problem->status;
+}
+
+bool program_parse(Program *program, const Command *command, Script **script, Problem *problem) {
   State *state = program->state;
   Dict *dict = engine_dict(state->engine);
   if (!command_parse(command, state->options, dict, script, problem))
@@ -202,14 +230,11 @@ static bool parse(Program *program, const Command *command, Script **script, Pro
   if (program->is_named)
     return (*script)->statements.count ||
            problem_set(problem, HTTP_BAD_REQUEST, "%s holds no statement", command->source);
-  if (!script_check_subscription(*script, problem))
-    return false;
-  statement_each_source((*script)->statements.items[0], check_stream,
-                        &(StreamCheck){state, problem});
-  return !problem->status && dataset_apply(&command->dataset, *script, dict, problem);
+  return script_check_subscription(*script, problem) &&
+         dataset_apply(&command->dataset, *script, dict, problem);
 }
 
-static RegisterOptions options_of(Program *program) {
+RegisterOptions program_options(Program *program) {
   const Limits *limits = &program->state->options->limits;
   return (RegisterOptions){.is_transient = !program->is_named,
                            .on_report = on_report,
@@ -219,20 +244,27 @@ static RegisterOptions options_of(Program *program) {
                            .work_limit = limits->query_work};
 }
 
+static Topic *topic_for(Program *program, const char *name) {
+  if (!program->is_named || (program->is_from_past && program->is_registering))
+    return early_topic(program, name);
+  return topic_new(program->state, program, name);
+}
+
 /* Subscribers of a statement whose name the replacement has too go on, from its current result. */
-static void open_topics(Program *program, Program *replaced) {
+void program_open_topics(Program *program, Program *replaced) {
   for (size_t i = 0; i < program_statement_count(program); i++) {
     WeirStatement *statement = weir_program_statement(program->running, i);
     WeirStatementInfo info;
     weir_statement_info(statement, &info);
     if (!info.has_reports)
       continue;
-    Topic *kept = replaced ? topic_named(replaced, info.name) : NULL;
+    Topic *kept = replaced && !program->is_from_past ? topic_named(replaced, info.name) : NULL;
+    Topic *topic = kept ? kept : topic_for(program, info.name);
     if (kept)
       VEC_REMOVE(replaced->topics, kept);
-    if (program->is_named || !program->topics.count)
-      VEC_PUSH(program->topics, kept ? kept : topic_new(program->state, program, info.name));
-    Topic *topic = VEC_LAST(program->topics);
+    else if (program->is_from_past || !program->is_named)
+      VEC_REMOVE(program->topics, topic);
+    VEC_PUSH(program->topics, topic);
     topic->program = program;
     topic->statement = statement;
     bool created = false;
@@ -242,13 +274,22 @@ static void open_topics(Program *program, Program *replaced) {
   }
 }
 
-static void enlist(Program *program, Program *replaced) {
+void program_list(Program *program) {
   State *state = program->state;
   program->is_registering = false;
+  bool created = false;
+  uint32_t entry = table_insert(&state->programs, key_of(program->name).words, &created);
+  *(Program **)table_payload(&state->programs, entry) = program;
+  link_append(program->is_named ? &state->sets : &state->unnamed, &program->link);
+  state->unnamed_count += !program->is_named;
+}
+
+static void enlist(Program *program, Program *replaced) {
+  State *state = program->state;
+  program_open_topics(program, replaced);
   tasks_move(&state->outbox, &program->early);
   if (program->failure.status)
     tasks_add(&state->afterwards, &program->removal, remove_failed);
-  open_topics(program, replaced);
   if (replaced) {
     Problem why;
     problem_set(&why, HTTP_GONE, "'%s' was replaced, and has this statement no more",
@@ -256,11 +297,7 @@ static void enlist(Program *program, Program *replaced) {
     close_topics(replaced, &why);
     unlist(replaced);
   }
-  bool created = false;
-  uint32_t entry = table_insert(&state->programs, key_of(program->name).words, &created);
-  *(Program **)table_payload(&state->programs, entry) = program;
-  link_append(program->is_named ? &state->sets : &state->unnamed, &program->link);
-  state->unnamed_count += !program->is_named;
+  program_list(program);
   if (program->is_named)
     log_text(LOG_LEVEL_INFO, replaced ? "query_replaced" : "query_registered", "name",
              program->name);
@@ -280,6 +317,17 @@ static void describe(Outcome *outcome, const Program *program, const char *statu
     json_add_string(&outcome->json, info.name);
   }
   buffer_add_char(&outcome->json, ']');
+  if (!program->is_from_past)
+    return;
+  json_add_name(&outcome->json, "spuids");
+  buffer_add_char(&outcome->json, '{');
+  VEC_EACH (topic, program->topics) {
+    json_add_separator(&outcome->json);
+    json_add_string(&outcome->json, (*topic)->name);
+    buffer_add_char(&outcome->json, ':');
+    topic_add_first_spuid(*topic, &outcome->json);
+  }
+  buffer_add_char(&outcome->json, '}');
 }
 
 static bool check_room(const State *state, const Command *commands, size_t count,
@@ -297,27 +345,42 @@ static bool check_room(const State *state, const Command *commands, size_t count
                      limit, is_named ? "named" : "unnamed");
 }
 
-static bool start(Program **programs, Script **scripts, size_t count, const Program *replaced,
-                  Problem *problem) {
+static bool start(Program **programs, Script **scripts, const Command *commands, size_t count,
+                  const Program *replaced, Problem *problem) {
   WeirEngine *engine = programs[0]->state->engine;
-  RegisterOptions options = options_of(programs[0]);
+  RegisterOptions options = program_options(programs[0]);
   options.skip_setup = replaced && replaced->setup == programs[0]->setup;
+  if (commands->is_from_past)
+    return past_start_program(programs[0], scripts[0], commands, &options,
+                              replaced ? replaced->running : NULL, problem);
   if (!problem_check(problem, engine_register_scripts(engine, scripts, count, &options,
                                                       replaced ? replaced->running : NULL,
                                                       &programs[0]->running, &problem->error)))
     return false;
   for (size_t i = 1; i < count; i++) {
-    options = options_of(programs[i]);
+    options = program_options(programs[i]);
     programs[i]->running = engine_split_program(engine, programs[0]->running, scripts[i], &options);
   }
   return true;
 }
 
+bool programs_have(const State *state, const Command *command) {
+  const Program *program = programs_find(state, command->target);
+  return program && program->running &&
+         words_equal(program->content.words, content_of(command).words, SHA256_WORDS);
+}
+
+bool programs_follow(State *state, const Command *command, Outcome *outcome) {
+  Topic *topic = programs_find_topic(state, command->target, command->id, &outcome->problem);
+  if (topic)
+    topic->attaches = 1;
+  return topic;
+}
+
 bool programs_register(State *state, const Command *commands, size_t count, Outcome *outcome) {
   Problem *problem = &outcome->problem;
   Program *replaced = count == 1 ? programs_find(state, commands->target) : NULL;
-  if (replaced && replaced->running &&
-      words_equal(replaced->content.words, content_of(commands).words, SHA256_WORDS)) {
+  if (replaced && programs_have(state, commands)) {
     describe(outcome, replaced, "unchanged");
     return true;
   }
@@ -328,14 +391,12 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
   Script **scripts = mem_zalloc(count, sizeof *scripts);
   bool is_parsed = true;
   for (size_t i = 0; i < count; i++) {
-    programs[i] = program_new(state, &commands[i]);
-    is_parsed = is_parsed && parse(programs[i], &commands[i], &scripts[i], problem);
+    programs[i] = program_of_command(state, &commands[i]);
+    is_parsed = is_parsed && program_parse(programs[i], &commands[i], &scripts[i], problem) &&
+                check_streams(programs[i], scripts[i], problem);
   }
-  bool is_started = is_parsed && start(programs, scripts, count, replaced, problem);
-  if (is_started) {
-    outcome->created = !replaced;
-    describe(outcome, programs[0], replaced ? "replaced" : "created");
-  }
+  bool is_started = is_parsed && start(programs, scripts, commands, count, replaced, problem);
+  outcome->created = is_started && !replaced;
   for (size_t i = 0; i < count; i++) {
     if (!is_parsed)
       script_free(scripts[i]);
@@ -346,6 +407,8 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
       program_free(programs[i]);
     }
   }
+  if (is_started)
+    describe(outcome, programs[0], outcome->created ? "created" : "replaced");
   mem_free(scripts);
   mem_free(programs);
   return is_started;

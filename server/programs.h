@@ -2,6 +2,7 @@
 #ifndef WEIR_SERVER_PROGRAMS_H
 #define WEIR_SERVER_PROGRAMS_H
 
+#include "engine/embed.h"
 #include "server/topic.h"
 
 struct Program {
@@ -14,6 +15,8 @@ struct Program {
   Sha256 content; /* of all that was given */
   uint64_t setup; /* a hash of the statements that run once */
   WeirTime since;
+  Buffer origin; /* with a database: its command, as a record */
+  bool is_from_past;
 
   WeirProgram *running; /* NULL once it has passed a limit */
   Problem failure;      /* why */
@@ -44,6 +47,17 @@ bool program_check_running(const Program *program, Problem *problem);
 /* Registers each command as a program, all in one tick. Only a single one may replace another. */
 bool programs_register(State *state, const Command *commands, size_t count, Outcome *outcome);
 bool programs_remove(State *state, const Command *command, Outcome *outcome);
+bool programs_follow(State *state, const Command *command, Outcome *outcome);
 void programs_free(State *state);
+
+/* Whether the command would register what is running already. */
+bool programs_have(const State *state, const Command *command);
+
+/* The steps of a registration, which restoring a checkpoint takes too. */
+Program *program_of_command(State *state, const Command *command);
+bool program_parse(Program *program, const Command *command, Script **script, Problem *problem);
+RegisterOptions program_options(Program *program);
+void program_open_topics(Program *program, Program *replaced);
+void program_list(Program *program);
 
 #endif

@@ -3,7 +3,7 @@
 #include "rdf/vocab.h"
 #include "server/event_stream.h"
 #include "server/graph_answer.h"
-#include "server/programs.h"
+#include "server/past.h"
 #include "server/routes.h"
 #include "server/server.h"
 #include "server/sparql.h"
@@ -254,7 +254,9 @@ static bool read_set(Request *request, Command *command, Problem *problem) {
     *equals = '\0';
     form_add(&command->parameters, field->value, equals + 1);
   }
-  return mode_parse(form_get(&request->query, "mode"), &command->mode, problem);
+  return mode_parse(form_get(&request->query, "mode"), &command->mode, problem) &&
+         past_read_time(command, form_get(&request->query, "from"), request->server->options,
+                        problem);
 }
 
 void handle_queries_change(Request *request) {

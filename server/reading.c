@@ -29,6 +29,8 @@ static void reading_free(Task *task, void *place) {
   mem_free(reading->accept);
   mem_free(reading->subject);
   VEC_FREE(reading->facts);
+  history_free(reading->history);
+  form_free(&reading->headers);
   VEC_FREE(reading->rows);
   VEC_EACH (column, reading->columns)
     mem_free(*column);
@@ -59,6 +61,11 @@ static void take_handed(void *data) {
   pthread_mutex_unlock(&reading->lock);
 }
 
+static void add_headers(const Reading *reading) {
+  VEC_EACH (header, reading->headers)
+    request_add_header(reading->held, header->name, header->value);
+}
+
 static void finish(Task *task, void *place) {
   Server *server = place;
   Reading *reading = CONTAINER_OF(task, Reading, task);
@@ -70,6 +77,7 @@ static void finish(Task *task, void *place) {
   } else if (reading->problem.status) {
     request_refuse(request, &reading->problem);
   } else {
+    add_headers(reading);
     request_answer(request, HTTP_OK, reading->offer->type, &reading->out);
   }
   request_release(request);
@@ -85,8 +93,10 @@ static void on_announcement(Task *task, void *place) {
   pthread_mutex_lock(&reading->lock);
   reading->is_announced = false;
   pthread_mutex_unlock(&reading->lock);
-  if (!reading->has_begun)
+  if (!reading->has_begun) {
+    add_headers(reading);
     request_begin(reading->held, reading->offer->type);
+  }
   reading->has_begun = true;
   request_wake(reading->held);
 }
@@ -144,6 +154,10 @@ bool reading_check(Reading *reading, WeirStatus status) {
   return problem_timeout(&reading->problem, reading->timeout);
 }
 
+static const Event *read_window(void *reading, const StreamSource *source, size_t *count) {
+  return history_window(((Reading *)reading)->history, source, count);
+}
+
 EvalOptions reading_eval_options(Reading *reading) {
   return (EvalOptions){.store = reading->store,
                        .dict = reading->dict,
@@ -151,6 +165,7 @@ EvalOptions reading_eval_options(Reading *reading) {
                        .seed = random_word(),
                        .should_stop = should_stop,
                        .memory_limit = reading->server->options->limits.query_bytes,
+                       .window = reading->history ? read_window : NULL,
                        .data = reading};
 }
 
@@ -177,6 +192,7 @@ static void on_gathered(Task *task, void *place) {
   Server *server = place;
   Reading *reading = CONTAINER_OF(task, Reading, task);
   reading->deadline = steady_time() + reading->timeout;
+  server_check_disk(server, &reading->problem);
   if (reading->kind->write && !reading->problem.status)
     pool_submit(server->readers, task, write_answer);
   else

@@ -6,6 +6,7 @@
 #ifndef WEIR_SERVER_READING_H
 #define WEIR_SERVER_READING_H
 
+#include "database/history.h"
 #include "engine/provenance/provenance.h"
 #include "server/http.h"
 #include "server/state.h"
@@ -38,6 +39,8 @@ struct Reading {
   bool is_boolean;     /* the rows are an ASK's */
   VEC(char *) columns; /* owned */
 
+  History *history; /* what a query reads of the archive, or NULL */
+  Form headers;     /* of the answer; set before `out` is written */
   Buffer out;
   Problem problem;
 

@@ -28,6 +28,8 @@ static const Route routes[] = {
     {"/provenance", "GET, POST", RIGHT_READ | RIGHT_PUBLISH, handle_provenance},
     {"/provenance/why", "GET", RIGHT_READ, handle_provenance_why},
     {"/provenance/service", "GET", RIGHT_READ, handle_provenance_service},
+    {"/archive", "GET", RIGHT_READ, handle_archive},
+    {"/checkpoint", "POST", RIGHT_ADMIN, handle_checkpoint},
     {"/.well-known/void", "GET", RIGHT_READ, handle_void},
 };
 

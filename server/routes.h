@@ -35,6 +35,8 @@ void handle_queries_change(Request *request);
 void handle_provenance(Request *request);
 void handle_provenance_why(Request *request);
 void handle_provenance_service(Request *request);
+void handle_archive(Request *request);
+void handle_checkpoint(Request *request);
 void handle_void(Request *request);
 void handle_resource(Request *request);
 

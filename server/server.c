@@ -8,8 +8,7 @@
 #include "server/event_stream.h"
 #include "server/listener.h"
 #include "server/log.h"
-#include "server/programs.h"
-#include "server/submission.h"
+#include "server/recovery.h"
 
 enum {
   SWEEP_MILLISECONDS = 200,
@@ -86,6 +85,30 @@ static void read_tokens_again(Server *server) {
   log_text(LOG_LEVEL_INFO, "tokens_read", "file", file);
 }
 
+static void begin_stopping(Server *server) {
+  if (server->is_stopping)
+    return;
+  log_text(LOG_LEVEL_INFO, "stopping", NULL, NULL);
+  server->is_stopping = true;
+  server->is_cancelled = true;
+  http_stop_listening(server->http);
+}
+
+/* Its memory is ahead of its disk, and only a restart makes them agree again. */
+static void on_disk_failure(Task *task, void *place) {
+  (void)task;
+  Server *server = place;
+  server->has_lost_disk = true;
+  log_notice(LOG_LEVEL_ERROR, "database_failed", journal_failure(server->state->journal));
+  begin_stopping(server);
+}
+
+bool server_check_disk(const Server *server, Problem *problem) {
+  return !server->has_lost_disk ||
+         problem_set(problem, HTTP_UNAVAILABLE,
+                     "the server is stopping, as it cannot write to its database");
+}
+
 static void on_signal(uv_signal_t *handle, int number) {
   Server *server = handle->data;
   if (number == SIGHUP) {
@@ -93,12 +116,7 @@ static void on_signal(uv_signal_t *handle, int number) {
     return;
   }
   uv_signal_stop(handle); /* a second one ends the process */
-  if (server->is_stopping)
-    return;
-  log_text(LOG_LEVEL_INFO, "stopping", NULL, NULL);
-  server->is_stopping = true;
-  server->is_cancelled = true;
-  http_stop_listening(server->http);
+  begin_stopping(server);
 }
 
 static void wake(void *data) {
@@ -128,7 +146,6 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
   server->options = options;
   server->scope = random_word();
   server->tokens.anonymous = options->anonymous_rights;
-  server->state = state_new(options);
   server->hub = hub_new(server);
   server->parsers = pool_new("weir-parse", uv_available_parallelism(), false);
   server->fetchers = pool_new("weir-fetch", FETCHERS_MAX, false);
@@ -140,33 +157,28 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
   if ((!options->tokens_file ||
        tokens_read(&server->tokens, options->tokens_file, error) == WEIR_OK) &&
       open_port(server, error))
+    server->state =
+        options->database.folder
+            ? state_open(options, (JournalOutput){&server->mailbox, on_disk_failure}, error)
+            : state_new(options);
+  if (server->state)
     return server;
   server_free(server);
   return NULL;
 }
 
-WeirEngine *server_engine(Server *server) {
-  return server->state->engine;
-}
-
-WeirStatus server_register(Server *server, const WeirSource *sources, size_t count,
-                           WeirError *error) {
-  Command *commands = mem_zalloc(count, sizeof *commands);
-  for (size_t i = 0; i < count; i++) {
-    command_from_source(&commands[i], &sources[i]);
-    command_fetch(&commands[i], server->options, &server->is_cancelled);
-  }
-  Problem problem = {0};
-  if (count && !state_start(server->state, commands, count, &problem))
-    *error = problem.error;
-  for (size_t i = 0; i < count; i++)
-    command_free(&commands[i]);
-  mem_free(commands);
-  return problem.status ? problem.error.status : WEIR_OK;
+static WeirStatus stop_ticks(Server *server, WeirError *error) {
+  ticker_stop(server->ticker);
+  server->ticker = NULL;
+  return server->state ? state_close(server->state, error) : WEIR_OK;
 }
 
 WeirStatus server_run(Server *server, void (*ready)(const char *url), WeirError *error) {
   static const int signals[COUNT_OF(server->signals)] = {SIGTERM, SIGINT, SIGHUP};
+  Journal *journal = server->state->journal;
+  if (journal && journal_sync(journal, error) != WEIR_OK)
+    return error->status;
+  mailbox_run(&server->mailbox, server); /* the notes to resume from, before anyone asks */
   server->ticker = ticker_start(server->state, &server->mailbox);
   if (!server->ticker)
     return error_set(error, WEIR_IO, "cannot start a thread");
@@ -190,8 +202,9 @@ WeirStatus server_run(Server *server, void (*ready)(const char *url), WeirError 
   uv_run(&server->loop, UV_RUN_DEFAULT);
   uv_prepare_stop(&server->before_sleep);
   uv_timer_stop(&server->sweeper);
+  WeirStatus status = stop_ticks(server, error);
   log_text(LOG_LEVEL_INFO, "stopped", NULL, NULL);
-  return WEIR_OK;
+  return status;
 }
 
 static void close_handle(uv_handle_t *handle, void *data) {
@@ -206,7 +219,7 @@ void server_free(Server *server) {
   pool_free(server->parsers);
   pool_free(server->fetchers);
   pool_free(server->readers);
-  ticker_stop(server->ticker);
+  stop_ticks(server, NULL);
   mailbox_run(&server->mailbox, server);
   hub_free(server->hub);
   state_free(server->state);

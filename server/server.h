@@ -45,6 +45,7 @@ struct Server {
   Link event_streams;
   WeirTime last_heartbeat;
 
+  bool has_lost_disk;        /* what the ticks hand over from now on is not on disk */
   bool is_stopping;          /* no more input is taken */
   _Atomic bool is_cancelled; /* the same, for other threads */
   WeirTime farewell_ends;    /* once all input is answered: when clients that linger are cut off */
@@ -54,15 +55,13 @@ struct Server {
 Server *server_new(const ServerOptions *options, WeirError *error);
 void server_free(Server *server);
 
-/* Before server_run: to load data into. */
-WeirEngine *server_engine(Server *server);
-
-/* Before server_run: registers the sources in one tick, each as a set named after its file. */
-WeirStatus server_register(Server *server, const WeirSource *sources, size_t count,
-                           WeirError *error);
-
-/* Calls `ready`, and serves until SIGTERM or SIGINT. SIGHUP reads the tokens again. */
+/* Calls `ready`, and serves until SIGTERM or SIGINT, or until its database cannot be written.
+ * SIGHUP reads the tokens again. Before it, the caller may load data into the state and register
+ * sets. */
 WeirStatus server_run(Server *server, void (*ready)(const char *url), WeirError *error);
+
+/* For whatever comes from the ticks: sets the problem if that is not on disk. */
+bool server_check_disk(const Server *server, Problem *problem);
 
 /* For the blank nodes of one command: no other, in this run or another, has it. */
 uint64_t server_new_scope(Server *server);

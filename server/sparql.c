@@ -1,6 +1,7 @@
 /* /sparql, /query and /update: the SPARQL 1.1 Protocol. */
 #include "server/sparql.h"
 
+#include "server/archive.h"
 #include "server/graph_answer.h"
 #include "server/provenance.h"
 #include "server/routes.h"
@@ -75,6 +76,8 @@ static bool write_graph(Reading *reading, const Statement *statement) {
 
 static bool write_statement(Reading *reading, Script *script) {
   const Statement *statement = script->statements.items[0];
+  if (!archive_load_history(reading, statement))
+    return false;
   if (statement->kind != STATEMENT_SELECT && statement->kind != STATEMENT_ASK)
     return write_graph(reading, statement);
   if (!reading_choose(reading, result_offers))

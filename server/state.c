@@ -1,7 +1,9 @@
 #include "server/state.h"
 
 #include "base/error.h"
-#include "engine/embed.h"
+#include "engine/checkpoint.h"
+#include "server/entry.h"
+#include "server/journal.h"
 #include "server/log.h"
 #include "server/programs.h"
 #include "server/provenance.h"
@@ -27,19 +29,18 @@ static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) 
       state->failure = *notice;
     log_notice(LOG_LEVEL_WARNING, "failure", notice);
   }
+  const WeirEngineOptions *sinks = &state->options->engine;
+  if (sinks->on_notice && !state->is_replaying)
+    sinks->on_notice(sinks->data, kind, notice);
 }
 
-State *state_new(const ServerOptions *options) {
+State *state_new_empty(const ServerOptions *options) {
   State *state = MEM_NEW(State);
-  state->options = options;
+  state->settings = *options;
+  state->options = &state->settings;
   state->wall = WEIR_NO_TIME;
   state->topic_serial = random_word() >> 1;
-  WeirEngineOptions settings = options->engine;
-  settings.on_notice = on_notice;
-  settings.data = state;
-  state->engine = weir_engine_new(&settings);
-  engine_set_fetch(state->engine, state_fetch, state);
-  clocks_start(state);
+  state->named_serial = random_word() >> 1;
   message_ids_init(&state->message_ids);
   link_init(&state->sets);
   link_init(&state->unnamed);
@@ -49,7 +50,27 @@ State *state_new(const ServerOptions *options) {
   return state;
 }
 
+void state_make_engine(State *state) {
+  WeirEngineOptions settings = state->options->engine;
+  settings.on_notice = on_notice;
+  settings.data = state;
+  state->engine = weir_engine_new(&settings);
+  engine_set_fetch(state->engine, state_fetch, state);
+  clocks_start(state);
+  if (state->database)
+    engine_keep_events(state->engine);
+}
+
+State *state_new(const ServerOptions *options) {
+  State *state = state_new_empty(options);
+  state_make_engine(state);
+  return state;
+}
+
 void state_free(State *state) {
+  if (!state)
+    return;
+  notes_drop(&state->outbox);
   programs_free(state);
   topics_free(state);
   weir_engine_free(state->engine);
@@ -60,6 +81,10 @@ void state_free(State *state) {
   table_free(&state->programs);
   buffer_free(&state->scratch);
   buffer_free(&state->warnings);
+  buffer_free(&state->findings.past);
+  database_close(state->database);
+  VEC_FREE(state->loaded);
+  mem_free(state->stored_time_property);
   mem_free(state);
 }
 
@@ -104,6 +129,11 @@ WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_da
   return error_set(error, WEIR_LIMIT, "a request may LOAD at most %d documents", LOADS_MAX);
 }
 
+static bool is_tick_without_event(CommandKind kind) {
+  return kind != COMMAND_EVENTS && kind != COMMAND_FEED && kind != COMMAND_ADD_STREAM &&
+         kind != COMMAND_FOLLOW;
+}
+
 static void begin(State *state, Command *commands, size_t count) {
   /* The wall clock can be set back, and a live clock cannot. */
   WeirTime wall = commands[0].wall ? commands[0].wall : wall_time();
@@ -113,7 +143,7 @@ static void begin(State *state, Command *commands, size_t count) {
   state->commands++;
   provenance_set_caller(state->engine, commands[0].agent, state->wall);
   CommandKind kind = commands[0].kind;
-  if (kind == COMMAND_TIME_PASSES || (kind != COMMAND_EVENTS && clocks_follow_wall(state)))
+  if (kind == COMMAND_TIME_PASSES || (is_tick_without_event(kind) && clocks_follow_wall(state)))
     clocks_move_live(state);
   tasks_run(&state->afterwards, state);
   state->applying = commands;
@@ -124,6 +154,12 @@ static void begin(State *state, Command *commands, size_t count) {
 
 static void end(State *state, Outcome *outcome) {
   provenance_set_caller(state->engine, NULL, state->wall);
+  if (state->journal)
+    entry_append(&journal_pending(state->journal)->log, state->applying, state->applying_count,
+                 &state->findings);
+  if (state->findings.past.bytes)
+    buffer_free(&state->findings.past);
+  state->findings.was_refused = false;
   state->applying_count = 0;
   if (state->warnings.length &&
       (outcome->json.length || state->applying->kind == COMMAND_SUBSCRIBE)) {
@@ -154,6 +190,12 @@ static bool dispatch(State *state, const Command *command, Prepared *prepared, O
     return apply_clock(state, command, outcome);
   case COMMAND_ACCOUNT:
     return apply_account(state, command, outcome);
+  case COMMAND_ADD_STREAM:
+    return state_stream(state, command->target, false, &outcome->problem);
+  case COMMAND_FOLLOW:
+    return programs_follow(state, command, outcome);
+  case COMMAND_FEED:
+    return apply_feed(state, command, prepared, outcome);
   default:
     return true;
   }

@@ -12,9 +12,12 @@
 typedef struct State State;
 typedef struct Topic Topic;
 typedef struct Program Program;
+typedef struct Journal Journal;
+typedef struct Archiver Archiver;
 
 #define LIVE_CLOCK "live"
 #define RECORDED_CLOCK "recorded"
+enum { FIRST_CLOCKS = 2 }; /* those two */
 
 typedef struct {
   char *name;
@@ -27,8 +30,16 @@ typedef struct {
   Buffer json;  /* members for the answer's object */
 } Outcome;
 
+/* What a command met outside the state. It is logged, and given to the command when it is replayed.
+ */
+typedef struct {
+  bool was_refused; /* an update ran out of time, or the archive could not be read */
+  Buffer past;      /* archived events */
+} Findings;
+
 struct State {
-  const ServerOptions *options;
+  const ServerOptions *options; /* `settings` */
+  ServerOptions settings;       /* while the log is replayed, partly those that were stored */
   WeirEngine *engine;
   WeirTime wall; /* of the latest command */
   uint64_t commands;
@@ -43,6 +54,7 @@ struct State {
   Table topics;          /* by id */
   Table stream_topics;   /* by WeirStream */
   uint64_t topic_serial; /* starts at random, so that no id of an earlier run comes again */
+  uint64_t named_serial; /* the same for named statements, whose ids a database keeps */
   TaskList afterwards;   /* what sinks may not do themselves; run at the end of the command */
   Buffer scratch;
 
@@ -53,11 +65,26 @@ struct State {
   WeirError failure; /* of the first */
   Buffer warnings;   /* JSON strings, separated by commas */
 
+  Findings findings;
+
   TaskList outbox; /* for the network thread */
+
+  /* With a database; see recovery.h. */
+  Database *database; /* never changes, so any thread may open a reader beside it */
+  Journal *journal;   /* NULL unless it is being written */
+  Archiver *archiver;
+  bool is_replaying, has_unsaved_data;
+  VEC(Sha256) loaded;     /* of the files of data */
+  uint64_t history_bytes; /* of all topics */
+  char *stored_time_property;
 };
 
 State *state_new(const ServerOptions *options);
 void state_free(State *state);
+
+/* The two halves of state_new, between which the settings may be changed. */
+State *state_new_empty(const ServerOptions *options);
+void state_make_engine(State *state);
 
 /* Stamps the command with the wall clock, unless it has been, and applies it. `prepared` is from
  * command_prepare; it is used up. */
@@ -88,6 +115,7 @@ WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_da
                        WeirError *error);
 
 void clocks_start(State *state);
+WeirClock *clocks_add(State *state, const char *name, bool is_live);
 
 /* Brings the live clock up to the command's time. */
 void clocks_move_live(State *state);
@@ -98,6 +126,7 @@ bool clocks_follow_wall(const State *state);
 
 /* The parts of state_apply. Each returns false with the outcome's problem set. */
 bool apply_events(State *state, const Command *command, Prepared *prepared, Outcome *outcome);
+bool apply_feed(State *state, const Command *command, const Prepared *prepared, Outcome *outcome);
 bool apply_clock(State *state, const Command *command, Outcome *outcome);
 bool apply_update(State *state, const Command *command, Outcome *outcome);
 bool apply_graph(State *state, const Command *command, const Prepared *prepared, Outcome *outcome);

@@ -1,8 +1,13 @@
 #include "server/submission.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <strings.h>
 
+#include "base/error.h"
 #include "connect/remote.h"
+#include "rdf/iri.h"
+#include "server/programs.h"
 #include "server/server.h"
 #include "server/unpack.h"
 
@@ -22,6 +27,8 @@ static void finish(Task *task, void *place) {
   Submission *submission = CONTAINER_OF(task, Submission, task);
   server->counters.waiting_bytes -= submission->weight;
   server->jobs--;
+  if (!server_check_disk(server, &submission->outcome.problem))
+    submission->outcome.json.length = 0;
   submission->done(submission);
   command_free(&submission->command);
   prepared_free(&submission->prepared);
@@ -67,25 +74,57 @@ static void on_prepared(Task *task, void *place) {
   }
 }
 
-static void fetch_document(Command *command, const char *iri, const RemoteOptions *options) {
+static WeirStatus fetch_remote(Document *document, const RemoteOptions *options, WeirError *error) {
+  RemoteDocument fetched = {0};
+  WeirStatus status = remote_fetch(document->name, options, &fetched, error);
+  if (status == WEIR_OK) {
+    document->base = mem_string(fetched.url);
+    document->text = fetched.body;
+    fetched.body = (Buffer){0};
+    if (!media_syntax(fetched.type, &document->syntax) || document->syntax == WEIR_SYNTAX_GUESS)
+      document->syntax = syntax_of_path(fetched.url);
+  }
+  remote_document_free(&fetched);
+  return status;
+}
+
+static WeirStatus fetch_local(Document *document, size_t bytes_max, WeirError *error) {
+  Buffer path = {0};
+  bool is_local = iri_to_path(&path, document->name);
+  FILE *file = is_local ? fopen(buffer_string(&path), "rb") : NULL;
+  Buffer *text = &document->text;
+  while (file && !feof(file) && !ferror(file))
+    text->length += fread(buffer_reserve(text, BUFSIZ), 1, BUFSIZ, file);
+  Problem problem = {0};
+  if (!is_local)
+    error_set(&problem.error, WEIR_IO, "LOAD reads only local files here, and <%s> is none",
+              document->name);
+  else if (!file || ferror(file))
+    error_set(&problem.error, WEIR_IO, "cannot read %s: %s", path.bytes, strerror(errno));
+  else
+    unpack(text, bytes_max, &problem);
+  if (file)
+    (void)fclose(file);
+  buffer_free(&path);
+  document->base = mem_string(document->name);
+  document->syntax = syntax_of_path(document->name);
+  *error = problem.error;
+  return error->status;
+}
+
+static void fetch_document(Command *command, const char *iri, const RemoteOptions *options,
+                           bool is_offline) {
   VEC_EACH (document, command->documents)
     if (strcmp(document->name, iri) == 0)
       return;
   Document document = {.name = mem_string(iri)};
-  RemoteDocument fetched = {0};
   WeirError error;
-  WeirStatus status = remote_fetch(iri, options, &fetched, &error);
-  if (status == WEIR_OK) {
-    document.base = mem_string(fetched.url);
-    document.text = fetched.body;
-    fetched.body = (Buffer){0};
-    if (!media_syntax(fetched.type, &document.syntax) || document.syntax == WEIR_SYNTAX_GUESS)
-      document.syntax = syntax_of_path(fetched.url);
-  } else {
+  WeirStatus status = is_offline ? fetch_local(&document, options->bytes_max, &error)
+                                 : fetch_remote(&document, options, &error);
+  if (status != WEIR_OK) {
     document.failure = mem_string(error.message);
     document.is_forbidden = status == WEIR_FORBIDDEN;
   }
-  remote_document_free(&fetched);
   VEC_PUSH(command->documents, document);
 }
 
@@ -120,10 +159,46 @@ void command_fetch(Command *command, const ServerOptions *options,
   if (command_parse(command, options, dict, &script, &ignored)) {
     VEC_EACH (each, script->statements)
       if ((*each)->kind == STATEMENT_LOAD && command->documents.count < LOADS_MAX)
-        fetch_document(command, term_entry((*each)->from.name)->text, &remote);
+        fetch_document(command, term_entry((*each)->from.name)->text, &remote, options->is_offline);
     script_free(script);
   }
   dict_free(dict);
+}
+
+static size_t count_named(const Command *commands, size_t count, const char *name) {
+  size_t named = 0;
+  for (size_t i = 0; i < count; i++)
+    named += strcmp(commands[i].target, name) == 0;
+  return named;
+}
+
+WeirStatus state_register(State *state, const WeirSource *sources, size_t count,
+                          const _Atomic bool *is_cancelled, WeirError *error) {
+  Command *commands = mem_zalloc(count + 1, sizeof *commands);
+  for (size_t i = 0; i < count; i++)
+    command_from_source(&commands[i], &sources[i]);
+  VEC(Command) fresh = {0}; /* borrowed */
+  Problem problem = {0};
+  for (Command *command = commands; command < commands + count && !problem.status; command++) {
+    /* Two of one name go on together, to be refused. */
+    bool is_known =
+        programs_find(state, command->target) && count_named(commands, count, command->target) == 1;
+    if (is_known && programs_have(state, command))
+      continue;
+    command_fetch(command, state->options, is_cancelled);
+    if (is_known)
+      state_start(state, command, 1, &problem);
+    else
+      VEC_PUSH(fresh, *command);
+  }
+  if (fresh.count && !problem.status)
+    state_start(state, fresh.items, fresh.count, &problem);
+  VEC_FREE(fresh);
+  for (size_t i = 0; i < count; i++)
+    command_free(&commands[i]);
+  mem_free(commands);
+  *error = problem.error;
+  return problem.status ? problem.error.status : WEIR_OK;
 }
 
 static bool has_packed_text(const Command *command) {

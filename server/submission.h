@@ -34,4 +34,9 @@ void submit_for_request(Submission *submission, Request *request);
 void command_fetch(Command *command, const ServerOptions *options,
                    const _Atomic bool *is_cancelled);
 
+/* Registers the sources of a command line, each as a set named after its file. Those that a
+ * database has already are left running, or replaced if they differ. The rest start in one tick. */
+WeirStatus state_register(State *state, const WeirSource *sources, size_t count,
+                          const _Atomic bool *is_cancelled, WeirError *error);
+
 #endif

@@ -88,6 +88,7 @@ static bool subscribe(Subscriber *subscriber, const json_t *object, const char *
                  (!authorization || tokens_identify(tokens, authorization, &agent, problem)) &&
                  read_string(object, "sparql", &wish.sparql, problem) &&
                  read_string(object, "mode", &wish.mode, problem) &&
+                 read_string(object, "from", &wish.from, problem) &&
                  read_string(object, "query", &wish.query, problem) &&
                  read_string(object, "statement", &wish.statement, problem) &&
                  read_string(object, "stream", &wish.stream, problem) &&

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "server/journal.h"
+
 enum { QUICK_STREAK = 8 };
 #define QUICK_TIME WEIR_MILLISECOND
 #define TIMER_SLACK WEIR_MILLISECOND /* expiries this close together share one wake-up */
@@ -22,8 +24,11 @@ struct Ticker {
 };
 
 /* Answers and notifications leave the tick thread here, and nowhere else. */
-static void release(Ticker *ticker) {
-  mailbox_post_all(ticker->network, &ticker->state->outbox);
+static void release(Ticker *ticker, WeirDuration work) {
+  if (ticker->state->journal)
+    journal_release(ticker->state->journal, work);
+  else
+    mailbox_post_all(ticker->network, &ticker->state->outbox);
 }
 
 static WeirTime next_due(const State *state) {
@@ -40,9 +45,10 @@ static void take_turn(Ticker *ticker, Task *task) {
     task->run(task, ticker->state);
   else
     state_apply_own(ticker->state, &(Command){.kind = COMMAND_TIME_PASSES});
-  bool was_quick = steady_time() - started < QUICK_TIME;
+  WeirDuration work = steady_time() - started;
+  bool was_quick = work < QUICK_TIME;
   WeirTime due = next_due(ticker->state);
-  release(ticker);
+  release(ticker, work);
   pthread_mutex_lock(&ticker->lock);
   ticker->is_busy = false;
   ticker->due = due;

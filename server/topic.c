@@ -11,10 +11,80 @@ enum { SCRATCH_BYTES_KEPT = 1 << 20 };
 
 Note *note_new(uint64_t topic, uint64_t position, const Buffer *text) {
   Note *note = mem_alloc(sizeof *note + text->length);
-  *note = (Note){.topic = topic, .position = position, .length = text->length};
+  *note = (Note){.topic = topic, .position = position, .owners = 1, .length = text->length};
   if (text->length)
     memcpy(note->text, text->bytes, text->length);
   return note;
+}
+
+Note *note_share(Note *note) {
+  note->owners++;
+  return note;
+}
+
+void note_free(Note *note) {
+  if (--note->owners)
+    return;
+  mem_free(note->end);
+  mem_free(note);
+}
+
+void notes_drop(TaskList *list) {
+  for (Task *task = tasks_take(list); task; task = tasks_take(list))
+    note_free(CONTAINER_OF(task, Note, task));
+}
+
+static bool is_named(const Topic *topic) {
+  return topic->program && topic->program->is_named;
+}
+
+static void forget_note(Topic *topic) {
+  Notes *history = &topic->history;
+  Note *note = history->items[topic->forgotten++];
+  topic->history_bytes -= sizeof *note + note->length;
+  topic->state->history_bytes -= sizeof *note + note->length;
+  note_free(note);
+  if (2 * topic->forgotten < history->count)
+    return;
+  history->count -= topic->forgotten;
+  memmove((void *)history->items, (void *)(history->items + topic->forgotten),
+          history->count * sizeof(Note *));
+  topic->forgotten = 0;
+}
+
+static void forget_history(Topic *topic) {
+  while (topic->history.count)
+    forget_note(topic);
+  VEC_FREE(topic->history);
+}
+
+void topic_remember(Topic *topic, Note *note) {
+  VEC_PUSH(topic->history, note);
+  topic->history_bytes += sizeof *note + note->length;
+  topic->state->history_bytes += sizeof *note + note->length;
+  size_t bytes_max = topic->state->history_bytes > CROWDED_BYTES ? 0 : HISTORY_BYTES_MAX;
+  while (topic->history.count - topic->forgotten > HISTORY_NOTES_MAX ||
+         topic->history_bytes > bytes_max)
+    forget_note(topic);
+}
+
+static void announce(Topic *topic, TaskList *list) {
+  size_t count = topic->history.count - topic->forgotten;
+  Note *start = note_new(topic->id, topic->position - count, &(Buffer){0});
+  start->is_start = true;
+  tasks_add(list, &start->task, hub_receive);
+  for (size_t i = topic->forgotten; i < topic->history.count; i++)
+    tasks_add(list, &note_share(topic->history.items[i])->task, hub_receive);
+}
+
+void topic_announce(Topic *topic) {
+  if (topic->attaches)
+    announce(topic, &topic->state->outbox);
+}
+
+void topic_follow(Topic *topic, TaskList *list) {
+  topic->attaches = 1;
+  announce(topic, list);
 }
 
 static Topic **slot_of(Table *table, uint64_t key) {
@@ -27,9 +97,32 @@ static void forget(Table *table, uint64_t key) {
 }
 
 static void take_id(Topic *topic) {
-  topic->id = ++topic->state->topic_serial;
+  State *state = topic->state;
+  forget_history(topic);
+  topic->id = ++*(is_named(topic) ? &state->named_serial : &state->topic_serial);
   topic->position = topic->attaches = 0;
   *slot_of(&topic->state->topics, topic->id) = topic;
+}
+
+void topic_set_id(Topic *topic, uint64_t id) {
+  forget(&topic->state->topics, topic->id);
+  topic->id = id;
+  *slot_of(&topic->state->topics, id) = topic;
+}
+
+void topic_add_first_spuid(const Topic *topic, Buffer *json) {
+  buffer_printf(json, "\"" SPUID_PREFIX "%" PRIx64 "-0-0-0\"", topic->id);
+}
+
+void topic_renew(Topic *topic) {
+  forget(&topic->state->topics, topic->id);
+  take_id(topic);
+}
+
+static void topic_free(Topic *topic) {
+  forget_history(topic);
+  mem_free(topic->name);
+  mem_free(topic);
 }
 
 Topic *topic_new(State *state, Program *program, const char *name) {
@@ -61,16 +154,12 @@ void topic_close(Topic *topic, const Problem *why) {
     engine_watch_stream(topic->stream, NULL, NULL);
     forget(&topic->state->stream_topics, (uintptr_t)topic->stream);
   }
-  mem_free(topic->name);
-  mem_free(topic);
+  topic_free(topic);
 }
 
 void topics_free(State *state) {
-  TABLE_EACH (entry, &state->topics) {
-    Topic *topic = *(Topic **)table_payload(&state->topics, entry);
-    mem_free(topic->name);
-    mem_free(topic);
-  }
+  TABLE_EACH (entry, &state->topics)
+    topic_free(*(Topic **)table_payload(&state->topics, entry));
   table_free(&state->topics);
   table_free(&state->stream_topics);
 }
@@ -116,7 +205,10 @@ static void check_burst(Topic *topic, size_t bytes) {
 static void send_scratch(Topic *topic, TaskList *list) {
   Buffer *text = &topic->state->scratch;
   size_t length = text->length;
-  tasks_add(list, &note_new(topic->id, ++topic->position, text)->task, hub_receive);
+  Note *note = note_new(topic->id, ++topic->position, text);
+  tasks_add(list, &note->task, hub_receive);
+  if (topic->state->database && is_named(topic))
+    topic_remember(topic, note_share(note));
   if (text->capacity > SCRATCH_BYTES_KEPT)
     buffer_free(text);
   check_burst(topic, sizeof(Note) + length);
@@ -186,6 +278,17 @@ void topic_write_current(Topic *topic, Buffer *out) {
     write_report(topic, &none, out);
   else
     weir_statement_result(topic->statement, write_current, &(Current){topic, out});
+}
+
+static void write_empty(void *data, const WeirReport *report) {
+  WeirReport empty = *report;
+  empty.added_count = 0;
+  empty.time = empty.open = empty.close = WEIR_NO_TIME;
+  write_current(data, &empty);
+}
+
+void topic_write_empty(Topic *topic, Buffer *out) {
+  weir_statement_result(topic->statement, write_empty, &(Current){topic, out});
 }
 
 void topic_restart(Topic *topic) {

@@ -7,10 +7,14 @@
 
 #include "server/state.h"
 
+#define SPUID_PREFIX "urn:weir:subscription:"
+
 typedef struct Note {
   Task task;
   uint64_t topic, position;
-  Problem *end; /* owned; not NULL in a topic's last note, which has no text */
+  Problem *end;  /* owned; not NULL in a topic's last note, which has no text */
+  bool is_start; /* it has no text, and tells the hub to keep what follows, for those who resume */
+  _Atomic unsigned owners;
 
   /* The hub's. */
   struct Note *next;
@@ -22,6 +26,18 @@ typedef struct Note {
 } Note;
 
 Note *note_new(uint64_t topic, uint64_t position, const Buffer *text);
+
+/* For one more owner, on any thread, who reads no more than its topic, position and text. */
+Note *note_share(Note *note);
+void note_free(Note *note);
+
+/* Empties a list that holds only notes. */
+void notes_drop(TaskList *list);
+
+typedef VEC(Note *) Notes;
+
+/* How much of a topic's notes is kept for those who resume, and of all topics' together. */
+enum { HISTORY_NOTES_MAX = 10000, HISTORY_BYTES_MAX = 8 << 20, CROWDED_BYTES = 512 << 20 };
 
 struct Topic {
   State *state;
@@ -35,10 +51,31 @@ struct Topic {
   WeirStream *stream;
 
   uint64_t command, burst; /* the bytes of notes that the command with that number has caused */
+
+  /* Of a named statement in a database: its latest notes, from `forgotten` on. */
+  Notes history;
+  size_t forgotten, history_bytes;
 };
 
 Topic *topic_new(State *state, Program *program, const char *name);
 Topic *topic_find(const State *state, uint64_t id);
+
+void topic_set_id(Topic *topic, uint64_t id);
+
+/* Appends, as a JSON string, a spuid whose sequence 0 is the start of the topic: see hub.c. */
+void topic_add_first_spuid(const Topic *topic, Buffer *json);
+
+/* Takes the note, as the next of its history. */
+void topic_remember(Topic *topic, Note *note);
+
+/* If it has had a subscriber: offers its history to the hub, and has that keep what follows. */
+void topic_announce(Topic *topic);
+
+/* Gives it a new id and no history, so that nobody resumes. */
+void topic_renew(Topic *topic);
+
+/* Has notes written for it from its start, and kept, though nobody has subscribed. */
+void topic_follow(Topic *topic, TaskList *list);
 
 /* The stream's topic, made if it has none. */
 Topic *topic_of_stream(State *state, WeirStream *stream);
@@ -54,6 +91,9 @@ void topic_report(Topic *topic, const WeirReport *report, TaskList *list);
 
 /* Appends the text of a note that holds the current result. */
 void topic_write_current(Topic *topic, Buffer *out);
+
+/* The same with no row, for a subscriber who is about to be told how the result came to be. */
+void topic_write_empty(Topic *topic, Buffer *out);
 
 /* Sends the current result, marked to replace what subscribers hold. */
 void topic_restart(Topic *topic);

@@ -1,14 +1,7 @@
 #include "server/trail.h"
 
-enum { HISTORY_NOTES_MAX = 10000, HISTORY_BYTES_MAX = 8 << 20, CROWDED_BYTES = 512 << 20 };
-
 static size_t note_size(const Note *note) {
   return sizeof *note + note->length;
-}
-
-void note_free(Note *note) {
-  mem_free(note->end);
-  mem_free(note);
 }
 
 Trail *trail_new(uint64_t topic, uint64_t position, uint64_t *total_bytes) {

@@ -33,6 +33,4 @@ Note *trail_seek(Trail *trail, uint64_t position);
 void trail_step(Trail *trail, Note **cursor);
 void trail_leave(Trail *trail, Note *cursor);
 
-void note_free(Note *note);
-
 #endif

@@ -1,0 +1,46 @@
+#include "cli/driver.h"
+
+#include "cli/stored.h"
+
+static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
+  return setup_apply(setup, driver->engine);
+}
+
+static void feed(Driver *driver, WeirStream *stream, const Slice *slice) {
+  weir_stream_feed(stream, driver->clock, slice->batch, slice->first, slice->count);
+}
+
+static void advance(Driver *driver, WeirTime time) {
+  weir_clock_advance(driver->clock, time);
+}
+
+static void finish(Driver *driver) {
+  weir_clock_finish(driver->clock);
+}
+
+static bool sync_nothing(Driver *driver) {
+  (void)driver;
+  return true;
+}
+
+static bool close_engine(Driver *driver) {
+  weir_engine_free(driver->engine);
+  mem_free(driver);
+  return true;
+}
+
+Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database) {
+#ifdef HAVE_SERVER
+  if (database->folder)
+    return stored_driver_open(setup, timing, database);
+#endif
+  (void)database;
+  Driver *driver = MEM_NEW(Driver);
+  WeirEngine *engine = weir_engine_new(&setup->engine);
+  *driver = (Driver){engine,      weir_clock_new(engine, &timing->clock),
+                     0,           set_up,
+                     feed,        advance,
+                     finish,      sync_nothing,
+                     close_engine};
+  return driver;
+}

@@ -1,0 +1,28 @@
+/* How weir run drives its engine: directly, or by commands that a database logs. */
+#ifndef WEIR_CLI_DRIVER_H
+#define WEIR_CLI_DRIVER_H
+
+#include "cli/merge.h"
+#include "cli/setup.h"
+#include "server/options.h"
+
+typedef struct Driver Driver;
+
+/* Those that can fail complain, and return false or NULL. */
+struct Driver {
+  WeirEngine *engine;
+  WeirClock *clock;
+  uint64_t scope; /* for readers: no earlier run has had it */
+
+  const WeirProgram *(*set_up)(Driver *driver, const Setup *setup); /* all the statements */
+  void (*feed)(Driver *driver, WeirStream *stream, const Slice *slice);
+  void (*advance)(Driver *driver, WeirTime time);
+  void (*finish)(Driver *driver); /* the end of input */
+  bool (*sync)(Driver *driver);   /* after it, the output so far may be shown */
+  bool (*close)(Driver *driver);  /* frees it and the engine */
+};
+
+/* All three arguments must outlast it. */
+Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database);
+
+#endif

@@ -1,0 +1,169 @@
+#include "cli/stored.h"
+
+#include "base/hash.h"
+#include "cli/messages.h"
+#include "cli/show.h"
+#include "engine/embed.h"
+#include "rdf/batch.h"
+#include "server/entry.h"
+#include "server/log.h"
+#include "server/recovery.h"
+#include "server/submission.h"
+
+#define UNLIMITED (INT64_MAX / 2)
+
+static void print_notice(void *data, WeirNoticeKind kind, const WeirError *notice) {
+  (void)data;
+  (void)kind;
+  print_warning(notice);
+}
+
+ServerOptions stored_options(const char *folder) {
+  log_set_level(LOG_LEVEL_ERROR);
+  return (ServerOptions){
+      .limits = {.message_bytes = UNLIMITED, .query_bytes = UNLIMITED, .query_time = UNLIMITED},
+      .engine = {.seed = random_word(), .on_notice = print_notice},
+      .clock = timing_defaults().clock,
+      .database = {.folder = folder, .keeps_settings = true},
+      .is_offline = true};
+}
+
+static bool succeeds(WeirStatus status, const WeirError *error) {
+  if (status != WEIR_OK)
+    print_error(error);
+  return status == WEIR_OK;
+}
+
+State *stored_open(const ServerOptions *options) {
+  WeirError error;
+  State *state = state_open(options, (JournalOutput){0}, &error);
+  if (!state)
+    print_error(&error);
+  return state;
+}
+
+State *stored_read(const ServerOptions *options) {
+  WeirError error;
+  Database *reader = database_open_reader(options->database.folder, &error);
+  State *state = reader ? state_read(reader, options, &error) : NULL;
+  if (!state)
+    print_error(&error);
+  return state;
+}
+
+static WeirStatus load(void *state, const char *path, const char *graph, WeirError *error) {
+  return state_load_data(state, path, graph, error);
+}
+
+bool stored_load_data(State *state, const Setup *setup, const Sources *sources) {
+  WeirError error;
+  return setup_load_data(setup, sources, load, state) &&
+         succeeds(state_save_data(state, &error), &error);
+}
+
+bool stored_close(State *state) {
+  WeirError error;
+  bool is_closed = succeeds(state_close(state, &error), &error);
+  state_free(state);
+  return is_closed;
+}
+
+typedef struct {
+  Driver driver;
+  ServerOptions options;
+  State *state;
+  const char *clock;
+  bool has_failed;
+} StoredDriver;
+
+static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
+  State *state = ((StoredDriver *)driver)->state;
+  Sources sources = {0};
+  Shows shows = {0};
+  WeirError error;
+  bool is_ready =
+      setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
+      stored_load_data(state, setup, &sources) &&
+      succeeds(state_register(state, sources.items, sources.count, NULL, &error), &error);
+  sources_free(&sources);
+  shows_free(&shows);
+  return is_ready ? engine_all_statements(state->engine) : NULL;
+}
+
+/* Failures of single events have gone to the notices. */
+static void apply(StoredDriver *self, Command *command, Prepared *prepared) {
+  Outcome outcome = {0};
+  WeirTime started = steady_time();
+  command->clock = mem_string(self->clock);
+  state_apply(self->state, command, prepared, &outcome);
+  journal_release(self->state->journal, steady_time() - started);
+  buffer_free(&outcome.json);
+  command_free(command);
+}
+
+static void feed(Driver *driver, WeirStream *stream, const Slice *slice) {
+  WeirStreamInfo info;
+  weir_stream_info(stream, &info);
+  Command command = {.kind = COMMAND_FEED,
+                     .target = mem_string(info.iri),
+                     .source = mem_string(slice->batch->source)};
+  feed_write(&command.text, slice->batch, slice->first, slice->count);
+  apply((StoredDriver *)driver, &command,
+        &(Prepared){.lent = slice->batch, .first = slice->first, .count = slice->count});
+}
+
+static void advance(Driver *driver, WeirTime time) {
+  StoredDriver *self = (StoredDriver *)driver;
+  Command command = self->options.clock.live
+                        ? (Command){.kind = COMMAND_TIME_PASSES, .wall = time}
+                        : (Command){.kind = COMMAND_CLOCK_ADVANCE, .time = time};
+  apply(self, &command, &(Prepared){0});
+}
+
+static void finish(Driver *driver) {
+  apply((StoredDriver *)driver, &(Command){.kind = COMMAND_CLOCK_END, .time = WEIR_NO_TIME},
+        &(Prepared){0});
+}
+
+static bool sync_log(Driver *driver) {
+  StoredDriver *self = (StoredDriver *)driver;
+  WeirError error;
+  self->has_failed =
+      self->has_failed || !succeeds(journal_sync(self->state->journal, &error), &error);
+  return !self->has_failed;
+}
+
+static bool close_database(Driver *driver) {
+  StoredDriver *self = (StoredDriver *)driver;
+  if (self->has_failed)
+    state_close(self->state, NULL);
+  bool is_closed = stored_close(self->state) && !self->has_failed;
+  mem_free(self);
+  return is_closed;
+}
+
+Driver *stored_driver_open(const Setup *setup, const Timing *timing,
+                           const DatabaseOptions *database) {
+  StoredDriver *self = MEM_NEW(StoredDriver);
+  self->options = stored_options(database->folder);
+  self->options.database = *database;
+  self->options.engine = setup->engine;
+  self->options.clock = timing->clock;
+  self->options.reader = timing->reader;
+  self->clock = timing->clock.live ? LIVE_CLOCK : RECORDED_CLOCK;
+  self->state = stored_open(&self->options);
+  if (!self->state) {
+    mem_free(self);
+    return NULL;
+  }
+  self->driver = (Driver){self->state->engine,
+                          state_find_clock(self->state, self->clock)->clock,
+                          hash_mix(self->state->commands),
+                          set_up,
+                          feed,
+                          advance,
+                          finish,
+                          sync_log,
+                          close_database};
+  return &self->driver;
+}

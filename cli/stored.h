@@ -1,0 +1,32 @@
+/* Subcommands on a database. They have the server's state, without the server. */
+#ifndef WEIR_CLI_STORED_H
+#define WEIR_CLI_STORED_H
+
+#include "cli/driver.h"
+
+typedef struct State State;
+
+/* For a subcommand that takes no options of the engine: it goes by the stored ones, and prints
+ * warnings. A new database gets those that weir run would have. */
+ServerOptions stored_options(const char *folder);
+
+/* These complain, and return NULL or false. */
+State *stored_open(const ServerOptions *options);
+State *stored_read(const ServerOptions *options); /* a copy in memory, of a folder or a backup */
+bool stored_load_data(State *state, const Setup *setup, const Sources *sources);
+bool stored_close(State *state); /* frees it */
+
+Driver *stored_driver_open(const Setup *setup, const Timing *timing,
+                           const DatabaseOptions *database);
+
+typedef struct {
+  const char *folder, *format, *dump;
+  const Strings *data;
+  uint64_t seed;
+  WeirDuration timeout; /* 0 for none */
+} StoredQuery;
+
+/* weir query --db. Returns the exit status. */
+int stored_query(const StoredQuery *query, const WeirSource *source);
+
+#endif
