@@ -57,9 +57,18 @@ static WeirStatus copy_events(Database *reader, const Script *script, WeirTime f
   return error->status;
 }
 
-/* Events that are still on their way to the disk would fall in the gap. */
+/* Events that are still on their way to the disk would fall in the gap. The outbox stays, as it may
+ * hold the answer to this very command. */
+static WeirStatus sync_earlier_commands(State *state, WeirError *error) {
+  TaskList outbox = state->outbox;
+  state->outbox = (TaskList){0};
+  WeirStatus status = journal_sync(state->journal, error);
+  state->outbox = outbox;
+  return status;
+}
+
 static bool find_events(State *state, const Script *script, WeirTime from, Problem *problem) {
-  Database *reader = journal_sync(state->journal, &problem->error) == WEIR_OK
+  Database *reader = sync_earlier_commands(state, &problem->error) == WEIR_OK
                          ? database_open_beside(state->database, &problem->error)
                          : NULL;
   if (reader)

@@ -13,9 +13,11 @@ from tests.server.support import IN, Server, ServerTest
 from tests.server.websocket import ClosedError
 from tests.support import WEIR, weir
 
+# The fixture of test_format.py holds these statements and messages: do not change them.
 RULES = """
 # @name sums
-SELECT ?s (SUM(?v) AS ?sum) { STREAM :in [RANGE 20s STEP 5s] { GRAPH ?e { ?s :v ?v } } } GROUP BY ?s ;
+SELECT ?s (SUM(?v) AS ?sum) { STREAM :in [RANGE 20s STEP 5s] { GRAPH ?e { ?s :v ?v } } }
+GROUP BY ?s ;
 # @name latest
 REGISTER CHANGES latest AS SELECT ?s ?v (RAND() AS ?r) (NOW() AS ?t)
 { STREAM :in [PARTITION BY ?s EVENTS 2] { ?s :v ?v } } ;
@@ -25,7 +27,8 @@ WHERE { STREAM :in { ?s :v ?v } OPTIONAL { ?s :n ?n } BIND(COALESCE(?n, 0) + 1 A
 # @name counts
 SELECT * { ?s :n ?n } ;
 # @name alarm
-CONSTRUCT { [] :about ?s ; :id ?id } WHERE { ?s :n ?n FILTER(?n / 5 = FLOOR(?n / 5)) BIND(UUID() AS ?id) } ;
+CONSTRUCT { [] :about ?s ; :id ?id }
+WHERE { ?s :n ?n FILTER(?n / 5 = FLOOR(?n / 5)) BIND(UUID() AS ?id) } ;
 # @name raise
 INSERT { STREAM :high { [] :of ?s } } WHERE { STREAM :in { ?s :v ?v FILTER(?v > 70) } } ;
 # @name highs
@@ -86,7 +89,7 @@ class Follower:
 
 
 class Load:
-    """Messages and their reports. One that was acknowledged is never sent again, so its loss shows."""
+    """Messages and their reports. What was acknowledged is never sent again, so a loss shows."""
 
     def __init__(self, seed):
         self.seed = seed

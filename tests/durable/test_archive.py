@@ -84,7 +84,8 @@ class ArchiveTest(DurableTest):
     def test_a_set_from_the_past_reports_as_if_it_had_been_there(self):
         texts = {
             "sums": SUMS,
-            "last": "REGISTER CHANGES last AS SELECT ?v { STREAM :in [EVENTS 3 STEP 2] { ?s :v ?v } }",
+            "last": "REGISTER CHANGES last AS SELECT ?v "
+            "{ STREAM :in [EVENTS 3 STEP 2] { ?s :v ?v } }",
             "layers": "INSERT { STREAM :mid { [] :v ?sum } } WHERE { "
             + SUMS
             + " } ; # @name layers\n"

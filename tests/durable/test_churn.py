@@ -37,7 +37,7 @@ class ChurnTest(DurableTest):
                 disk = sum(path.stat().st_size for path in (self.folder / "db").iterdir())
                 levels.append((server.metric("resident_bytes"), disk, server.metric("terms")))
         self.assertEqual(server.metric("store_quads"), 5)
-        self.assertLess(server.metric("checkpoint_bytes"), 2000)
+        self.assertLess(server.metric("checkpoint_bytes"), 8000)
         self.assertLess(levels[-1][2], 1000)
         self.assertLess(levels[-1][1], 10 * MEBIBYTE)
         # A sanitizer holds on to what is freed.

@@ -1,4 +1,4 @@
-"""What carries on across a restart, from the log after a kill and from a checkpoint after a stop."""
+"""What carries on across a restart, from the log after a kill, from a checkpoint after a stop."""
 
 import time
 from datetime import UTC, datetime
@@ -8,7 +8,8 @@ from tests.durable.support import RULES, DurableTest, message
 from tests.server.support import ENDLESS, IN, added, removed, url, wait_for
 
 COUNTER = """INSERT DATA { :c :n 0 } ;
-DELETE { :c :n ?n } INSERT { :c :n ?m } WHERE { STREAM :in { ?s :v ?v } :c :n ?n BIND(?n + 1 AS ?m) }"""
+DELETE { :c :n ?n } INSERT { :c :n ?m }
+WHERE { STREAM :in { ?s :v ?v } :c :n ?n BIND(?n + 1 AS ?m) }"""
 EVERYTHING = "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } } ORDER BY ?s ?p ?o"
 
 
@@ -24,7 +25,8 @@ class RestartTest(DurableTest):
     def test_the_store_keeps_its_terms_blank_nodes_and_random_values(self):
         server = self.start()
         server.update(
-            """INSERT DATA { [] :p 1, 01, -1.50, 1e3, true, "é\\u0000"@en-GB, "x"^^:unit, "x"^^xsd:int,
+            """INSERT DATA { [] :p 1, 01, -1.50, 1e3, true, "é\\u0000"@en-GB, "x"^^:unit,
+               "x"^^xsd:int,
                "2020-01-01T00:00:00.5+02:00"^^xsd:dateTime, 123456789012345678901234567890 } ;
                INSERT { ?b :r ?r } WHERE { BIND(BNODE() AS ?b) BIND(STRUUID() AS ?r) }"""
         )
