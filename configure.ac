@@ -9,6 +9,7 @@ AM_PROG_AR
 LT_INIT([disable-shared])
 
 PKG_CHECK_MODULES([CORE], [libxxhash libpcre2-8 libutf8proc libcrypto zlib serd-0 raptor2 expat libxml-2.0])
+PKG_CHECK_MODULES([TABLES], [jansson])
 PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
 AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])
 

@@ -10,6 +10,7 @@
 #include "cli/messages.h"
 #include "cli/splitter.h"
 #include "cli/stop.h"
+#include "connect/event_reader.h"
 #include "connect/system_time.h"
 #include "rdf/input.h"
 #include "rdf/iri.h"
@@ -26,8 +27,9 @@ typedef struct {
   uint32_t number;
   Input *input;
   int named_pipe; /* the descriptor under `input` if it is ours to close, else -1 */
-  WeirReader *reader;
-  Splitter *splitter; /* of a large file, in place of the reader */
+  EventReader *reader;
+  Splitter *splitter; /* of a large file of RDF, in place of the reader */
+  bool may_split;     /* if its first text shows it to be one */
   WeirBatch *batch;
   size_t next;        /* in the batch */
   WeirTime next_time; /* of that item */
@@ -72,7 +74,7 @@ void merge_free(Merge *merge) {
     input_close(source->input);
     if (source->named_pipe >= 0)
       (void)close(source->named_pipe);
-    weir_reader_free(source->reader);
+    event_reader_free(source->reader);
     splitter_free(source->splitter);
     weir_batch_free(source->batch);
     mem_free(source->failure);
@@ -93,7 +95,15 @@ static int open_named_pipe(const char *path) {
   return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-static WeirReader *reader_for(const char *path, WeirReaderOptions options, uint32_t number) {
+static void warn(void *data, const WeirError *warning) {
+  (void)data;
+  print_warning(warning);
+}
+
+static EventReader *reader_for(const char *path, const Input *input, const Timing *timing,
+                               uint32_t number) {
+  WeirReaderOptions options = timing->reader;
+  TableOptions tables = timing->tables;
   bool is_standard_input = strcmp(path, "-") == 0;
   Buffer base = {0};
   if (!is_standard_input)
@@ -102,12 +112,16 @@ static WeirReader *reader_for(const char *path, WeirReaderOptions options, uint3
   options.base = is_standard_input ? NULL : buffer_string(&base);
   options.syntax = syntax_of_path(path);
   options.scope += FIRST_SCOPE + number;
-  WeirReader *reader = weir_reader_new(&options);
+  tables.path = !is_standard_input && input_size(input) ? path : NULL;
+  tables.default_sensor = is_standard_input ? "stdin" : NULL;
+  tables.is_expected = path_names_table(path);
+  tables.on_warning = warn;
+  EventReader *reader = event_reader_new(&options, &tables);
   buffer_free(&base);
   return reader;
 }
 
-bool merge_add(Merge *merge, const char *path, const WeirReaderOptions *options) {
+bool merge_add(Merge *merge, const char *path, const Timing *timing) {
   int named_pipe = open_named_pipe(path);
   Input *input = named_pipe >= 0 ? input_from_descriptor(named_pipe, path) : NULL;
   WeirError error;
@@ -120,13 +134,11 @@ bool merge_add(Merge *merge, const char *path, const WeirReaderOptions *options)
   *source = (Source){.number = number,
                      .input = input,
                      .named_pipe = named_pipe,
-                     .reader = reader_for(path, *options, number),
+                     .reader = reader_for(path, input, timing, number),
                      .pause_at = WEIR_NEVER};
   /* Several inputs would each want every core. */
-  if (!number && !merge->is_live && input_size(input) >= SPLIT_FROM && core_count() > 1) {
-    source->splitter = splitter_new(source->reader, core_count() - 1);
-    source->reader = NULL;
-  }
+  source->may_split =
+      !number && !merge->is_live && input_size(input) >= SPLIT_FROM && core_count() > 1;
   VEC_PUSH(merge->all, source);
   VEC_PUSH(merge->hungry, source);
   return true;
@@ -180,6 +192,11 @@ static void read_chunk(Merge *merge, Source *source) {
     *source->failure = error;
   }
   merge->bytes_read += input_position(source->input) - position;
+  if (source->may_split && length) {
+    WeirReader *rdf = event_reader_for_rdf(source->reader, bytes, length);
+    source->splitter = rdf ? splitter_new(rdf, core_count() - 1) : NULL;
+    source->may_split = false;
+  }
   if (source->splitter) {
     splitter_push(source->splitter, bytes, length);
     if (input_has_ended(source->input))
@@ -187,10 +204,10 @@ static void read_chunk(Merge *merge, Source *source) {
     return;
   }
   if (length)
-    weir_reader_push(source->reader, bytes, length);
+    event_reader_push(source->reader, bytes, length);
   if (input_has_ended(source->input))
-    weir_reader_end(source->reader);
-  source->pause_at = weir_reader_is_waiting(source->reader) ? steady_time() + PAUSE : WEIR_NEVER;
+    event_reader_end(source->reader);
+  source->pause_at = event_reader_is_waiting(source->reader) ? steady_time() + PAUSE : WEIR_NEVER;
 }
 
 /* Waits for a hungry input to be readable or to pause, but not past the deadline. */
@@ -222,12 +239,13 @@ static bool feed(Merge *merge, Source *source, bool is_readable) {
   if (is_readable || input_has_buffered(source->input)) {
     read_chunk(merge, source);
   } else if (source->pause_at <= steady_time()) {
-    weir_reader_pause(source->reader);
+    event_reader_pause(source->reader);
     source->pause_at = WEIR_NEVER;
   } else {
     return false;
   }
-  source->batch = weir_reader_take(source->reader);
+  source->batch =
+      source->splitter ? splitter_take(source->splitter) : event_reader_take(source->reader);
   return true;
 }
 

@@ -8,7 +8,7 @@
 #define WEIR_CLI_MERGE_H
 
 #include "base/vec.h"
-#include "weir/reader.h"
+#include "cli/setup.h"
 
 /* Consecutive items of one input. */
 typedef struct {
@@ -36,10 +36,10 @@ typedef struct Merge Merge;
 Merge *merge_new(bool is_live);
 void merge_free(Merge *merge);
 
-/* Opens a file, or standard input for "-". The options need no name, base or syntax, and their
+/* Opens a file, or standard input for "-". The timing is borrowed for the merge's life, and its
  * scope is the same for all inputs. Complains and returns false if it cannot. Inputs are numbered
  * from 0. */
-bool merge_add(Merge *merge, const char *path, const WeirReaderOptions *options);
+bool merge_add(Merge *merge, const char *path, const Timing *timing);
 
 /* Of all inputs; 0 if one is not a regular file. */
 uint64_t merge_size(const Merge *merge);

@@ -114,7 +114,7 @@ static int publish(Publication *self, Merge *merge) {
     return STATUS_REFUSED;
   }
   VEC_EACH (path, self->files)
-    if (!merge_add(merge, *path, &self->timing.reader))
+    if (!merge_add(merge, *path, &self->timing))
       return STATUS_REFUSED;
   if (!client_start(&self->client))
     return STATUS_REFUSED;
@@ -151,7 +151,8 @@ int command_publish(int argc, char **argv) {
                   "  weir replay --now readings.trig | weir publish http://127.0.0.1:8000 -\n",
       .groups = {{options, &self},
                  {client_options, &self.client},
-                 {event_time_options, &self.timing}},
+                 {event_time_options, &self.timing},
+                 {table_options, &self.timing.tables}},
       .take_operand = take_operand,
       .operands = &self};
   int status = STATUS_REFUSED;

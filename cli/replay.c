@@ -75,7 +75,7 @@ static void play_slice(Replay *replay, const Slice *slice) {
 
 static int play(const Settings *settings, Merge *merge) {
   VEC_EACH (path, settings->files)
-    if (!merge_add(merge, *path, &settings->timing.reader))
+    if (!merge_add(merge, *path, &settings->timing))
       return STATUS_REFUSED;
   Replay replay = {.settings = settings, .out = output_standard(), .first_time = WEIR_NO_TIME};
   Parcel parcel = {0};
@@ -103,7 +103,9 @@ int command_replay(int argc, char **argv) {
                "Several files are merged by time.\n",
       .examples = "  weir replay --speed 60 readings.trig | weir run --query hot.rq\n"
                   "  weir replay --now readings.trig | weir run --live --query silence.rq\n",
-      .groups = {{options, &settings}, {event_time_options, &settings.timing}},
+      .groups = {{options, &settings},
+                 {event_time_options, &settings.timing},
+                 {table_options, &settings.timing.tables}},
       .take_operand = option_list,
       .operands = &settings.files};
   int status = STATUS_REFUSED;

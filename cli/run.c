@@ -203,7 +203,7 @@ static bool prepare(Run *run) {
     provenance_keep_all(run->driver->engine);
   settings->timing.reader.scope = run->driver->scope;
   VEC_EACH (feed, settings->feeds)
-    if (!merge_add(run->merge, feed->file.path, &settings->timing.reader))
+    if (!merge_add(run->merge, feed->file.path, &settings->timing))
       return false;
   if (settings->timing.clock.live)
     run->driver->advance(run->driver, wall_time());
@@ -214,7 +214,7 @@ static bool prepare(Run *run) {
       (settings->setup.engine.retain_events ||
        wiring_needs_input(run->driver->engine, run->program))) {
     feeds_take_file(&settings->feeds, "-");
-    if (!merge_add(run->merge, "-", &settings->timing.reader))
+    if (!merge_add(run->merge, "-", &settings->timing))
       return false;
   }
   return wiring_connect(run->driver->engine, run->program, &settings->feeds) &&
@@ -368,6 +368,7 @@ int command_run(int argc, char **argv) {
                  {options, &settings},
                  {database_options, &settings.database},
                  {event_time_options, &settings.timing},
+                 {table_options, &settings.timing.tables},
                  {clock_options, &settings.timing}},
       .take_operand = feeds_take_file,
       .operands = &settings.feeds};

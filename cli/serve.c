@@ -133,6 +133,7 @@ static bool complete(Settings *settings) {
   server->engine = settings->setup.engine;
   server->clock = settings->timing.clock;
   server->reader = settings->timing.reader;
+  server->tables = settings->timing.tables;
   if (!server->certificate_file != !server->key_file)
     complain("--tls-cert and --tls-key go together");
   else if (settings->has_anonymous && !server->tokens_file)
@@ -189,6 +190,7 @@ int command_serve(int argc, char **argv) {
                  {database_options, &settings.server.database},
                  {setup_options, &settings.setup},
                  {event_time_options, &settings.timing},
+                 {table_options, &settings.timing.tables},
                  {clock_options, &settings.timing}}};
   int status = STATUS_REFUSED;
   Arguments arguments = {0};

@@ -164,4 +164,5 @@ Timing timing_defaults(void) {
 
 void timing_free(Timing *timing) {
   mem_free((char *)timing->reader.time_property);
+  table_options_free(&timing->tables);
 }

@@ -2,7 +2,7 @@
 #ifndef WEIR_CLI_SETUP_H
 #define WEIR_CLI_SETUP_H
 
-#include "cli/options.h"
+#include "cli/table_options.h"
 #include "weir/engine.h"
 
 typedef struct {
@@ -51,6 +51,7 @@ WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine);
 typedef struct {
   WeirClockOptions clock;
   WeirReaderOptions reader; /* its time_property is owned */
+  TableOptions tables;
 } Timing;
 
 /* --time-property and --timezone, into a Timing. */

@@ -79,7 +79,10 @@ static const char *choose_clock(const State *state, const Command *command, cons
   }
   if (own || command->clock)
     return own ? own : command->clock;
-  WeirTime first = weir_batch_time(batch, 0);
+  size_t item = 0;
+  while (weir_batch_error(batch, item) && item + 1 < weir_batch_count(batch))
+    item++;
+  WeirTime first = weir_batch_time(batch, item);
   bool is_old = first != WEIR_NO_TIME && first < state->wall - RECORDED_AGE;
   return is_old && !state->options->clock.live ? RECORDED_CLOCK : LIVE_CLOCK;
 }
@@ -172,8 +175,11 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
   weir_stream_feed(stream, clock, batch, 0, weir_batch_count(batch));
   WeirStreamInfo after;
   weir_stream_info(stream, &after);
-  add_counts(&outcome->json, weir_batch_count(batch), after.late - before.late, false);
+  add_counts(&outcome->json, weir_batch_count(batch) - batch->errors.count,
+             after.late - before.late, false);
   json_add_text(&outcome->json, "clock", name);
+  if (prepared->warnings.length)
+    json_add_text(&outcome->json, "warning", buffer_string(&prepared->warnings));
   return check_failures(state, outcome);
 }
 

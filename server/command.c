@@ -4,13 +4,15 @@
 #include <utf8proc.h>
 
 #include "base/hash.h"
+#include "connect/event_reader.h"
+#include "rdf/batch.h"
 #include "rdf/decoder.h"
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 #include "server/entry.h"
 #include "sparql/parser.h"
 
-enum { IRI_PARAMETER_BYTES_MAX = 2048 };
+enum { IRI_PARAMETER_BYTES_MAX = 2048, WARNINGS_BYTES_MAX = 2048 };
 
 void command_free(Command *command) {
   mem_free(command->agent);
@@ -53,6 +55,34 @@ void command_from_source(Command *command, const WeirSource *source) {
     form_add(&command->parameters, source->parameters[i].name, source->parameters[i].value);
 }
 
+const char *const table_parameters[] = {"date-order", "decimal", "time-column", "sensor", NULL};
+
+static void keep_warning(void *data, const WeirError *warning) {
+  Buffer *warnings = data;
+  if (warnings->length < WARNINGS_BYTES_MAX)
+    buffer_printf(warnings, "%sline %u: %s", warnings->length ? "\n" : "", warning->line,
+                  warning->message);
+}
+
+static bool read_table_options(const Command *command, TableOptions *tables, Problem *problem) {
+  const Form *given = &command->parameters;
+  const char *order = form_get(given, "date-order");
+  const char *decimal = form_get(given, "decimal");
+  const char *refusal = order ? date_order_take(&tables->spelling.dates, order) : NULL;
+  if (refusal)
+    return problem_set(problem, HTTP_BAD_REQUEST, "date-order: %s", refusal);
+  refusal = decimal ? decimal_take(&tables->spelling.decimal, decimal) : NULL;
+  if (refusal)
+    return problem_set(problem, HTTP_BAD_REQUEST, "decimal: %s", refusal);
+  if (form_get(given, "time-column"))
+    tables->time_column = form_get(given, "time-column");
+  if (form_get(given, "sensor"))
+    tables->sensor = form_get(given, "sensor");
+  tables->default_sensor = command->target;
+  tables->is_expected = form_get(given, PARAMETER_TABLE);
+  return true;
+}
+
 static bool prepare_events(const Command *command, const ServerOptions *options, Prepared *prepared,
                            Problem *problem) {
   WeirReaderOptions settings = options->reader;
@@ -60,6 +90,12 @@ static bool prepare_events(const Command *command, const ServerOptions *options,
   settings.name = command->source;
   settings.base = command->base;
   settings.scope = command->scope;
+  TableOptions tables = options->tables;
+  tables.on_warning = keep_warning;
+  tables.data = &prepared->warnings;
+  if (!read_table_options(command, &tables, problem))
+    return false;
+  bool has_rows = false;
   const char *text = command->text.length ? command->text.bytes : "";
   size_t length = command->text.length;
   Decoder decoder = {0};
@@ -67,21 +103,21 @@ static bool prepare_events(const Command *command, const ServerOptions *options,
   if (!refusal) {
     if (settings.syntax == WEIR_SYNTAX_GUESS)
       settings.syntax = syntax_of_text(text, length);
-    WeirReader *reader = weir_reader_new(&settings);
-    weir_reader_push(reader, text, length);
-    weir_reader_end(reader);
-    prepared->batch = weir_reader_take(reader);
-    weir_reader_free(reader);
+    EventReader *reader = event_reader_new(&settings, &tables);
+    event_reader_push(reader, text, length);
+    event_reader_end(reader);
+    prepared->batch = event_reader_take(reader);
+    has_rows = event_reader_has_rows(reader);
+    event_reader_free(reader);
   }
   decoder_free(&decoder);
   if (refusal)
     return problem_set(problem, HTTP_BAD_REQUEST, "%s", refusal);
-  for (size_t i = 0; prepared->batch && i < weir_batch_count(prepared->batch); i++) {
-    const WeirError *error = weir_batch_error(prepared->batch, i);
-    if (error) {
-      problem->error = *error;
-      return problem_check(problem, error->status);
-    }
+  /* RDF is taken whole or not at all. A logger's file cannot be sent again without its bad row. */
+  const WeirBatch *batch = prepared->batch;
+  if (batch && batch->errors.count && (!has_rows || batch->errors.count == batch->items.count)) {
+    problem->error = batch->errors.items[0];
+    return problem_check(problem, problem->error.status);
   }
   if (command->id)
     prepared->content = digest_of(command->text.bytes, command->text.length);
@@ -143,6 +179,7 @@ bool command_prepare(const Command *command, const ServerOptions *options, Prepa
 }
 
 void prepared_free(Prepared *prepared) {
+  buffer_free(&prepared->warnings);
   if (prepared->batch)
     weir_batch_free(prepared->batch);
   if (prepared->terms)

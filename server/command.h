@@ -63,6 +63,10 @@ typedef struct {
   VEC(Document) documents;
 } Command;
 
+/* The `parameters` of events: those that a request may give, and one that says they are no RDF. */
+extern const char *const table_parameters[];
+#define PARAMETER_TABLE "table"
+
 #define DATASET_DEFAULT "default-graph-uri"
 #define DATASET_NAMED "named-graph-uri"
 
@@ -75,6 +79,7 @@ void command_from_source(Command *command, const WeirSource *source);
 typedef struct {
   WeirBatch *batch; /* of events */
   Sha256 content;   /* of events that have an id */
+  Buffer warnings;  /* about a table, one a line */
   Dict *terms;      /* of a graph's quads */
   VEC(Quad) quads;
   WeirBatch *lent; /* in place of `batch`, for a feed: these of its items */

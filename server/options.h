@@ -2,6 +2,7 @@
 #ifndef WEIR_SERVER_OPTIONS_H
 #define WEIR_SERVER_OPTIONS_H
 
+#include "connect/tables/options.h"
 #include "database/database.h"
 #include "weir/engine.h"
 
@@ -48,6 +49,7 @@ typedef struct {
   WeirEngineOptions engine; /* its sinks, if any, hear of named sets after the server has */
   WeirClockOptions clock;   /* `live` puts every stream that names no clock on the live one */
   WeirReaderOptions reader; /* for its time_property and zone_minutes */
+  TableOptions tables;
 } ServerOptions;
 
 #endif

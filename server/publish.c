@@ -2,6 +2,7 @@
  *
  * A socket's messages are parsed side by side, and applied and answered in order. It is not read
  * while too many of them are under way, so TCP holds a fast publisher back. */
+#include "connect/event_reader.h"
 #include "rdf/vocab.h"
 #include "server/routes.h"
 #include "server/server.h"
@@ -14,11 +15,13 @@ enum { ID_BYTES_MAX = 256, PENDING_MAX = 1024, PENDING_BYTES_MAX = 8 << 20 };
 typedef struct {
   char *stream, *clock;
   WeirSyntax syntax;
+  Form parameters;
 } Destination;
 
 static void destination_free(Destination *destination) {
   mem_free(destination->stream);
   mem_free(destination->clock);
+  form_free(&destination->parameters);
 }
 
 static bool destination_read(Destination *destination, const Request *request, Problem *problem) {
@@ -35,7 +38,12 @@ static bool destination_read(Destination *destination, const Request *request, P
                        destination->stream);
   if (destination->clock && !is_plain_name(destination->clock))
     return problem_set(problem, HTTP_BAD_REQUEST, "a clock's name is " PLAIN_NAME_RULE);
-  return media_read_syntax(type, &destination->syntax, problem);
+  for (const char *const *name = table_parameters; *name; name++)
+    if (form_get(&request->query, *name))
+      form_add(&destination->parameters, *name, form_get(&request->query, *name));
+  if (type_names_table(type))
+    form_add(&destination->parameters, PARAMETER_TABLE, type);
+  return type_names_table(type) || media_read_syntax(type, &destination->syntax, problem);
 }
 
 /* The ID of a first line "# @id ID", owned by the caller; or NULL. */
@@ -64,6 +72,8 @@ static Submission *events_submission(Server *server, const Agent *agent,
   command->target = mem_string(destination->stream);
   command->clock = mem_string(destination->clock);
   command->syntax = destination->syntax;
+  VEC_EACH (field, destination->parameters)
+    form_add(&command->parameters, field->name, field->value);
   command->source = mem_string("message");
   command->base = mem_string(server->options->base);
   command->id = id ? mem_string(id) : leading_id(text);

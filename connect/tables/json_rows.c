@@ -1,0 +1,260 @@
+/* JSON objects, each a row: one a line, spread over lines, or in an array. A member is a column,
+ * and a nested one is named by its path, as "wind.speed". */
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "connect/tables/format.h"
+#include "connect/tables/layout.h"
+#include "connect/tables/values.h"
+
+enum { PATH_BYTES_MAX = 1024 };
+
+typedef struct {
+  Emitter *emitter;
+  Values values;
+  size_t done;  /* bytes of the first line */
+  size_t tried; /* lines that were too few to hold the first object */
+  bool is_recovering;
+  Buffer path;
+  char *time_key; /* of the last row */
+  int zone;
+} JsonRows;
+
+static void *open_rows(Emitter *emitter) {
+  JsonRows *rows = MEM_NEW(JsonRows);
+  rows->emitter = emitter;
+  rows->values = (Values){.emitter = emitter, .spelling = emitter->options->spelling};
+  return rows;
+}
+
+static void close_rows(void *state) {
+  JsonRows *rows = state;
+  buffer_free(&rows->path);
+  mem_free(rows->time_key);
+  mem_free(rows);
+}
+
+/* A number is written in `room`, with the fewest digits that give it back. */
+static Span text_of(const json_t *value, char room[NUMERAL_BYTES_MAX]) {
+  room[0] = 0;
+  if (json_is_string(value))
+    return (Span){json_string_value(value), json_string_length(value)};
+  if (json_is_integer(value))
+    (void)snprintf(room, NUMERAL_BYTES_MAX, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+  for (int digits = 15; json_is_real(value) && digits <= 17; digits++) {
+    int length = snprintf(room, NUMERAL_BYTES_MAX, "%.*g", digits, json_real_value(value));
+    if (!strpbrk(room, ".e"))
+      memcpy(room + length, ".0", sizeof ".0");
+    if (strtod(room, NULL) == json_real_value(value))
+      break;
+  }
+  return span_of(room);
+}
+
+static bool holds_date(Span text) {
+  Stamp stamp;
+  return stamp_read(text, &stamp) && stamp.has_date;
+}
+
+static int rank_time(const JsonRows *rows, Span key, const json_t *value) {
+  const char *wanted = rows->emitter->options->time_column;
+  if (wanted)
+    return span_is(key, wanted);
+  char room[NUMERAL_BYTES_MAX];
+  Span text = text_of(value, room);
+  Span unit;
+  heading_split(key, &key, &unit);
+  Numeral numeral;
+  WeirTime time = 0;
+  bool is_named = role_of_name(key) == ROLE_TIME;
+  if (holds_date(text))
+    return 3 + is_named;
+  if (is_named && numeral_read(text, '.', &numeral))
+    return numeral_time(&numeral, 0, &time) ? 2 : 0;
+  return is_named;
+}
+
+static const char *find_time(const JsonRows *rows, json_t *object) {
+  const char *chosen = NULL;
+  int best = 0;
+  for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+    int rank = rank_time(rows, span_of(json_object_iter_key(at)), json_object_iter_value(at));
+    chosen = rank > best ? json_object_iter_key(at) : chosen;
+    best = rank > best ? rank : best;
+  }
+  return chosen;
+}
+
+static Reading read_time(JsonRows *rows, json_t *object, WeirTime *time) {
+  Emitter *emitter = rows->emitter;
+  const char *key = find_time(rows, object);
+  if (!key && (rows->time_key || emitter->options->time_column))
+    return values_time(&rows->values, span_of(""), (Span){0}, 0, time);
+  if (!key) {
+    if (!emitter->mapping)
+      emitter_warn(
+          emitter, WARNED_TIMELESS, rows->values.line,
+          "no member holds a date, so the event takes its clock's time; see --time-column");
+    return READ_DONE;
+  }
+  if (!rows->time_key || strcmp(rows->time_key, key) != 0) {
+    mem_free(rows->time_key);
+    rows->time_key = mem_string(key);
+    rows->zone = values_zone(&rows->values, span_of(key));
+  }
+  char rooms[2][NUMERAL_BYTES_MAX];
+  Span clock = text_of(json_object_get(object, "time"), rooms[0]);
+  Stamp stamp;
+  bool has_clock = stamp_read(clock, &stamp) && !stamp.has_date && strcmp(key, "time") != 0;
+  return values_time(&rows->values, text_of(json_object_get(object, key), rooms[1]),
+                     has_clock ? clock : (Span){0}, rows->zone, time);
+}
+
+static Term term_of(Emitter *emitter, const Column *column, const json_t *value) {
+  if (json_is_boolean(value))
+    return term_boolean(json_is_true(value));
+  char room[NUMERAL_BYTES_MAX];
+  Span text = text_of(value, room);
+  bool is_text = column->role == ROLE_SENSOR || memchr(text.bytes, ',', text.length);
+  VEC_EACH (wanted, emitter->options->text_columns)
+    is_text |= span_is(span_of(column->name), *wanted);
+  Numeral numeral;
+  bool is_number = !is_text && numeral_read(text, '.', &numeral);
+  if (text_is_missing(text, false) ||
+      emitter_is_missing(emitter, text, is_number ? &numeral : NULL))
+    return 0;
+  return is_number ? numeral_term(&numeral, emitter_terms(emitter))
+                   : dict_literal(emitter_terms(emitter), text.bytes, text.length, TYPE_STRING);
+}
+
+static bool set_column(JsonRows *rows, const json_t *value, WeirTime time) {
+  Emitter *emitter = rows->emitter;
+  Span name = span_trim((Span){rows->path.bytes, rows->path.length});
+  Span unit;
+  heading_split(name, &name, &unit);
+  name = name.length ? name : span_of("value");
+  Column *column = emitter_find_column(emitter, name);
+  if (!column && emitter->columns.count == COLUMNS_MAX)
+    return emitter_refuse(emitter, rows->values.line, "more than %d different members",
+                          COLUMNS_MAX);
+  if (!column)
+    column = emitter_add_column(emitter, name, unit);
+  char room[NUMERAL_BYTES_MAX];
+  bool is_the_time =
+      rows->time_key && span_is((Span){rows->path.bytes, rows->path.length}, rows->time_key);
+  Role role = role_of_name(name);
+  column->role = is_the_time || holds_date(text_of(value, room)) ? ROLE_TIME
+                 : role == ROLE_TIME && json_is_number(value)    ? ROLE_VALUE
+                                                                 : role;
+  column->value =
+      is_the_time ? dict_date_time(emitter_terms(emitter), time) : term_of(emitter, column, value);
+  return true;
+}
+
+static bool set_columns(JsonRows *rows, json_t *value, WeirTime time) {
+  Buffer *path = &rows->path;
+  size_t length = path->length;
+  if (length > PATH_BYTES_MAX)
+    return emitter_refuse(rows->emitter, rows->values.line,
+                          "a member's path is longer than %d bytes", PATH_BYTES_MAX);
+  if (!json_is_object(value) && !json_is_array(value))
+    return set_column(rows, value, time);
+  bool is_set = true;
+  for (void *at = json_object_iter(value); at && is_set; at = json_object_iter_next(value, at)) {
+    buffer_printf(path, "%s%s", length ? "." : "", json_object_iter_key(at));
+    is_set = set_columns(rows, json_object_iter_value(at), time);
+    path->length = length;
+  }
+  for (size_t i = 0; i < json_array_size(value) && is_set; i++) {
+    buffer_printf(path, ".%zu", i);
+    is_set = set_columns(rows, json_array_get(value, i), time);
+    path->length = length;
+  }
+  return is_set;
+}
+
+static Reading read_object(JsonRows *rows, json_t *object) {
+  Emitter *emitter = rows->emitter;
+  if (json_object_get(object, "@context") || json_object_get(object, "@graph")) {
+    emitter_refuse(emitter, rows->values.line, "this is JSON-LD, which weir does not read");
+    return READ_REFUSED;
+  }
+  WeirTime time = WEIR_NO_TIME;
+  Reading reading = read_time(rows, object, &time);
+  VEC_EACH (column, emitter->columns)
+    column->value = 0;
+  if (reading == READ_DONE && set_columns(rows, object, time)) {
+    emitter_begin(emitter, rows->values.line, time);
+    emitter_add_row(emitter);
+    emitter_end(emitter);
+  }
+  return reading;
+}
+
+/* Dates are strings, so the text between any two quotes will do. */
+static void survey(void *values, Span line) {
+  for (size_t start = 0, at = 0; at < line.length; at++) {
+    if (line.bytes[at] == '"') {
+      values_survey(values, (Span){line.bytes + start, at - start}, true);
+      start = at + 1;
+    }
+  }
+}
+
+static void advance(JsonRows *rows, Lines *lines, size_t bytes) {
+  rows->done += bytes;
+  rows->tried = 0;
+  while (lines_count(lines) && rows->done > lines_at(lines, 0)->length) {
+    rows->done -= lines_at(lines, 0)->length + 1;
+    lines_drop(lines, 1);
+  }
+}
+
+/* Returns false if it must wait for more lines. */
+static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
+  const Line *line = lines_at(lines, 0);
+  Span text = lines_text(lines, 0);
+  size_t rest = line->length + 1 - rows->done;
+  const char *start = text.bytes + rows->done;
+  rows->values.line = line->number;
+  if (line->is_too_long)
+    emitter_refuse(rows->emitter, line->number, "the line is longer than %d bytes", LINE_BYTES_MAX);
+  if (!rows->done && (line_is_aside(text) || (rows->is_recovering && strchr(" \t}", *start) &&
+                                              !span_starts(span_trim(text), "{")))) {
+    advance(rows, lines, rest);
+    return true;
+  }
+  size_t between = strspn(start, " \t[],");
+  if (between || *start == '\n') {
+    advance(rows, lines, between ? between : 1);
+    return true;
+  }
+  if (flow == FLOW_GOING && lines_count(lines) < 2 * rows->tried)
+    return false;
+  size_t available = (size_t)(lines->text.bytes + lines->text.length - start);
+  json_error_t cause;
+  json_t *object = json_loadb(start, available, JSON_DISABLE_EOF_CHECK, &cause);
+  if (!object && json_error_code(&cause) == json_error_premature_end_of_input &&
+      flow != FLOW_ENDED && available <= LINE_BYTES_MAX) {
+    rows->tried = lines_count(lines);
+    return false;
+  }
+  rows->is_recovering = !object;
+  if (!object)
+    emitter_refuse(rows->emitter, line->number, "the JSON object is not valid: %s", cause.text);
+  if (!object || read_object(rows, object) != READ_IN_DOUBT)
+    advance(rows, lines, object ? (size_t)cause.position : rest);
+  json_decref(object);
+  return true;
+}
+
+static void read_rows(void *state, Lines *lines, Flow flow) {
+  JsonRows *rows = state;
+  while (lines_count(lines) && !rows->emitter->has_given_up &&
+         values_settle(&rows->values, lines, flow, survey, &rows->values) &&
+         read_first(rows, lines, flow))
+    ;
+}
+
+const Format json_format = {open_rows, read_rows, close_rows};
