@@ -365,6 +365,7 @@ int command_run(int argc, char **argv) {
                   "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
       .groups = {{setup_options, &settings.setup},
+{base_options, &settings.setup},
                  {options, &settings},
                  {database_options, &settings.database},
                  {event_time_options, &settings.timing},

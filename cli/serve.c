@@ -20,7 +20,6 @@ typedef struct {
   Timing timing;
   Strings origins, hosts, remotes;
   const char *config;
-  char *base;
   bool has_anonymous;
 } Settings;
 
@@ -39,13 +38,6 @@ static const char *take_count(void *count, const char *value) {
 static const char *take_time_limit(void *duration, const char *value) {
   const char *refusal = option_duration(duration, value);
   return refusal || *(WeirDuration *)duration ? refusal : "expected a duration above 0";
-}
-
-static const char *take_base(void *field, const char *value) {
-  char **base = field;
-  mem_free(*base);
-  *base = iri_argument(value, strlen(value));
-  return iri_argument_refusal(*base);
 }
 
 static const char *take_anonymous(void *field, const char *value) {
@@ -82,8 +74,8 @@ static const Option options[] = {
      'p'},
     {"--bind", "ADDRESS", "listen on this address (127.0.0.1)", option_text, AT(server.bind), 0},
     {"--config", "FILE", "read options from a JSON object", option_text, AT(config), 0},
-    {"--base", "IRI", "resolve relative IRIs against it, and serve those under it", take_base,
-     AT(base), 0},
+    {"--base", "IRI", "resolve relative IRIs against it, and serve those under it", option_iri,
+     AT(setup.base), 0},
     {"--live", NULL, "put streams on the live clock, however old their events", option_flag,
      AT(timing.clock.live), 0},
     {"--tokens", "FILE", "require the tokens that 'weir token' put in the file", option_text,
@@ -126,7 +118,7 @@ static NameList list_of(const Strings *strings) {
 
 static bool complete(Settings *settings) {
   ServerOptions *server = &settings->server;
-  server->base = settings->base;
+  server->base = settings->setup.base;
   server->allowed_origins = list_of(&settings->origins);
   server->allowed_hosts = list_of(&settings->hosts);
   server->allowed_remotes = list_of(&settings->remotes);
@@ -204,6 +196,5 @@ int command_serve(int argc, char **argv) {
   VEC_FREE(settings.origins);
   VEC_FREE(settings.hosts);
   VEC_FREE(settings.remotes);
-  mem_free(settings.base);
   return status;
 }

@@ -8,6 +8,7 @@
 #include "cli/library.h"
 #include "cli/messages.h"
 #include "cli/statement_file.h"
+#include "dialects/languages.h"
 #include "rdf/calendar.h"
 
 const char *setup_take_statements(void *setup, const char *value) {
@@ -73,6 +74,10 @@ const Option setup_options[] = {
 const Option parameter_options[] = {
     {"--set", "NAME=VALUE", "give a parameter to the file before it", take_parameter, 0, 0}, {0}};
 
+const Option base_options[] = {{"--base", "IRI", "the base of names in .pasn, .smc and .aql files",
+                                option_iri, offsetof(Setup, base), 0},
+                               {0}};
+
 Setup setup_defaults(void) {
   Setup setup = {0};
   if (getentropy(&setup.engine.seed, sizeof setup.engine.seed) != 0)
@@ -88,6 +93,7 @@ void setup_free(Setup *setup) {
   }
   VEC_FREE(setup->statements);
   VEC_FREE(setup->data);
+  mem_free(setup->base);
   VEC_FREE(setup->shown);
 }
 
@@ -111,7 +117,30 @@ static unsigned copy_number(const Sources *earlier, const WeirSource *source) {
   return copy;
 }
 
-bool setup_read_statements(const Setup *setup, Sources *sources) {
+static void on_warning(void *data, const WeirError *warning) {
+  (void)data;
+  print_warning(warning);
+}
+
+/* What the engine then says of the statements points into the translation, and says so. */
+static bool translate_small(WeirSource *source, LanguageContext *context) {
+  if (language_of(source) == LANGUAGE_SPARQL)
+    return true;
+  Buffer text = {0};
+  WeirError error;
+  if (language_translate(source, context, &text, &error) != WEIR_OK) {
+    print_error(&error);
+    return false;
+  }
+  Buffer file = {0};
+  buffer_printf(&file, "%s (translated)", source->file);
+  statement_file_free(source);
+  *source =
+      (WeirSource){.file = buffer_string(&file), .text = buffer_string(&text), .length = text.length};
+  return true;
+}
+
+static bool read_statements(const Setup *setup, Sources *sources, LanguageContext *context) {
   VEC_EACH (statement, setup->statements) {
     WeirSource source = {.parameters = statement->parameters.items,
                          .parameter_count = statement->parameters.count};
@@ -119,8 +148,17 @@ bool setup_read_statements(const Setup *setup, Sources *sources) {
       return false;
     source.copy = copy_number(sources, &source);
     VEC_PUSH(*sources, source);
+    if (!translate_small(&VEC_LAST(*sources), context))
+      return false;
   }
   return true;
+}
+
+bool setup_read_statements(const Setup *setup, Sources *sources) {
+  LanguageContext context = {.base = setup->base, .warn = on_warning};
+  bool is_read = read_statements(setup, sources, &context);
+  VEC_FREE(context.components);
+  return is_read;
 }
 
 void sources_free(Sources *sources) {
@@ -129,7 +167,7 @@ void sources_free(Sources *sources) {
   VEC_FREE(*sources);
 }
 
-static const char *take_time_property(void *field, const char *value) {
+const char *option_iri(void *field, const char *value) {
   char **iri = field;
   mem_free(*iri);
   *iri = iri_argument(value, strlen(value));
@@ -145,7 +183,7 @@ const char *option_duration(void *duration, const char *value) {
 }
 
 const Option event_time_options[] = {
-    {"--time-property", "IRI", "the property that gives an event's time", take_time_property,
+    {"--time-property", "IRI", "the property that gives an event's time", option_iri,
      offsetof(Timing, reader.time_property), 0},
     {"--timezone", "OFFSET", "the zone of times that name none, as +02:00 (UTC)", take_zone,
      offsetof(Timing, reader.zone_minutes), 0},

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
   Strings data;
+  char *base; /* of the names in the small languages; owned, and may be NULL */
   VEC(StatementArgument) statements;
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
@@ -25,6 +26,9 @@ extern const Option setup_options[];
 /* --set alone, for a subcommand whose operands are statement files. */
 extern const Option parameter_options[];
 
+/* --base, into a Setup. */
+extern const Option base_options[];
+
 /* With a random seed. */
 Setup setup_defaults(void);
 void setup_free(Setup *setup);
@@ -34,7 +38,7 @@ const char *setup_take_statements(void *setup, const char *value);
 
 typedef VEC(WeirSource) Sources;
 
-/* Reads the statement files. Their parameters are borrowed from the setup. Complains and returns
+/* Reads the statement files, and translates those in a small language. Their parameters are borrowed from the setup. Complains and returns
  * false if one cannot be read; the sources are to be freed either way. */
 bool setup_read_statements(const Setup *setup, Sources *sources);
 void sources_free(Sources *sources);
@@ -62,6 +66,9 @@ extern const Option clock_options[];
 
 Timing timing_defaults(void);
 void timing_free(Timing *timing);
+
+/* A taker for an IRI, into a string that the field owns. */
+const char *option_iri(void *field, const char *value);
 
 /* A taker for a WeirDuration. */
 const char *option_duration(void *duration, const char *value);

@@ -13,8 +13,10 @@ static void on_warning(void *data, const WeirError *warning) {
 
 static int translate(const Setup *setup) {
   Sources sources = {0};
-  if (!setup_read_statements(setup, &sources))
+  if (!setup_read_statements(setup, &sources)) {
+    sources_free(&sources);
     return STATUS_REFUSED;
+  }
   Output out = output_standard();
   WeirError error;
   WeirStatus status = translate_script(sources.items, &out.text, on_warning, NULL, &error);
@@ -28,10 +30,10 @@ int command_translate(int argc, char **argv) {
   Setup setup = {0};
   CommandLine line = {
       .usage = "FILE [--set NAME=VALUE]...",
-      .about = "Prints C-SPARQL, RSP-QL or CQELS-QL statements in weir's own syntax. What is in\n"
-               "that syntax already stays as it is written. \"-\" is standard input.\n",
+      .about = "Prints C-SPARQL, RSP-QL, CQELS-QL, PASN-QL, AQL or state components in weir's\n"
+               "own syntax. What is in that syntax stays as it is. \"-\" is standard input.\n",
       .examples = "  weir translate traffic.csparql > traffic.rq\n",
-      .groups = {{parameter_options, &setup}},
+      .groups = {{parameter_options, &setup}, {base_options, &setup}},
       .take_operand = setup_take_statements,
       .operands = &setup};
   int status = STATUS_REFUSED;

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "connect/event_reader.h"
+#include "dialects/languages.h"
 #include "rdf/batch.h"
 #include "rdf/decoder.h"
 #include "rdf/iri.h"
@@ -188,6 +189,23 @@ void prepared_free(Prepared *prepared) {
   *prepared = (Prepared){0};
 }
 
+static WeirStatus parse_small_language(const WeirSource *source, const ParseOptions *options,
+                                       Script **out, WeirError *error) {
+  LanguageContext context = {0};
+  Buffer text = {0};
+  WeirStatus status = language_translate(source, &context, &text, error);
+  WeirSource native = {.file = "translation",
+                       .name = source->name,
+                       .text = buffer_string(&text),
+                       .length = text.length,
+                       .mode = source->mode};
+  if (status == WEIR_OK)
+    status = script_parse(&native, options, out, error);
+  buffer_free(&text);
+  VEC_FREE(context.components);
+  return status;
+}
+
 bool command_parse(const Command *command, const ServerOptions *options, Dict *dict, Script **out,
                    Problem *problem) {
   VEC(WeirParameter) parameters = {0};
@@ -210,7 +228,9 @@ bool command_parse(const Command *command, const ServerOptions *options, Dict *d
                            .instans = !is_update && options->engine.instans,
                            .scope = is_set ? hash_bytes(command->target, strlen(command->target), 0)
                                            : command->scope};
-  WeirStatus status = script_parse(&source, &settings, out, &problem->error);
+  bool is_small = !is_update && language_of(&source) != LANGUAGE_SPARQL;
+  WeirStatus status =
+      (is_small ? parse_small_language : script_parse)(&source, &settings, out, &problem->error);
   VEC_FREE(parameters);
   return problem_check(problem, status);
 }

@@ -1,0 +1,113 @@
+#include "dialects/draft.h"
+
+#include "rdf/calendar.h"
+#include "rdf/chars.h"
+#include "rdf/write.h"
+
+enum { DRAFT_BYTES_MAX = 16 << 20 };
+
+void draft_line(Draft *draft, const char *format, ...) {
+  Buffer *text = &draft->text;
+  if (text->length > DRAFT_BYTES_MAX) {
+    scan_fail(draft->scanner, WEIR_LIMIT, 0, "the translation is limited to %d MiB",
+              DRAFT_BYTES_MAX >> 20);
+    return;
+  }
+  draft->depth -= format[0] == '}';
+  buffer_printf(text, "%*s", 2 * (int)draft->depth, "");
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(text, format, arguments);
+  va_end(arguments);
+  draft->depth += text->bytes[text->length - 1] == '{';
+  buffer_add_char(text, '\n');
+}
+
+void draft_statement(Draft *draft, const char *name) {
+  if (draft->statements++) {
+    draft->text.length--;
+    buffer_add_string(&draft->text, " ;\n");
+  }
+  draft_line(draft, "\n# @name %s", name);
+}
+
+/* The length of the character at `at` if a variable's name may hold it, else 0. */
+static size_t plain_length(const char *at) {
+  uint32_t code = 0;
+  size_t length = utf8_decode(at, strnlen(at, UTF8_LENGTH_MAX), &code);
+  return length && (char_is_pn_start(code) || char_is_digit(code)) ? length : 0;
+}
+
+const char *spell_encoded(Scanner *scanner, const char *name) {
+  Buffer text = {0};
+  for (const char *at = name; *at;) {
+    size_t length = plain_length(at);
+    if (length || (*at == '-' && at > name))
+      buffer_add(&text, at, length ? length : 1);
+    else
+      buffer_printf(&text, "%%%02X", (unsigned char)*at);
+    at += length ? length : 1;
+  }
+  return scan_keep(scanner, &text);
+}
+
+const char *spell_iri(Scanner *scanner, const char *name) {
+  return scan_format(scanner, ":%s", spell_encoded(scanner, name));
+}
+
+const char *spell_variable(Scanner *scanner, const char *name) {
+  Buffer text = {0};
+  buffer_add_string(&text, *name == '_' ? "?x" : "?");
+  bool has_gap = false;
+  for (const char *at = name; *at;) {
+    size_t length = plain_length(at);
+    if (length && has_gap && text.length > 1)
+      buffer_add_char(&text, '_');
+    buffer_add(&text, at, length);
+    has_gap = !length;
+    at += length ? length : 1;
+  }
+  buffer_add_string(&text, text.length > 1 ? "" : "x");
+  return scan_keep(scanner, &text);
+}
+
+const char *spell_string(Scanner *scanner, const char *text) {
+  Buffer quoted = {0};
+  write_json_string(&quoted, text, strlen(text));
+  return scan_keep(scanner, &quoted);
+}
+
+/* A closed interval is a microsecond longer than an open one, which reads best as a sum. */
+const char *spell_duration(Scanner *scanner, WeirDuration duration) {
+  bool is_sum = duration > WEIR_MILLISECOND && duration % WEIR_MILLISECOND == 1;
+  char text[TIME_TEXT_SIZE];
+  duration_format(duration - is_sum, text);
+  return scan_format(scanner, "%s%s", text, is_sum ? " 0.001ms" : "");
+}
+
+const char *spell_time(Scanner *scanner, WeirTime time) {
+  char text[TIME_TEXT_SIZE];
+  time_format(time < TIME_MAX ? time : TIME_MAX, text);
+  return scan_format(scanner, "\"%s\"", text);
+}
+
+const char *spell_joined(Scanner *scanner, const Names *parts, const char *separator) {
+  Buffer text = {0};
+  for (size_t i = 0; i < parts->count; i++)
+    buffer_printf(&text, "%s%s", i ? separator : "", parts->items[i]);
+  return scan_keep(scanner, &text);
+}
+
+const char *spell_aggregate(Scanner *scanner, Word function) {
+  static const char *const words[] = {"avg", "min", "max", "sum", "count", "median", "stddev", NULL};
+  static const char *const native[] = {"AVG",   "MIN",         "MAX",        "SUM",
+                                       "COUNT", "weir:median", "weir:stddev"};
+  return native[scan_choose(scanner, function, words, "aggregate")];
+}
+
+bool names_have(const Names *names, const char *name) {
+  VEC_EACH (each, *names)
+    if (strcmp(*each, name) == 0)
+      return true;
+  return false;
+}

@@ -1,0 +1,36 @@
+/* The SPARQL that a small language becomes, and the spelling of tuples in it.
+ *
+ * A tuple is an event with one subject and a property for each attribute. Whatever the user wrote
+ * reaches the text only through the spellings here, so it can never become syntax. */
+#ifndef WEIR_DIALECTS_DRAFT_H
+#define WEIR_DIALECTS_DRAFT_H
+
+#include "dialects/scanner.h"
+
+typedef struct {
+  Scanner *scanner;
+  Buffer text;
+  unsigned depth, statements;
+} Draft;
+
+/* A line that starts with '}' is indented less, and those after one that ends with '{' more. */
+PRINTF_LIKE(2, 3) void draft_line(Draft *draft, const char *format, ...);
+
+/* Ends the statement before, if any. */
+void draft_statement(Draft *draft, const char *name);
+
+/* These return text in the scanner's arena. */
+const char *spell_iri(Scanner *scanner, const char *name); /* of a stream or an attribute */
+const char *spell_encoded(Scanner *scanner, const char *name);
+const char *spell_variable(Scanner *scanner, const char *name); /* never begins "?_" */
+const char *spell_string(Scanner *scanner, const char *text);
+const char *spell_duration(Scanner *scanner, WeirDuration duration);
+const char *spell_time(Scanner *scanner, WeirTime time); /* quoted, with no datatype */
+const char *spell_joined(Scanner *scanner, const Names *parts, const char *separator);
+
+/* The SPARQL aggregate that a word such as avg names. */
+const char *spell_aggregate(Scanner *scanner, Word function);
+
+bool names_have(const Names *names, const char *name);
+
+#endif

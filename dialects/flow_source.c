@@ -1,0 +1,89 @@
+/* The two shapes in which a source's tuples come: as they are, or as a logger file's observations.
+ *
+ * The pattern is the union of both, since a statement is registered before any event shows its
+ * shape. A branch that no triple matches costs next to nothing. */
+#include "dialects/flow.h"
+
+typedef struct {
+  Draft *draft;
+  const Step *source;
+  size_t number;
+  VariableOf variable;
+  void *data;
+} SourcePattern;
+
+static const char *variable_of(const SourcePattern *pattern, const char *name) {
+  return pattern->variable(pattern->data, &(Formula){.kind = FORMULA_NAME, .word.text = name});
+}
+
+static bool is_stated(const Step *source, const char *name) {
+  return strcmp(name, FLOW_TIME) != 0 && !(source->filters.count && strcmp(name, FLOW_SOURCE) == 0);
+}
+
+static void write_tuple(const SourcePattern *pattern, const Names *names) {
+  Scanner *scanner = pattern->draft->scanner;
+  Names parts = {0};
+  VEC_EACH (name, *names)
+    LIST_PUSH(scanner, parts,
+              scan_format(scanner, "%s %s", spell_iri(scanner, *name), variable_of(pattern, *name)));
+  draft_line(pattern->draft, "GRAPH ?_event%zu { ?_tuple%zu %s }", pattern->number, pattern->number,
+             spell_joined(scanner, &parts, " ; "));
+}
+
+/* The thesis calls a trace's temperature its value. */
+static const char *spell_properties(Scanner *scanner, const char *name) {
+  return scan_format(scanner, "column:%s%s", spell_encoded(scanner, name),
+                     strcmp(name, "value") == 0 ? ", column:temperature" : "");
+}
+
+/* The observations of one event, sensor and position make a tuple. SAMPLE passes over errors. */
+static void write_observations(const SourcePattern *pattern, const Names *names) {
+  Draft *draft = pattern->draft;
+  Scanner *scanner = draft->scanner;
+  const char *position = names_have(names, "position") ? variable_of(pattern, "position") : "?_at";
+  Names properties = {0};
+  draft_line(draft, "SELECT ?_event%zu %s", pattern->number,
+             names_have(names, "position") ? position : "");
+  VEC_EACH (name, *names) {
+    if (strcmp(*name, "sensor") == 0) {
+      draft_line(draft, "  (REPLACE(STR(?_sensor), \"^urn:weir:sensor:\", \"\") AS %s)",
+                 variable_of(pattern, *name));
+    } else if (strcmp(*name, "position") != 0) {
+      LIST_PUSH(scanner, properties, spell_properties(scanner, *name));
+      draft_line(draft, "  (SAMPLE(IF(?_column IN (%s), ?_result, ?_none)) AS %s)",
+                 VEC_LAST(properties), variable_of(pattern, *name));
+    }
+  }
+  draft_line(draft, "WHERE {");
+  draft_line(draft, "GRAPH ?_event%zu {", pattern->number);
+  draft_line(draft, "?_seen sosa:observedProperty ?_column ; sosa:hasSimpleResult ?_result ; "
+                    "sosa:madeBySensor ?_sensor");
+  draft_line(draft, "OPTIONAL { ?_seen weir:position %s }", position);
+  draft_line(draft, "}");
+  if (properties.count)
+    draft_line(draft, "FILTER(?_column IN (%s))", spell_joined(scanner, &properties, ", "));
+  draft_line(draft, "} GROUP BY ?_event%zu ?_sensor %s", pattern->number, position);
+}
+
+void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf variable,
+                       void *data) {
+  Draft *draft = flow->draft;
+  SourcePattern pattern = {draft, source, number, variable, data};
+  Names names = {0};
+  VEC_EACH (each, source->attributes)
+    if (is_stated(source, each->name))
+      LIST_PUSH(draft->scanner, names, each->name);
+  if (!names.count)
+    scan_fail(draft->scanner, WEIR_BAD_INPUT, source->name.offset,
+              "a stream has no schema, so name an attribute of '%s' other than " FLOW_TIME,
+              source->name.text);
+  if (flow->reads_loggers)
+    draft_line(draft, "{");
+  write_tuple(&pattern, &names);
+  if (flow->reads_loggers) {
+    draft_line(draft, "} UNION {");
+    write_observations(&pattern, &names);
+    draft_line(draft, "}");
+  }
+  draft_line(draft, "BIND(weir:time(?_event%zu) AS %s)", number, variable_of(&pattern, FLOW_TIME));
+}
