@@ -7,6 +7,7 @@
 #include "cli/database_options.h"
 #include "cli/driver.h"
 #include "cli/dump.h"
+#include "cli/expected.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/printer.h"
@@ -50,6 +51,7 @@ typedef struct {
   WeirTime flush_due;
   uint64_t bytes_read, late;
   bool prints_to_terminal, has_failed;
+  Expectations expected;
 } Run;
 
 static const Option options[] = {
@@ -224,6 +226,8 @@ static bool prepare(Run *run) {
 static void feed_slice(Run *run, const Slice *slice) {
   Feed *feed = &run->settings->feeds.items[slice->input];
   feed->has_items = true;
+  if (slice->first == 0)
+    expected_look(&run->expected, feed->stream, slice->batch);
   size_t step = run->settings->strict ? 1 : slice->count;
   for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step)
     run->driver->feed(run->driver, feed->stream,
@@ -290,6 +294,7 @@ static void end_input(Run *run) {
   }
   if (!settings->database.folder || settings->ends)
     run->driver->finish(run->driver);
+  expected_warn(&run->expected);
   VEC_EACH (feed, settings->feeds)
     if (!feed->has_items)
       caution("no event came from %s",
@@ -328,6 +333,7 @@ static int run_with(Settings *settings) {
   settings->setup.engine.on_report = on_report;
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;
+  settings->setup.expected = &run.expected;
   run.driver = driver_open(&settings->setup, &settings->timing, &settings->database);
 
   bool is_ready = run.driver && prepare(&run);
@@ -348,6 +354,8 @@ static int run_with(Settings *settings) {
   merge_free(run.merge);
   if (run.driver && !run.driver->close(run.driver) && status == STATUS_OK)
     status = STATUS_FAILED;
+  VEC_FREE(run.expected.attributes);
+  arena_free(&run.expected.arena);
   return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;
 }
 
@@ -365,7 +373,7 @@ int command_run(int argc, char **argv) {
                   "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
       .groups = {{setup_options, &settings.setup},
-{base_options, &settings.setup},
+                 {base_options, &settings.setup},
                  {options, &settings},
                  {database_options, &settings.database},
                  {event_time_options, &settings.timing},

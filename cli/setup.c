@@ -8,7 +8,6 @@
 #include "cli/library.h"
 #include "cli/messages.h"
 #include "cli/statement_file.h"
-#include "dialects/languages.h"
 #include "rdf/calendar.h"
 
 const char *setup_take_statements(void *setup, const char *value) {
@@ -135,8 +134,8 @@ static bool translate_small(WeirSource *source, LanguageContext *context) {
   Buffer file = {0};
   buffer_printf(&file, "%s (translated)", source->file);
   statement_file_free(source);
-  *source =
-      (WeirSource){.file = buffer_string(&file), .text = buffer_string(&text), .length = text.length};
+  *source = (WeirSource){
+      .file = buffer_string(&file), .text = buffer_string(&text), .length = text.length};
   return true;
 }
 
@@ -155,7 +154,7 @@ static bool read_statements(const Setup *setup, Sources *sources, LanguageContex
 }
 
 bool setup_read_statements(const Setup *setup, Sources *sources) {
-  LanguageContext context = {.base = setup->base, .warn = on_warning};
+  LanguageContext context = {.base = setup->base, .warn = on_warning, .expected = setup->expected};
   bool is_read = read_statements(setup, sources, &context);
   VEC_FREE(context.components);
   return is_read;

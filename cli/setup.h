@@ -3,6 +3,7 @@
 #define WEIR_CLI_SETUP_H
 
 #include "cli/table_options.h"
+#include "dialects/languages.h"
 #include "weir/engine.h"
 
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
 
 typedef struct {
   Strings data;
-  char *base; /* of the names in the small languages; owned, and may be NULL */
+  Expectations *expected; /* borrowed, and added to; may be NULL */
+  char *base;             /* of the names in the small languages; owned, and may be NULL */
   VEC(StatementArgument) statements;
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
@@ -38,8 +40,9 @@ const char *setup_take_statements(void *setup, const char *value);
 
 typedef VEC(WeirSource) Sources;
 
-/* Reads the statement files, and translates those in a small language. Their parameters are borrowed from the setup. Complains and returns
- * false if one cannot be read; the sources are to be freed either way. */
+/* Reads the statement files, and translates those in a small language. Their parameters are
+ * borrowed from the setup. Complains and returns false if one cannot be read; the sources are to be
+ * freed either way. */
 bool setup_read_statements(const Setup *setup, Sources *sources);
 void sources_free(Sources *sources);
 

@@ -21,7 +21,7 @@ static const char *add_feed(Feeds *feeds, NamedFile file) {
 
 const char *feeds_take_file(void *feeds, const char *value) {
   if (ends_with(value, ".rq") || ends_with(value, ".ru") || ends_with(value, ".sparql") ||
- language_of_path(value) != LANGUAGE_SPARQL)
+      language_of_path(value) != LANGUAGE_SPARQL)
     return "a bare file is a stream of events; give statements with --query or --rules";
   return add_feed(feeds, (NamedFile){.path = value});
 }

@@ -186,7 +186,8 @@ static void parse_window(Aql *aql, Step *step, size_t side) {
         LIST_PUSH(scanner, step->keys, key.text);
       }
     } else {
-      parse_size(scanner, option ? &step->period : &span.range, option ? &step->every : &span.count);
+      parse_size(scanner, option ? &step->period : &span.range,
+                 option ? &step->every : &span.count);
     }
   } while (scan_accept(scanner, ","));
   scan_expect(scanner, ")");

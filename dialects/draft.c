@@ -1,10 +1,11 @@
 #include "dialects/draft.h"
 
+#include "base/error.h"
 #include "rdf/calendar.h"
 #include "rdf/chars.h"
 #include "rdf/write.h"
 
-enum { DRAFT_BYTES_MAX = 16 << 20 };
+enum { DRAFT_BYTES_MAX = 16 << 20, EXPECTATIONS_MAX = 1000 };
 
 void draft_line(Draft *draft, const char *format, ...) {
   Buffer *text = &draft->text;
@@ -31,6 +32,28 @@ void draft_statement(Draft *draft, const char *name) {
   draft_line(draft, "\n# @name %s", name);
 }
 
+static const char *keep_iri(Draft *draft, const char *start, const char *name) {
+  const char *iri = scan_format(draft->scanner, "%s%s", start, spell_encoded(draft->scanner, name));
+  return arena_text(&draft->expected->arena, iri, strlen(iri));
+}
+
+void draft_expect(Draft *draft, const char *stream, Word attribute, const char *other) {
+  if (!draft->expected || draft->expected->attributes.count >= EXPECTATIONS_MAX)
+    return;
+  Expectation expectation = {.stream = keep_iri(draft, draft->names, stream),
+                             .iris = {keep_iri(draft, draft->names, attribute.text),
+                                      keep_iri(draft, NS_COLUMN, attribute.text), other}};
+  VEC_EACH (each, draft->expected->attributes)
+    if (!strcmp(each->stream, expectation.stream) && !strcmp(each->iris[0], expectation.iris[0]))
+      return;
+  const WeirSource *source = draft->scanner->source;
+  error_set(&expectation.warning, WEIR_OK,
+            "no tuple of '%.60s' had the attribute '%.60s' (<%s>); check its spelling, and --base",
+            stream, attribute.text, expectation.iris[0]);
+  error_locate(&expectation.warning, source->file, source->text, source->length, attribute.offset);
+  VEC_PUSH(draft->expected->attributes, expectation);
+}
+
 /* The length of the character at `at` if a variable's name may hold it, else 0. */
 static size_t plain_length(const char *at) {
   uint32_t code = 0;
@@ -42,7 +65,7 @@ const char *spell_encoded(Scanner *scanner, const char *name) {
   Buffer text = {0};
   for (const char *at = name; *at;) {
     size_t length = plain_length(at);
-    if (length || (*at == '-' && at > name))
+    if (length || *at == '-' || *at == '.')
       buffer_add(&text, at, length ? length : 1);
     else
       buffer_printf(&text, "%%%02X", (unsigned char)*at);
@@ -51,8 +74,17 @@ const char *spell_encoded(Scanner *scanner, const char *name) {
   return scan_keep(scanner, &text);
 }
 
+const char *spell_local(Scanner *scanner, const char *name) {
+  Buffer text = {0};
+  for (const char *at = spell_encoded(scanner, name); *at; at++) {
+    buffer_add_string(&text, *at == '.' || (*at == '-' && !text.length) ? "\\" : "");
+    buffer_add_char(&text, *at);
+  }
+  return scan_keep(scanner, &text);
+}
+
 const char *spell_iri(Scanner *scanner, const char *name) {
-  return scan_format(scanner, ":%s", spell_encoded(scanner, name));
+  return scan_format(scanner, ":%s", spell_local(scanner, name));
 }
 
 const char *spell_variable(Scanner *scanner, const char *name) {
@@ -99,7 +131,8 @@ const char *spell_joined(Scanner *scanner, const Names *parts, const char *separ
 }
 
 const char *spell_aggregate(Scanner *scanner, Word function) {
-  static const char *const words[] = {"avg", "min", "max", "sum", "count", "median", "stddev", NULL};
+  static const char *const words[] = {"avg",   "min",    "max",    "sum",
+                                      "count", "median", "stddev", NULL};
   static const char *const native[] = {"AVG",   "MIN",         "MAX",        "SUM",
                                        "COUNT", "weir:median", "weir:stddev"};
   return native[scan_choose(scanner, function, words, "aggregate")];

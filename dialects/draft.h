@@ -5,12 +5,19 @@
 #ifndef WEIR_DIALECTS_DRAFT_H
 #define WEIR_DIALECTS_DRAFT_H
 
+#include "dialects/languages.h"
 #include "dialects/scanner.h"
+#include "rdf/vocab.h"
+
+/* Where the readers of logger files put the names of columns. */
+#define NS_COLUMN NS_WEIR "property:"
 
 typedef struct {
   Scanner *scanner;
   Buffer text;
   unsigned depth, statements;
+  const char *names;      /* what ":" stands for */
+  Expectations *expected; /* may be NULL */
 } Draft;
 
 /* A line that starts with '}' is indented less, and those after one that ends with '{' more. */
@@ -19,9 +26,13 @@ PRINTF_LIKE(2, 3) void draft_line(Draft *draft, const char *format, ...);
 /* Ends the statement before, if any. */
 void draft_statement(Draft *draft, const char *name);
 
+/* Notes that the stream should have the attribute, or else the IRI `other` unless that is NULL. */
+void draft_expect(Draft *draft, const char *stream, Word attribute, const char *other);
+
 /* These return text in the scanner's arena. */
-const char *spell_iri(Scanner *scanner, const char *name); /* of a stream or an attribute */
-const char *spell_encoded(Scanner *scanner, const char *name);
+const char *spell_iri(Scanner *scanner, const char *name);      /* of a stream or an attribute */
+const char *spell_encoded(Scanner *scanner, const char *name);  /* as the end of an IRI */
+const char *spell_local(Scanner *scanner, const char *name);    /* as that of a prefixed name */
 const char *spell_variable(Scanner *scanner, const char *name); /* never begins "?_" */
 const char *spell_string(Scanner *scanner, const char *text);
 const char *spell_duration(Scanner *scanner, WeirDuration duration);

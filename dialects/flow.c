@@ -75,17 +75,18 @@ void flow_connect(Flow *flow, Step *step, Step *input) {
     flow_inherit(flow, step);
 }
 
-void flow_need(Flow *flow, Step *step, Word attribute) {
+/* That one input of a union has the attribute is no reason not to ask the others. */
+static void ask_inputs(Flow *flow, Step *step, Word attribute) {
   Scanner *scanner = flow->draft->scanner;
-  if (scanner->status != WEIR_OK)
+  const Attribute *found = step->kind == STEP_JOIN ? flow_find(step, attribute.text) : NULL;
+  if (found) {
+    attribute.text = found->origin;
+    flow_need(flow, step->inputs.items[found->side].step, attribute);
     return;
-  if (step->kind == STEP_SOURCE && !flow_find(step, attribute.text))
-    flow_add(flow, step, (Attribute){.name = attribute.text, .offset = attribute.offset});
-  if (flow_find(step, attribute.text))
-    return;
+  }
   size_t asked = 0;
   VEC_EACH (input, step->inputs) {
-    if (!step->is_open || !input->step->is_open)
+    if (!input->step->is_open)
       continue;
     if (asked++ && step->kind == STEP_JOIN)
       scan_fail(scanner, WEIR_BAD_INPUT, attribute.offset,
@@ -93,6 +94,17 @@ void flow_need(Flow *flow, Step *step, Word attribute) {
                 attribute.text);
     flow_need(flow, input->step, attribute);
   }
+}
+
+void flow_need(Flow *flow, Step *step, Word attribute) {
+  Scanner *scanner = flow->draft->scanner;
+  if (scanner->status != WEIR_OK || names_have(&step->asked, attribute.text))
+    return;
+  LIST_PUSH(scanner, step->asked, attribute.text);
+  if (step->kind == STEP_SOURCE && !flow_find(step, attribute.text))
+    flow_add(flow, step, (Attribute){.name = attribute.text, .offset = attribute.offset});
+  if (step->is_open)
+    ask_inputs(flow, step, attribute);
   flow_inherit(flow, step);
   if (flow_find(step, attribute.text))
     return;

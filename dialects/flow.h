@@ -59,6 +59,7 @@ struct Step {
   VEC(Attribute) attributes;
   Formulas filters; /* a source's are over the annotations of its stream */
   Names keys;       /* to join, group or sort by */
+  Names asked;      /* of it so far */
   bool is_near;     /* a join's keys are not equal, and its filters compare them */
   bool descends;
   uint64_t limit;      /* of a sort; 0 for none */

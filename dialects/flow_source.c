@@ -24,15 +24,16 @@ static void write_tuple(const SourcePattern *pattern, const Names *names) {
   Scanner *scanner = pattern->draft->scanner;
   Names parts = {0};
   VEC_EACH (name, *names)
-    LIST_PUSH(scanner, parts,
-              scan_format(scanner, "%s %s", spell_iri(scanner, *name), variable_of(pattern, *name)));
+    LIST_PUSH(
+        scanner, parts,
+        scan_format(scanner, "%s %s", spell_iri(scanner, *name), variable_of(pattern, *name)));
   draft_line(pattern->draft, "GRAPH ?_event%zu { ?_tuple%zu %s }", pattern->number, pattern->number,
              spell_joined(scanner, &parts, " ; "));
 }
 
 /* The thesis calls a trace's temperature its value. */
 static const char *spell_properties(Scanner *scanner, const char *name) {
-  return scan_format(scanner, "column:%s%s", spell_encoded(scanner, name),
+  return scan_format(scanner, "column:%s%s", spell_local(scanner, name),
                      strcmp(name, "value") == 0 ? ", column:temperature" : "");
 }
 
@@ -65,22 +66,38 @@ static void write_observations(const SourcePattern *pattern, const Names *names)
   draft_line(draft, "} GROUP BY ?_event%zu ?_sensor %s", pattern->number, position);
 }
 
+/* The IRI that stands for the attribute in observations, where that is not its column's. */
+static const char *observed_as(const char *name) {
+  return strcmp(name, "value") == 0      ? NS_COLUMN "temperature"
+         : strcmp(name, "position") == 0 ? NS_WEIR "position"
+         : strcmp(name, "sensor") == 0   ? NS_SOSA "madeBySensor"
+                                         : NULL;
+}
+
 void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf variable,
                        void *data) {
   Draft *draft = flow->draft;
   SourcePattern pattern = {draft, source, number, variable, data};
   Names names = {0};
-  VEC_EACH (each, source->attributes)
-    if (is_stated(source, each->name))
-      LIST_PUSH(draft->scanner, names, each->name);
-  if (!names.count)
-    scan_fail(draft->scanner, WEIR_BAD_INPUT, source->name.offset,
-              "a stream has no schema, so name an attribute of '%s' other than " FLOW_TIME,
+  VEC_EACH (each, source->attributes) {
+    if (!is_stated(source, each->name))
+      continue;
+    LIST_PUSH(draft->scanner, names, each->name);
+    draft_expect(draft, source->name.text, (Word){WORD_NAME, each->name, each->offset},
+                 observed_as(each->name));
+  }
+  if (!names.count) {
+    scan_warn(draft->scanner, source->name.offset,
+              "a stream has no schema, and no attribute of '%s' is named, so its tuples have "
+              "only '" FLOW_TIME "'",
               source->name.text);
-  if (flow->reads_loggers)
+    draft_line(draft, "{ SELECT DISTINCT ?_event%zu { GRAPH ?_event%zu { [] ?_any [] } } }", number,
+               number);
+  } else if (!flow->reads_loggers) {
+    write_tuple(&pattern, &names);
+  } else {
     draft_line(draft, "{");
-  write_tuple(&pattern, &names);
-  if (flow->reads_loggers) {
+    write_tuple(&pattern, &names);
     draft_line(draft, "} UNION {");
     write_observations(&pattern, &names);
     draft_line(draft, "}");

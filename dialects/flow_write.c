@@ -194,10 +194,11 @@ static void write_arrivals(Flow *flow, const Step *step) {
 /* One row, whose stepped window sets the moments at which the statement is read. */
 static void write_trigger(Flow *flow, const Step *step) {
   Scanner *scanner = scanner_of(flow);
-  const char *window =
-      step->period ? scan_format(scanner, "RANGE %s TUMBLING", spell_duration(scanner, step->period))
-                   : scan_format(scanner, "EVENTS 1 STEP %" PRIu64, step->every);
-  draft_line(flow->draft, "{ SELECT (COUNT(*) AS ?_arrivals) { STREAM %s [%s] { [] a weir:Arrival } } }",
+  const char *window = step->period ? scan_format(scanner, "RANGE %s TUMBLING",
+                                                  spell_duration(scanner, step->period))
+                                    : scan_format(scanner, "EVENTS 1 STEP %" PRIu64, step->every);
+  draft_line(flow->draft,
+             "{ SELECT (COUNT(*) AS ?_arrivals) { STREAM %s [%s] { [] a weir:Arrival } } }",
              private_stream(flow, step, "arrivals"), window);
 }
 
@@ -230,7 +231,8 @@ static void write_aggregate(Flow *flow, const Step *step) {
     const char *column = spell_variable(scanner, each->name);
     if (each->formula) {
       column = scan_format(scanner, "(%s AS %s)", spell_own(flow, step, each->formula), column);
-      const char *test = scan_format(scanner, "BOUND(%s)", spell_own(flow, step, each->formula->left));
+      const char *test =
+          scan_format(scanner, "BOUND(%s)", spell_own(flow, step, each->formula->left));
       if (each->formula->left->kind == FORMULA_NAME && !formula_is(each->formula, "COUNT") &&
           !names_have(&bound, test))
         LIST_PUSH(scanner, bound, test);
@@ -282,7 +284,8 @@ static void write_rule(Flow *flow, const Step *step, const char *name, const cha
               scan_format(scanner, "%s %s", spell_iri(scanner, each->name),
                           spell_variable(scanner, each->name)));
   draft_statement(flow->draft, name);
-  draft_line(flow->draft, "INSERT { STREAM %s { %s } }", stream, spell_joined(scanner, &parts, " ; "));
+  draft_line(flow->draft, "INSERT { STREAM %s { %s } }", stream,
+             spell_joined(scanner, &parts, " ; "));
   write_where(flow, step);
 }
 
@@ -371,13 +374,15 @@ void flow_write(Flow *flow) {
     check_variables(flow, flow->steps.items[i]);
   }
   if (scanner->status == WEIR_OK && mark_needs(flow))
-    draft_line(flow->draft, "PREFIX flow: <urn:weir:flow:%s/>", spell_encoded(scanner, flow->scope));
+    draft_line(flow->draft, "PREFIX flow: <urn:weir:flow:%s/>",
+               spell_encoded(scanner, flow->scope));
   for (size_t i = 0; i < flow->steps.count && scanner->status == WEIR_OK; i++) {
     const Step *step = flow->steps.items[i];
     if (step->is_needed && counts_arrivals(step))
       write_arrivals(flow, step);
     if (step->is_read)
-      write_rule(flow, step, step_label(flow, step, "tuples"), private_stream(flow, step, "tuples"));
+      write_rule(flow, step, step_label(flow, step, "tuples"),
+                 private_stream(flow, step, "tuples"));
   }
   for (size_t i = 0; i < flow->showings.count && scanner->status == WEIR_OK; i++)
     write_showing(flow, &flow->showings.items[i]);

@@ -34,6 +34,7 @@ void formula_split(Scanner *scanner, Formula *formula, const char *sign, Formula
 void formula_names(Scanner *scanner, Formula *formula, Formulas *names);
 
 typedef const char *(*VariableOf)(void *data, const Formula *name);
-const char *formula_spell(Scanner *scanner, const Formula *formula, VariableOf variable, void *data);
+const char *formula_spell(Scanner *scanner, const Formula *formula, VariableOf variable,
+                          void *data);
 
 #endif

@@ -64,7 +64,7 @@ static void write_base(Draft *draft, const char *base) {
     draft_line(draft, "BASE %s", buffer_string(&iri));
   draft_line(draft, "PREFIX : %s", buffer_string(&iri));
   buffer_free(&iri);
-  buffer_free(&names);
+  draft->names = scan_keep(draft->scanner, &names);
 }
 
 static const char *scope_of(const WeirSource *source) {
@@ -91,7 +91,7 @@ WeirStatus language_translate(const WeirSource *source, LanguageContext *context
                               WeirError *error) {
   Scanner scanner = {
       .source = source, .error = error, .warn = context->warn, .warn_data = context->data};
-  Draft draft = {.scanner = &scanner};
+  Draft draft = {.scanner = &scanner, .expected = context->expected};
   check_text(&scanner);
   scan_range(&scanner, 0, source->length);
   write_base(&draft, context->base ? context->base : source->base);

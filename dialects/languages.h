@@ -2,6 +2,7 @@
 #ifndef WEIR_DIALECTS_LANGUAGES_H
 #define WEIR_DIALECTS_LANGUAGES_H
 
+#include "base/arena.h"
 #include "base/vec.h"
 #include "dialects/translate.h"
 
@@ -18,11 +19,26 @@ typedef struct {
 } KnownComponent;
 typedef VEC(KnownComponent) KnownComponents;
 
+/* An attribute that a stream should have. Whoever feeds the stream can tell whether it does. */
+typedef struct {
+  const char *stream;
+  const char *iris[3]; /* any of them shows the attribute; the last may be NULL */
+  WeirError warning;   /* for when none does */
+  bool is_fed, is_seen;
+} Expectation;
+
+/* All zero is an empty list. The caller frees both members. */
+typedef struct {
+  Arena arena;
+  VEC(Expectation) attributes;
+} Expectations;
+
 /* What the texts of one registration share. All zero is a valid start. */
 typedef struct {
   const char *base; /* of the names of streams and attributes; NULL takes each source's own */
   WarningSink warn; /* may be NULL */
   void *data;
+  Expectations *expected;     /* is added to; may be NULL */
   KnownComponents components; /* an equal one is left out; the caller frees the array */
 } LanguageContext;
 

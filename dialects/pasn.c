@@ -226,7 +226,8 @@ static const char *next_option(Scanner *scanner, const char *const *options, Nam
       scan_expected(scanner, "',' or ')'");
     return NULL;
   }
-  Word word = scan_word(scanner, WORD_NAME, scan_format(scanner, "an option, such as %s", *options));
+  Word word =
+      scan_word(scanner, WORD_NAME, scan_format(scanner, "an option, such as %s", *options));
   const char *option = options[scan_choose(scanner, word, options, "option")];
   if (names_have(given, option))
     scan_fail(scanner, WEIR_BAD_INPUT, word.offset, "'%s' is given twice", option);
@@ -369,8 +370,8 @@ static Step *paged(Flow *flow, Step *step) {
 }
 
 static void parse_show_options(Pasn *pasn, Showing showing) {
-  static const char *const options[] = {"labels", "prefixes", "postfixes", "page",
-                                        "perPage", "format",  NULL};
+  static const char *const options[] = {"labels",  "prefixes", "postfixes", "page",
+                                        "perPage", "format",   NULL};
   Scanner *scanner = pasn->scanner;
   Names given = {0};
   for (const char *option; (option = next_option(scanner, options, &given)) != NULL;) {
@@ -416,7 +417,8 @@ static void parse_show(Pasn *pasn, Definition *shown) {
   static const char *const views[] = {"data", "provenance_graph", NULL};
   Scanner *scanner = pasn->scanner;
   if (++pasn->shows > SHOWS_MAX)
-    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset, "a text is limited to %d shows", SHOWS_MAX);
+    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset, "a text is limited to %d shows",
+              SHOWS_MAX);
   scan_expect(scanner, ",");
   bool is_lineage =
       scan_choose(scanner, scan_name(scanner, "'data' or 'provenance_graph'"), views, "view");
@@ -473,9 +475,9 @@ void pasn_translate(Draft *draft, const char *scope) {
   Pasn pasn = {draft->scanner, .flow = {.draft = draft, .scope = scope, .reads_loggers = true}};
   while (scan_goes_on(pasn.scanner))
     parse_command(&pasn);
-  draft_line(draft, "PREFIX column: <urn:weir:property:>");
-  draft_line(draft, "PREFIX sosa: <http://www.w3.org/ns/sosa/>");
-  draft_line(draft, "PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>");
+  draft_line(draft, "PREFIX column: <" NS_COLUMN ">");
+  draft_line(draft, "PREFIX sosa: <" NS_SOSA ">");
+  draft_line(draft, "PREFIX xsd: <" NS_XSD ">");
   flow_write(&pasn.flow);
   VEC_EACH (each, pasn.lineages) {
     if (!each->step)

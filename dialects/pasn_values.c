@@ -25,7 +25,8 @@ static WeirTime parse_time(Scanner *scanner) {
   WeirTime time = 0;
   if (read_time(scanner, word.text, &time))
     scan_fail(scanner, WEIR_BAD_INPUT, word.offset,
-              "'%.60s' is no time; write '31.01.2009 12:00:00' or '2009-01-31T12:00:00Z'", word.text);
+              "'%.60s' is no time; write '31.01.2009 12:00:00' or '2009-01-31T12:00:00Z'",
+              word.text);
   return time;
 }
 
@@ -106,15 +107,16 @@ typedef struct {
 static End parse_end(Scanner *scanner, const char *newest) {
   if (scanner->next.kind == WORD_STRING)
     return (End){SPAN_FROM, parse_time(scanner)};
-  Word word = scan_word(scanner, WORD_NAME,
-                        scan_format(scanner, "NOW, %s or a time in quotes", newest));
+  Word word =
+      scan_word(scanner, WORD_NAME, scan_format(scanner, "NOW, %s or a time in quotes", newest));
   bool counts = scan_choose(scanner, word, (const char *[]){"NOW", newest, NULL}, "mark");
   End end = {counts ? SPAN_COUNT : SPAN_RANGE, 0};
   if (scan_sees(scanner, "+"))
     scan_fail(scanner, WEIR_UNSUPPORTED, scanner->next.offset,
               "nothing lies after %s; did you mean '-'?", word.text);
   if (scan_accept(scanner, "-"))
-    end.amount = counts ? (int64_t)scan_count(scanner, "a number of tuples") : scan_duration(scanner);
+    end.amount =
+        counts ? (int64_t)scan_count(scanner, "a number of tuples") : scan_duration(scanner);
   return end;
 }
 

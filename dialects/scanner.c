@@ -144,7 +144,8 @@ static const char *read_string(Scanner *scanner) {
     if (starts(scanner, "\\\\") || starts(scanner, "\\'") || starts(scanner, "\\\""))
       scanner->at++;
     if (is_line_over(scanner) || !byte_at(scanner, 0))
-      scan_fail(scanner, WEIR_BAD_SYNTAX, start, "this text has no closing %s on its line", closing);
+      scan_fail(scanner, WEIR_BAD_SYNTAX, start, "this text has no closing %s on its line",
+                closing);
     else
       buffer_add_char(&text, scanner->source->text[scanner->at++]);
   }
@@ -243,7 +244,8 @@ void scan_unknown(Scanner *scanner, Word word, const char *problem, const char *
   for (size_t i = 0; i < count; i++) {
     suggestion_consider(&suggestion, known[i]);
     if (i <= LISTED_MAX)
-      buffer_printf(&advice, "%s%s", i ? ", " : "; choose from ", i < LISTED_MAX ? known[i] : "...");
+      buffer_printf(&advice, "%s%s", i ? ", " : "; choose from ",
+                    i < LISTED_MAX ? known[i] : "...");
   }
   if (suggestion.best) {
     advice.length = 0;

@@ -87,7 +87,8 @@ static void resolve(Scanner *scanner, const Component *component, Formula *formu
   }
 }
 
-static void parse_computation(Scanner *scanner, const Component *component, Transition *transition) {
+static void parse_computation(Scanner *scanner, const Component *component,
+                              Transition *transition) {
   Computation computation = {.name = scan_word(scanner, WORD_NAME, "an attribute, such as value1")};
   const char *name = computation.name.text;
   bool is_taken = !strcmp(name, "class") || !strcmp(name, "time") || !strcmp(name, "minor") ||

@@ -32,7 +32,8 @@ static bool is_element(const Formula *formula) {
 }
 
 static bool is_static(const char *attribute) {
-  return !strcmp(attribute, "location") || !strcmp(attribute, "time") || !strcmp(attribute, "class");
+  return !strcmp(attribute, "location") || !strcmp(attribute, "time") ||
+         !strcmp(attribute, "class");
 }
 
 /* An element whose name could run together with the attribute goes by its number. */
@@ -82,7 +83,8 @@ static const char *state_graph(Scanner *scanner, const Component *component) {
                      component->minor ? "." : "", component->minor ? component->minor : "");
 }
 
-static void write_event(const Alternative *self, size_t index, const char *window, bool aggregates) {
+static void write_event(const Alternative *self, size_t index, const char *window,
+                        bool aggregates) {
   Draft *draft = self->draft;
   Scanner *scanner = draft->scanner;
   const Element *element = &self->component->elements.items[index];
@@ -96,12 +98,16 @@ static void write_event(const Alternative *self, size_t index, const char *windo
     draft_line(draft, "?_tuple%zu :minor \"%s\" .", number, element->minor);
   if (element->class && (aggregates || element->kind == ELEMENT_MOMENT))
     draft_line(draft, "?_tuple%zu :class \"%s\" .", number, element->class);
+  draft_expect(draft, element->topic, (Word){WORD_NAME, "location", element->name.offset}, NULL);
+  VEC_EACH (name, *attributes)
+    if (!is_static(*name))
+      draft_expect(draft, element->topic, (Word){WORD_NAME, *name, element->name.offset}, NULL);
   /* An egress must displace its ingress, whichever attributes it has. */
   bool may_end = !aggregates && element->kind != ELEMENT_MOMENT;
   VEC_EACH (name, *attributes)
     if (strcmp(*name, "time") != 0)
-      draft_line(draft, may_end ? "OPTIONAL { ?_tuple%zu %s %s%s }" : "?_tuple%zu %s %s%s .", number,
-                 spell_iri(scanner, *name), variable_at(self, index, *name), each);
+      draft_line(draft, may_end ? "OPTIONAL { ?_tuple%zu %s %s%s }" : "?_tuple%zu %s %s%s .",
+                 number, spell_iri(scanner, *name), variable_at(self, index, *name), each);
   draft_line(draft, "}");
   if (names_have(attributes, "time"))
     draft_line(draft, "BIND(weir:time(?_event%zu) AS %s%s)", number,
@@ -156,7 +162,8 @@ static void write_element(Alternative *self, size_t index) {
                                   variable_at(self, index, "location")),
                 false);
     draft_line(draft,
-               element->class ? "FILTER(%s = \"ingress\")" : "FILTER(COALESCE(%s, \"\") != \"egress\")",
+               element->class ? "FILTER(%s = \"ingress\")"
+                              : "FILTER(COALESCE(%s, \"\") != \"egress\")",
                variable_at(self, index, "class"));
   }
 }
@@ -241,7 +248,8 @@ static void write_predicate(Alternative self, const Transition *transition, cons
     draft_line(self.draft, "}");
 }
 
-/* With no computations, the event adopts the attributes that every alternative reads. */
+/* With no computations, the event adopts the attributes that the predicate reads, unless it has
+ * alternatives. */
 static Transition with_adopted(Scanner *scanner, Transition transition) {
   if (transition.computations.count || formula_is(transition.predicate, "||"))
     return transition;
@@ -335,7 +343,8 @@ static void write_exit(Draft *draft, const Component *component, const Transitio
   draft_line(draft, "}");
 }
 
-static void write_report(Draft *draft, const Component *component, const Transition transitions[2]) {
+static void write_report(Draft *draft, const Component *component,
+                         const Transition transitions[2]) {
   Scanner *scanner = draft->scanner;
   Names names = {0};
   Buffer columns = {0};

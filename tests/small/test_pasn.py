@@ -91,7 +91,9 @@ class PasnTest(LanguageCase):
             ("timed => ['2009-01-01T13:00:07+01:00'..'2.1.2009']", [5.5]),
         ]:
             with self.subTest(condition):
-                text = f"x = data(S, attributes => a, conditions => {{{condition}}}); show(x,'data')"
+                text = (
+                    f"x = data(S, attributes => a, conditions => {{{condition}}}); show(x,'data')"
+                )
                 found = rows_of(self.run_text(text, S=rows)["x"])
                 self.assertEqual([row["a"] for row in found], kept)
 
@@ -110,7 +112,8 @@ class PasnTest(LanguageCase):
         )
         for now in range(900, 4801, 300):
             held = within(TABLE1, now - 3600, now - 1), within(TABLE2, now - 900, now - 1)
-            self.assert_rows(reports[now], near(*held))
+            self.assertCountEqual(reports.get(now, []), near(*held))
+        self.assertGreater(len(rows_of(reports.items())), 10)
 
     def test_operators_without_windows(self):
         self.assert_rows(rows_of(self.show("x = union(table1|table2)")), TABLE1 + TABLE2)
@@ -125,7 +128,10 @@ class PasnTest(LanguageCase):
             ("[NOW-10m..NOW]", lambda rows: within(rows, rows[-1]["timed"] - 600, 9999)),
             ("(NOW-10m..NOW)", lambda rows: within(rows, rows[-1]["timed"] - 599, 9999)),
             ("['01.01.2009 12:10:00'..NOW]", lambda rows: within(rows, 600, 9999)),
-            ("['01.01.2009 12:10:00'..'01.01.2009 12:30:00']", lambda rows: within(rows, 600, 1800)),
+            (
+                "['01.01.2009 12:10:00'..'01.01.2009 12:30:00']",
+                lambda rows: within(rows, 600, 1800),
+            ),
         ]:
             with self.subTest(window):
                 compute = "compute => {n => count(), total => sum(value)}"
@@ -170,7 +176,9 @@ class PasnTest(LanguageCase):
         self.assertGreaterEqual(len(found), 4)
 
     def test_pages(self):
-        found = self.show("x = project(table1, attributes => timed|value)", ", page=>2, perPage=>25")
+        found = self.show(
+            "x = project(table1, attributes => timed|value)", ", page=>2, perPage=>25"
+        )
         self.assertEqual([r["timed"] for r in rows_of(found)], [r["timed"] for r in TABLE1[25:50]])
 
     def test_join_on_a_value_renames_what_clashes(self):
@@ -181,7 +189,9 @@ class PasnTest(LanguageCase):
         self.assertEqual(rows_of(found["x"]), [{"k": 2, "v": 20, "b_v": 30}])
 
     def test_sources_by_annotation_and_removal(self):
-        notes = self.save("notes.ttl", "PREFIX : <http://example.org/> :A :site 1, 2 . :B :site 3 .")
+        notes = self.save(
+            "notes.ttl", "PREFIX : <http://example.org/> :A :site 1, 2 . :B :site 3 ."
+        )
         text = """x = data(Old, attributes => v); show(x, 'data'); remove(x);
                   x = data(*, annotations => {site => [1..2]}, attributes => source|v);
                   show(x, 'data');"""
@@ -202,6 +212,12 @@ class PasnTest(LanguageCase):
         found = self.run_text(text, S=[{"timed": 0, "a": odd}, {"timed": 1, "a": "b"}])
         self.assertEqual(rows_of(found["x"]), [{"a": odd}])
 
+    def test_an_attribute_that_never_comes_draws_a_warning(self):
+        text = "x = data(S, attributes => a|vlaue); show(x, 'data')"
+        self.assertEqual(self.run_text(text, S=[{"timed": 0, "a": 1, "value": 2}]), {})
+        self.assertRegex(self.warnings, r"q.pasn:1:29: .*no tuple of 'S' had the attribute 'vlaue'")
+        self.assertNotIn("attribute 'a'", self.warnings)
+
     def test_refusals(self):
         t = "t = data(S, attributes => timed|value); "
         self.assert_refusals(
@@ -219,7 +235,6 @@ class PasnTest(LanguageCase):
                 (t + "show(t, 'data', format => ^'html');", "not supported"),
                 (t + "show(t, ^'data);", "no closing"),
                 ("t = data(S)^ show(t, 'data')", "expected ';'"),
-                ("t = data(^S); show(t, 'data')", "name an attribute"),
                 (t, "nothing is shown"),
             ]
         )

@@ -35,7 +35,11 @@ def traffic():
             jammed = start // (110 + 40 * index) % 2
             for stream, time, value in [
                 (loops, start + index, chance.randint(2, 5) if jammed else chance.randint(0, 2)),
-                (cars, start + 3 + index, chance.randint(0, 9) if jammed else chance.randint(12, 30)),
+                (
+                    cars,
+                    start + 3 + index,
+                    chance.randint(0, 9) if jammed else chance.randint(12, 30),
+                ),
             ]:
                 stream.append({"timed": time, "location": road, "value1": value})
     users = [{"timed": t, "location": chance.randint(0, 9)} for t in range(8, END - 10, 20)]
@@ -122,7 +126,7 @@ class ComponentTest(LanguageCase):
     def test_refusals(self):
         self.assert_refusals(
             [
-                ("SMC X: {A=Car.^ag[1m,avg]} [A ;; true]", "did you mean 'agg'?"),
+                ("SMC X: {A=Car.^aggg[1m,avg]} [A ;; true]", "did you mean 'agg'?"),
                 ("SMC X: {A=Car.agg[1m,^avgg]} [A ;; true]", "did you mean 'avg'?"),
                 ("SMC X: {A=Car} [^B.v > 1 ;; true]", "no data element 'B'"),
                 ("SMC X: {A=Car} [A.v > 1^]", "';;'"),

@@ -75,7 +75,9 @@ class LanguageCase(unittest.TestCase):
 
     def assert_rows(self, found, expected):
         def key(row):
-            return sorted((k, v if isinstance(v, str) else f"{v + 0.0:.5f}") for k, v in row.items())
+            return sorted(
+                (k, v if isinstance(v, str) else f"{v + 0.0:.5f}") for k, v in row.items()
+            )
 
         self.assertTrue(expected)
         self.assertTrue(
