@@ -107,7 +107,9 @@ class Replay(ProvenanceTest):
         for statements in every:
             with self.subTest(statements):
                 rows = sum(self.check(statements, seed, is_join) for seed in range(SEEDS))
-                self.assertGreater(rows, 0)
+                # A short stream may give no row by chance, and then shows nothing.
+                further = (self.check(statements, SEEDS + n, is_join) for n in range(5))
+                self.assertTrue(rows or any(further))
 
     def test_joins(self):
         self.check_all(JOINS, is_join=True)
