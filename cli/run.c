@@ -193,7 +193,8 @@ static int end_provenance(Run *run, int status) {
   provenance_set_caller(run->driver->engine, getenv("USER"), wall_time());
   provenance_end_sink(run->driver->engine, run->sink);
   provenance_end_sources(run->driver->engine);
-  provenance_end_statements(run->driver->engine);
+  if (!run->settings->database.folder)
+    provenance_end_statements(run->driver->engine);
   return provenance_file_close(&run->provenance, run->driver->engine, status);
 }
 

@@ -107,7 +107,8 @@ def latencies(server: Listener, options: Options) -> tuple[Samples, Samples, Sam
             return found
 
         def trial() -> tuple[float, float, float]:
-            calm, busy = some(1000), []
+            calm = some(1000)
+            busy: list[float] = []
             start = time.perf_counter()
             server.post("/checkpoint")
             while not busy or server.metric("checkpoint_running"):
