@@ -29,6 +29,7 @@ include database/local.am
 include dialects/local.am
 include connect/local.am
 include server/local.am
+include web/local.am
 include cli/local.am
 include queries/local.am
 include tests/local.am

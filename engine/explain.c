@@ -1,6 +1,8 @@
-/* The network as text, or as a Graphviz graph. Nodes are numbered so that inputs come first. */
+/* The network as text, as a Graphviz graph, or as JSON with its present counts. Nodes are numbered
+ * so that inputs come first. */
 #include "base/buffer.h"
 #include "engine/program.h"
+#include "rdf/write.h"
 
 typedef struct {
   const WeirEngine *engine;
@@ -137,12 +139,43 @@ static void draw_dot(Picture *picture) {
   buffer_add_string(out, "}\n");
 }
 
+static void add_json_member(Buffer *out, const char *name, const char *text) {
+  buffer_printf(out, ",\"%s\":", name);
+  write_json_string(out, text ? text : "", text ? strlen(text) : 0);
+}
+
+static void draw_json(Picture *picture) {
+  Buffer *out = &picture->text;
+  buffer_add_string(out, "{\"nodes\":[");
+  VEC_EACH (each, picture->nodes) {
+    const Node *node = *each;
+    buffer_printf(out, "%s{\"id\":%zu,\"users\":%zu", node->number > 1 ? "," : "", node->number,
+                  picture->users[node->number]);
+    add_json_member(out, "type", node->type->name);
+    add_json_member(out, "label", node->label);
+    if (node->type->size && !node->is_broken)
+      buffer_printf(out, ",\"rows\":%zu", node->type->size(node));
+    if (!node->consumers.count) {
+      const WeirStatement *statement = ((const Outlet *)node)->owner;
+      add_json_member(out, "statement", statement->algebra->name);
+      add_json_member(out, "role", role_of(statement));
+    }
+    buffer_add_string(out, ",\"inputs\":[");
+    for (size_t i = 0; i < node->inputs.count; i++)
+      buffer_printf(out, "%s%zu", i ? "," : "", node->inputs.items[i]->number);
+    buffer_add_string(out, "]}");
+  }
+  buffer_add_string(out, "]}\n");
+}
+
 void weir_engine_explain(const WeirEngine *engine, const WeirProgram *only,
                          WeirExplainFormat format,
                          void (*write)(void *data, const char *text, size_t length), void *data) {
   Picture picture = {.engine = engine, .only = only};
   number_nodes(&picture);
-  (format == WEIR_EXPLAIN_DOT ? draw_dot : draw_text)(&picture);
+  (format == WEIR_EXPLAIN_DOT    ? draw_dot
+   : format == WEIR_EXPLAIN_JSON ? draw_json
+                                 : draw_text)(&picture);
   write(data, picture.text.bytes, picture.text.length);
   buffer_free(&picture.text);
   mem_free(picture.users);

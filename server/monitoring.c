@@ -1,4 +1,4 @@
-/* /, /health and /metrics. */
+/* /health and /metrics. */
 #include <inttypes.h>
 
 #include "server/journal.h"
@@ -6,27 +6,6 @@
 #include "server/reading.h"
 #include "server/routes.h"
 #include "server/server.h"
-
-void handle_home(Request *request) {
-  static const struct {
-    const char *path, *about;
-  } links[] = {{"sparql", "SPARQL 1.1 queries and updates"},
-               {"store", "the graphs of the store"},
-               {"streams", "streams; POST events here, or send them to the WebSocket /publish"},
-               {"queries", "named queries and rule sets; subscribe at the WebSocket /subscribe"},
-               {"clocks", "the live clock and the recorded ones"},
-               {".well-known/void", "what the store holds"},
-               {"metrics", "counters, for Prometheus"},
-               {"health", "whether the server is ready"}};
-  Buffer page = {0};
-  html_begin(&page, PACKAGE_STRING);
-  buffer_add_string(&page, "<p>Continuous SPARQL queries and rules over RDF streams.\n<table>\n");
-  for (size_t i = 0; i < COUNT_OF(links); i++)
-    buffer_printf(&page, "<tr><th><a href=\"%s\">/%s</a></th><td>%s</td></tr>\n", links[i].path,
-                  links[i].path, links[i].about);
-  buffer_add_string(&page, "</table>\n");
-  request_answer(request, HTTP_OK, "text/html", &page);
-}
 
 /* A server that is stopping refuses this like any other request, with 503. */
 void handle_health(Request *request) {

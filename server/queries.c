@@ -1,12 +1,11 @@
 /* /queries: named statements and rule sets, their results and their plans. */
-#include "engine/inspect.h"
 #include "rdf/vocab.h"
 #include "server/event_stream.h"
 #include "server/graph_answer.h"
 #include "server/past.h"
+#include "server/results.h"
 #include "server/routes.h"
 #include "server/server.h"
-#include "server/sparql.h"
 #include "server/submission.h"
 
 /* The set that the reading is about, or else all of them. */
@@ -139,6 +138,7 @@ static void add_piece(void *out, const char *text, size_t length) {
 static bool gather_plan(Reading *reading, State *state) {
   static const Offer offers[] = {{"text/plain", "text", WEIR_EXPLAIN_TEXT},
                                  {"text/vnd.graphviz", "dot", WEIR_EXPLAIN_DOT},
+                                 {"application/json", "json", WEIR_EXPLAIN_JSON},
                                  {0}};
   const Program *set = programs_find_set(state, reading->subject, &reading->problem);
   if (!set || !program_check_running(set, &reading->problem) || !reading_choose(reading, offers))
@@ -146,46 +146,6 @@ static bool gather_plan(Reading *reading, State *state) {
   weir_engine_explain(state->engine, set->running, (WeirExplainFormat)reading->offer->format,
                       add_piece, &reading->out);
   return true;
-}
-
-static void keep_rows(void *data, const WeirReport *report) {
-  Reading *reading = data;
-  size_t count = report->added_count * report->width;
-  VEC_RESERVE(reading->rows, count);
-  words_copy(reading->rows.items, report->added, count);
-  terms_retain(reading->rows.items, count);
-  reading->rows.count = count;
-  reading->row_count = report->added_count;
-  for (size_t i = 0; i < report->width; i++)
-    VEC_PUSH(reading->columns, mem_string(report->columns[i]));
-}
-
-static bool gather_results(Reading *reading, State *state) {
-  const Topic *topic = programs_find_topic(
-      state, reading->subject, form_get(&reading->request->query, "statement"), &reading->problem);
-  if (!topic || !reading_choose(reading, result_offers))
-    return false;
-  weir_statement_result(topic->statement, keep_rows, reading);
-  reading->is_boolean = statement_algebra(topic->statement)->kind == STATEMENT_ASK;
-  return true;
-}
-
-static bool write_results(Reading *reading) {
-  ResultFormat format = (ResultFormat)reading->offer->format;
-  if (reading->is_boolean) {
-    results_boolean(&reading->out, format, reading->row_count);
-    return true;
-  }
-  size_t width = reading->columns.count;
-  ResultWriter *writer = results_begin(&reading->out, format,
-                                       (const char *const *)reading->columns.items, width, NULL);
-  WeirStatus status = WEIR_OK;
-  for (size_t i = 0; status == WEIR_OK && i < reading->row_count; i++) {
-    results_row(writer, width ? reading->rows.items + i * width : NULL);
-    status = reading_spill(reading);
-  }
-  (status == WEIR_OK ? results_end : results_abandon)(writer);
-  return reading_check(reading, status);
 }
 
 static const ReadingKind as_json = {gather_json, NULL};
@@ -210,11 +170,12 @@ static char *name_in_path(const Request *request, const char **below) {
 static const ReadingKind *kind_of(const Request *request, const char *below) {
   static const ReadingKind as_text = {gather_text, NULL};
   static const ReadingKind plan = {gather_plan, NULL};
-  static const ReadingKind results = {gather_results, write_results};
   static const Offer text_or_json[] = {
       {"text/plain", "text sparql", 0}, {"application/json", "json", 1}, {0}};
   if (below[0])
-    return strcmp(below, "results") == 0 ? &results : strcmp(below, "plan") == 0 ? &plan : NULL;
+    return strcmp(below, "results") == 0 ? &results_reading
+           : strcmp(below, "plan") == 0  ? &plan
+                                         : NULL;
   if (request_wants_rdf(request))
     return &as_rdf;
   const Offer *offer = request_prefers(request, text_or_json);
@@ -227,7 +188,7 @@ void handle_queries_get(Request *request) {
   const ReadingKind *kind = kind_of(request, below);
   if (!kind) {
     request_fail(request, HTTP_NOT_FOUND, "below a query are 'results' and 'plan'");
-  } else if (kind->gather == gather_results && request_wants_events(request)) {
+  } else if (kind == &results_reading && request_wants_events(request)) {
     event_stream_open(request,
                       (Wish){.query = name, .statement = form_get(&request->query, "statement")});
   } else {

@@ -204,7 +204,9 @@ void request_refuse(Request *request, const Problem *problem) {
 
 void request_refuse_with(Request *request, const Problem *problem, const Buffer *json_members) {
   if (problem->status == HTTP_UNAUTHORIZED) {
-    request_add_header(request, "WWW-Authenticate", "Basic realm=\"weir\"");
+    /* A browser would put up its own dialog over a script that asks for the token itself. */
+    if (!request_header(request, "X-Requested-With"))
+      request_add_header(request, "WWW-Authenticate", "Basic realm=\"weir\"");
     request_add_header(request, "WWW-Authenticate", "Bearer realm=\"weir\"");
   }
   if (problem->status == HTTP_UNAVAILABLE && problem->error.status != WEIR_STOPPED)

@@ -3,7 +3,9 @@
 #include "server/server.h"
 
 static const Route routes[] = {
-    {"/", "GET", 0, handle_home},
+    {"/", "GET", 0, handle_console},
+    {"/console/*", "GET", 0, handle_console},
+    {"/check", "POST", RIGHT_READ, handle_check},
     {"/health", "GET", 0, handle_health},
     {"/metrics", "GET", RIGHT_READ, handle_metrics},
     /* A WebSocket's token may come with each subscription. */

@@ -17,7 +17,8 @@ const Route *route_find(Request *request, Problem *problem);
 /* What the route's '*' stands for, as sent. */
 const char *route_rest(const Request *request);
 
-void handle_home(Request *request);
+void handle_console(Request *request);
+void handle_check(Request *request);
 void handle_health(Request *request);
 void handle_metrics(Request *request);
 void handle_subscribe(Request *request);

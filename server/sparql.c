@@ -9,15 +9,7 @@
 #include "server/submission.h"
 #include "sparql/parser.h"
 
-const Offer result_offers[] = {{"application/sparql-results+json", "json srj", RESULTS_JSON},
-                               {"application/sparql-results+xml", "xml srx", RESULTS_XML},
-                               {"text/csv", "csv", RESULTS_CSV},
-                               {"text/tab-separated-values", "tsv", RESULTS_TSV},
-                               {"application/json", "", RESULTS_JSON},
-                               {"application/xml", "", RESULTS_XML},
-                               {"text/xml", "", RESULTS_XML},
-                               {"text/plain", "table text", RESULTS_TABLE},
-                               {0}};
+const Offer result_offers[] = {RESULT_OFFERS, {0}};
 
 typedef struct {
   Reading *reading;

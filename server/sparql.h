@@ -14,4 +14,14 @@ bool sparql_write_query(Reading *reading);
 /* Answers with the SPARQL 1.1 Service Description. */
 void describe_service(Request *request);
 
+/* The start of a list of offers. */
+#define RESULT_OFFERS                                                                              \
+  {"application/sparql-results+json", "json srj", RESULTS_JSON},                                   \
+      {"application/sparql-results+xml", "xml srx", RESULTS_XML},                                  \
+      {"text/csv", "csv", RESULTS_CSV}, {"text/tab-separated-values", "tsv", RESULTS_TSV},         \
+      {"application/json", "", RESULTS_JSON}, {"application/xml", "", RESULTS_XML},                \
+      {"text/xml", "", RESULTS_XML}, {                                                             \
+    "text/plain", "table text", RESULTS_TABLE                                                      \
+  }
+
 #endif

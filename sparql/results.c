@@ -85,15 +85,17 @@ static bool may_be_formula(const char *text, size_t length) {
   return at < length && strchr("=+-@", text[at]);
 }
 
+void results_spreadsheet_text(Buffer *out, const char *text, size_t length) {
+  /* Always quoted, as some spreadsheets split at semicolons or tabs too. */
+  add_quoted(out, may_be_formula(text, length) ? "'" : "", text, length);
+}
+
 void results_spreadsheet_term(Buffer *out, Term term) {
   if (!term_has_entry(term) || term_kind(term) == WEIR_BLANK) {
     results_csv_term(out, term);
     return;
   }
-  const TermEntry *entry = term_entry(term);
-  /* Always quoted, as some spreadsheets split at semicolons or tabs too. */
-  add_quoted(out, may_be_formula(entry->text, entry->length) ? "'" : "", entry->text,
-             entry->length);
+  results_spreadsheet_text(out, term_entry(term)->text, term_entry(term)->length);
 }
 
 void results_tsv_term(Buffer *out, Term term) {

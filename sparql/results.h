@@ -44,6 +44,7 @@ void results_boolean(Buffer *out, ResultFormat format, bool value);
 /* Single fields, for other layouts. Each appends nothing for an unbound term. */
 void results_csv_text(Buffer *out, const char *text, size_t length);
 void results_csv_term(Buffer *out, Term term);
+void results_spreadsheet_text(Buffer *out, const char *text, size_t length);
 void results_spreadsheet_term(Buffer *out, Term term);
 void results_tsv_term(Buffer *out, Term term);
 

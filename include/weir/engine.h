@@ -179,7 +179,7 @@ typedef struct {
 void weir_engine_stats(const WeirEngine *engine, WeirStats *out);
 
 /* Describes the network, or the part that serves `only`. The text goes to `write` in pieces. */
-typedef enum { WEIR_EXPLAIN_TEXT, WEIR_EXPLAIN_DOT } WeirExplainFormat;
+typedef enum { WEIR_EXPLAIN_TEXT, WEIR_EXPLAIN_DOT, WEIR_EXPLAIN_JSON } WeirExplainFormat;
 void weir_engine_explain(const WeirEngine *engine, const WeirProgram *only,
                          WeirExplainFormat format,
                          void (*write)(void *data, const char *text, size_t length), void *data);

@@ -1,0 +1,111 @@
+/* The console: its files, and /check, which finds the errors for its editor. */
+#include "base/error.h"
+#include "server/reading.h"
+#include "server/routes.h"
+#include "server/server.h"
+#include "server/web_files.h"
+#include "sparql/parser.h"
+
+/* The editor makes its own style sheets, so those may be inline. No script may. */
+#define CONSOLE_POLICY                                                                             \
+  "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "                      \
+  "img-src 'self' data:; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+static const char *type_of(const char *name) {
+  static const char *const types[][2] = {{".html", "text/html"},
+                                         {".js", "text/javascript"},
+                                         {".css", "text/css"},
+                                         {".svg", "image/svg+xml"}};
+  for (size_t i = 0; i < COUNT_OF(types); i++)
+    if (strstr(name, types[i][0]))
+      return types[i][1];
+  return "text/plain";
+}
+
+void handle_console(Request *request) {
+  const char *name = route_rest(request)[0] ? route_rest(request) : "index.html";
+  const WebFile *file = web_files;
+  while (file->name && strcmp(file->name, name) != 0)
+    file++;
+  if (!file->name) {
+    request_fail(request, HTTP_NOT_FOUND, "there is nothing at %s", request->path);
+    return;
+  }
+  Buffer body = {0};
+  buffer_add(&body, file->bytes, file->length);
+  request_add_header(request, "Content-Security-Policy", CONSOLE_POLICY);
+  request_answer(request, HTTP_OK, type_of(name), &body);
+}
+
+enum { REMARKS_MAX = 100 };
+
+static void add_remark(Buffer *out, const WeirError *place, const char *message, bool is_warning) {
+  json_add_separator(out);
+  buffer_add_char(out, '{');
+  json_add_text(out, "message", message);
+  json_add_count(out, "line", place->line);
+  json_add_count(out, "column", place->column);
+  json_add_flag(out, "warning", is_warning);
+  buffer_add_char(out, '}');
+}
+
+static void add_warnings(Buffer *out, const Script *script) {
+  size_t count = 0;
+  VEC_EACH (note, script->notes) {
+    if (!note->is_warning || count++ >= REMARKS_MAX)
+      continue;
+    WeirError place = {0};
+    error_locate(&place, script->file, script->text, script->length, note->offset);
+    add_remark(out, &place, note->message, true);
+  }
+}
+
+static void add_statement(Buffer *out, const Statement *statement) {
+  bool is_table = statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK;
+  bool is_graph =
+      statement->kind == STATEMENT_DESCRIBE ||
+      (statement->kind == STATEMENT_RULE && !statement->inserts.count && !statement->deletes.count);
+  json_add_separator(out);
+  buffer_add_char(out, '{');
+  json_add_flag(out, "writes", !is_table && !is_graph);
+  json_add_flag(out, "graph", is_graph);
+  buffer_add_char(out, '}');
+}
+
+static bool write_check(Reading *reading) {
+  const Buffer *body = &reading->request->body;
+  WeirSource source = {
+      .file = "query", .base = reading->subject, .text = body->bytes, .length = body->length};
+  ParseOptions options = {.grammar = GRAMMAR_SCRIPT,
+                          .dict = reading->dict,
+                          .allow_unknown_functions = true,
+                          .instans = reading->server->options->engine.instans};
+  Script *script = NULL;
+  WeirError error = {0};
+  bool is_valid = script_parse(&source, &options, &script, &error) == WEIR_OK;
+  Buffer *out = &reading->out;
+  reading->offer = &json_offer;
+  buffer_add_string(out, "{\"remarks\":[");
+  if (is_valid)
+    add_warnings(out, script);
+  else
+    add_remark(out, &error, error.message, false);
+  buffer_add_string(out, "],\"statements\":[");
+  for (size_t i = 0; is_valid && i < script->statements.count; i++)
+    add_statement(out, script->statements.items[i]);
+  buffer_add_string(out, "]}\n");
+  script_free(script);
+  return true;
+}
+
+void handle_check(Request *request) {
+  static const ReadingKind kind = {NULL, write_check};
+  if (request->body.length > CONTROL_BYTES_MAX) {
+    request_fail(request, HTTP_TOO_LARGE, "the text is longer than %d bytes", CONTROL_BYTES_MAX);
+    return;
+  }
+  buffer_string(&request->body);
+  Reading *reading = reading_new(request, &kind);
+  reading->subject = request_base(request);
+  reading_start(reading);
+}

@@ -1,0 +1,21 @@
+"""The console's flows, in a browser."""
+
+import subprocess
+
+from tests.heavy.browser import run_flows
+from tests.server.support import ServerTest
+from tests.support import ROOT, weir
+
+EXAMPLE = ROOT / "examples/building"
+
+
+class Console(ServerTest):
+    def test_flows(self):
+        tokens = self.folder / "tokens"
+        token = weir("token", "--tokens", tokens, "--rights", "admin", "tester").stdout.strip()
+        server = self.serve(
+            *("--lineage", "--tokens", tokens, "--data", EXAMPLE / "rooms.ttl"),
+            *("--rules", EXAMPLE / "alarms.ru", "--query", EXAMPLE / "temperatures.rq"),
+        )
+        readings = subprocess.check_output(["awk", "-f", EXAMPLE / "readings.awk"], text=True)
+        run_flows("console.cjs", weir=server.url, token=token, readings=readings)
