@@ -2,6 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_XOPEN_SOURCE=700 $(CORE_CFLAGS)
 AM_CPPFLAGS += -DWEIR_LIBRARY_FOLDER='"$(pkgdatadir)/queries"'
 AM_CPPFLAGS += $(TABLES_CFLAGS) $(CONNECT_CFLAGS) $(SERVER_CFLAGS) $(DATABASE_CFLAGS)
+AM_CPPFLAGS += $(REDLAND_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
 
 lib_LTLIBRARIES = libweir.la
@@ -28,6 +29,7 @@ include engine/local.am
 include database/local.am
 include dialects/local.am
 include connect/local.am
+include connect/redland/local.am
 include server/local.am
 include web/local.am
 include cli/local.am
@@ -35,7 +37,7 @@ include queries/local.am
 include tests/local.am
 include bench/local.am
 
-EXTRA_DIST += LICENSE README.md docs examples scripts
+EXTRA_DIST += LICENSE README.md docs examples mediawiki scripts
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS)

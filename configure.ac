@@ -17,11 +17,19 @@ AC_ARG_ENABLE([server],
   [AS_HELP_STRING([--disable-server], [leave out the server, its clients, the database and their libraries])],
   [], [enable_server=yes])
 AS_IF([test "$enable_server" != no], [
-  PKG_CHECK_MODULES([CONNECT], [libcurl >= 7.85])
+  PKG_CHECK_MODULES([CONNECT], [libcurl >= 7.85 jansson])
   PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libwebsockets >= 4.1 libuv >= 1.44 jansson])
   PKG_CHECK_MODULES([DATABASE], [sqlite3 >= 3.35])
   AC_DEFINE([HAVE_SERVER], [1], [Whether the program has its server and clients.])])
 AM_CONDITIONAL([HAVE_SERVER], [test "$enable_server" != no])
+
+AC_ARG_WITH([redland],
+  [AS_HELP_STRING([--without-redland], [leave out the storage module for librdf (built if found)])],
+  [], [with_redland=check])
+AS_IF([test "$with_redland" != no], [
+  PKG_CHECK_MODULES([REDLAND], [redland libcurl >= 7.85 jansson], [with_redland=yes], [
+    AS_IF([test "$with_redland" = yes], [AC_MSG_ERROR([$REDLAND_PKG_ERRORS])])])])
+AM_CONDITIONAL([HAVE_REDLAND], [test "$with_redland" = yes])
 
 AC_CONFIG_FILES([Makefile weir.pc])
 AC_OUTPUT

@@ -1,0 +1,3 @@
+<?php
+
+$magicWords = [ 'en' => [ 'weir' => [ 0, 'weir' ] ] ];
