@@ -17,7 +17,7 @@ AC_ARG_ENABLE([server],
   [AS_HELP_STRING([--disable-server], [leave out the server, its clients, the database and their libraries])],
   [], [enable_server=yes])
 AS_IF([test "$enable_server" != no], [
-  PKG_CHECK_MODULES([CONNECT], [libcurl >= 7.85 jansson])
+  PKG_CHECK_MODULES([CONNECT], [libmosquitto >= 2.0 libcurl >= 7.85 jansson])
   PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libwebsockets >= 4.1 libuv >= 1.44 jansson])
   PKG_CHECK_MODULES([DATABASE], [sqlite3 >= 3.35])
   AC_DEFINE([HAVE_SERVER], [1], [Whether the program has its server and clients.])])

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/config_file.h"
+#include "cli/connector_options.h"
 #include "cli/database_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -18,6 +19,7 @@ typedef struct {
   ServerOptions server;
   Setup setup;
   Timing timing;
+  ConnectorSettings connectors;
   Strings origins, hosts, remotes;
   const char *config;
   bool has_anonymous;
@@ -131,7 +133,8 @@ static bool complete(Settings *settings) {
   else if (settings->has_anonymous && !server->tokens_file)
     complain("--anonymous needs --tokens; without them, everyone may do everything");
   else
-    return database_options_check(&server->database);
+    return database_options_check(&server->database) &&
+           connector_settings_apply(&settings->connectors, server);
   return false;
 }
 
@@ -181,6 +184,7 @@ int command_serve(int argc, char **argv) {
       .groups = {{options, &settings},
                  {database_options, &settings.server.database},
                  {setup_options, &settings.setup},
+                 {connector_options, &settings.connectors},
                  {event_time_options, &settings.timing},
                  {table_options, &settings.timing.tables},
                  {clock_options, &settings.timing}}};
@@ -193,6 +197,7 @@ int command_serve(int argc, char **argv) {
   setup_free(&settings.setup);
   database_options_free(&settings.server.database);
   timing_free(&settings.timing);
+  connector_settings_free(&settings.connectors);
   VEC_FREE(settings.origins);
   VEC_FREE(settings.hosts);
   VEC_FREE(settings.remotes);

@@ -7,6 +7,7 @@
 #include "connect/tables/format.h"
 #include "connect/tables/layout.h"
 #include "rdf/chars.h"
+#include "rdf/load.h"
 
 enum { SNIFF_STEP = 512, SLICE_BYTES = 1 << 16 };
 
@@ -238,4 +239,23 @@ WeirReader *event_reader_for_rdf(const EventReader *reader, const char *start, s
 
 bool event_reader_has_rows(const EventReader *reader) {
   return reader->format;
+}
+
+RowShape rows_shape(const char *path, const Buffer *start, const TableOptions *tables) {
+  TableOptions options = *tables;
+  options.path = path;
+  options.is_expected = path_names_table(path);
+  options.mapping = (WeirSource){0};
+  EventReader *reader =
+      event_reader_new(&(WeirReaderOptions){.syntax = syntax_of_path(path)}, &options);
+  event_reader_push(reader, start->bytes, start->length);
+  event_reader_pause(reader);
+  const Emitter *emitter = &reader->emitter;
+  RowShape shape = {.first_line = emitter->first_row_line};
+  if (emitter->spelling)
+    shape.spelling = *emitter->spelling;
+  if (emitter->has_given_up && emitter->batch->errors.count)
+    shape.refusal = VEC_LAST(emitter->batch->errors);
+  event_reader_free(reader);
+  return shape;
 }

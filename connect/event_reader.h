@@ -4,6 +4,7 @@
 #ifndef WEIR_CONNECT_EVENT_READER_H
 #define WEIR_CONNECT_EVENT_READER_H
 
+#include "base/buffer.h"
 #include "connect/tables/options.h"
 
 typedef struct EventReader EventReader;
@@ -23,6 +24,15 @@ WeirReader *event_reader_for_rdf(const EventReader *reader, const char *start, s
 
 /* Whether the input has turned out to be a table or a trace. */
 bool event_reader_has_rows(const EventReader *reader);
+
+/* What the start of a file shows of its rows, for reading it in pieces. */
+typedef struct {
+  unsigned first_line; /* 0 unless it has rows that each take a line */
+  Spelling spelling;
+  WeirError refusal; /* why none of it can be read, unless its status is WEIR_OK */
+} RowShape;
+
+RowShape rows_shape(const char *path, const Buffer *start, const TableOptions *tables);
 
 /* Whether the extension, less ".gz", or the media type is that of a table or a trace. */
 bool path_names_table(const char *path);

@@ -1,5 +1,6 @@
 #include "server/command.h"
 
+#include <stdlib.h>
 #include <strings.h>
 #include <utf8proc.h>
 
@@ -79,7 +80,10 @@ static bool read_table_options(const Command *command, TableOptions *tables, Pro
     tables->time_column = form_get(given, "time-column");
   if (form_get(given, "sensor"))
     tables->sensor = form_get(given, "sensor");
-  tables->default_sensor = command->target;
+  const char *sensor = form_get(given, PARAMETER_DEFAULT_SENSOR);
+  const char *old_lines = form_get(given, PARAMETER_OLD_LINES);
+  tables->default_sensor = sensor ? sensor : command->target;
+  tables->old_lines = old_lines ? (unsigned)strtoul(old_lines, NULL, 10) : 0;
   tables->is_expected = form_get(given, PARAMETER_TABLE);
   return true;
 }

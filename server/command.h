@@ -67,6 +67,10 @@ typedef struct {
 extern const char *const table_parameters[];
 #define PARAMETER_TABLE "table"
 
+/* Two more, which sources give; see TableOptions. */
+#define PARAMETER_OLD_LINES "old-lines"
+#define PARAMETER_DEFAULT_SENSOR "default-sensor"
+
 #define DATASET_DEFAULT "default-graph-uri"
 #define DATASET_NAMED "named-graph-uri"
 

@@ -11,6 +11,21 @@ typedef struct {
   size_t count;
 } NameList;
 
+typedef enum {
+  CONNECTOR_WATCH,
+  CONNECTOR_FOLLOW,
+  CONNECTOR_POLL,
+  CONNECTOR_MQTT,
+  CONNECTOR_OUTPUT
+} ConnectorKind;
+
+typedef struct {
+  ConnectorKind kind;
+  const char *place;  /* a path or a URL */
+  char *name;         /* the stream that a source feeds; the query or stream of an output */
+  WeirDuration every; /* 0 for the usual */
+} ConnectorOptions;
+
 /* The limits that an operator sets. The fixed ones stand in the modules that keep them. */
 typedef struct {
   uint64_t message_bytes; /* of a request's body, a WebSocket message or a fetched document */
@@ -50,6 +65,10 @@ typedef struct {
   WeirClockOptions clock;   /* `live` puts every stream that names no clock on the live one */
   WeirReaderOptions reader; /* for its time_property and zone_minutes */
   TableOptions tables;
+
+  const ConnectorOptions *connectors;
+  size_t connector_count;
+  const char *spool_folder;
 } ServerOptions;
 
 #endif

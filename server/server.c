@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "connect/remote.h"
+#include "server/connector.h"
 #include "server/event_stream.h"
 #include "server/listener.h"
 #include "server/log.h"
@@ -52,6 +53,7 @@ static void settle(uv_prepare_t *handle) {
   for (int round = 0; any && round < SETTLE_ROUNDS_MAX; round++) {
     any = mailbox_run(&server->mailbox, server);
     hub_settle(server->hub);
+    connectors_settle(server->connectors);
     any |= sockets_settle(server->sockets);
     any |= http_settle(server->http);
   }
@@ -156,7 +158,7 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
   remote_start();
   if ((!options->tokens_file ||
        tokens_read(&server->tokens, options->tokens_file, error) == WEIR_OK) &&
-      open_port(server, error))
+      (server->connectors = connectors_new(server, error)) && open_port(server, error))
     server->state =
         options->database.folder
             ? state_open(options, (JournalOutput){&server->mailbox, on_disk_failure}, error)
@@ -216,11 +218,13 @@ static void close_handle(uv_handle_t *handle, void *data) {
 void server_free(Server *server) {
   if (!server)
     return;
+  connectors_stop(server->connectors);
   pool_free(server->parsers);
   pool_free(server->fetchers);
   pool_free(server->readers);
   stop_ticks(server, NULL);
   mailbox_run(&server->mailbox, server);
+  connectors_free(server->connectors);
   hub_free(server->hub);
   state_free(server->state);
   /* libwebsockets closes its own handles, over one turn of the loop. */

@@ -42,6 +42,7 @@ struct Server {
   Http *http;
   Sockets *sockets;
   Hub *hub;
+  struct Connectors *connectors;
   Link event_streams;
   WeirTime last_heartbeat;
 

@@ -84,7 +84,9 @@ void state_free(State *state) {
   buffer_free(&state->findings.past);
   database_close(state->database);
   VEC_FREE(state->loaded);
-  mem_free(state->stored_time_property);
+  VEC_EACH (text, state->stored_texts)
+    mem_free(*text);
+  VEC_FREE(state->stored_texts);
   mem_free(state);
 }
 

@@ -74,9 +74,9 @@ struct State {
   Journal *journal;   /* NULL unless it is being written */
   Archiver *archiver;
   bool is_replaying, has_unsaved_data;
-  VEC(Sha256) loaded;     /* of the files of data */
-  uint64_t history_bytes; /* of all topics */
-  char *stored_time_property;
+  VEC(Sha256) loaded;       /* of the files of data */
+  uint64_t history_bytes;   /* of all topics */
+  VEC(void *) stored_texts; /* owned: what settings from a checkpoint point to */
 };
 
 State *state_new(const ServerOptions *options);

@@ -4,6 +4,51 @@
 #include "engine/checkpoint.h"
 #include "server/sections.h"
 
+static void put_strings(RecordWriter *writer, const char *const *strings, size_t count) {
+  put_count(writer, count);
+  for (size_t i = 0; i < count; i++)
+    put_string(writer, strings[i]);
+}
+
+static void put_tables(RecordWriter *writer, const TableOptions *tables) {
+  put_count(writer, tables->spelling.dates);
+  put_count(writer, (uint64_t)tables->spelling.decimal);
+  put_count(writer, tables->keeps_marks);
+  put_string(writer, tables->sensor);
+  put_string(writer, tables->time_column);
+  put_string(writer, tables->vocabulary);
+  put_strings(writer, tables->missing.items, tables->missing.count);
+  put_strings(writer, tables->text_columns.items, tables->text_columns.count);
+  put_string(writer, tables->mapping.file);
+  put_string(writer, tables->mapping.base);
+  put_string(writer, tables->mapping.text);
+}
+
+static const char *get_kept(State *state, RecordReader *reader) {
+  char *text = get_string(reader);
+  VEC_PUSH(state->stored_texts, text);
+  return text;
+}
+
+static void get_tables(State *state, RecordReader *reader, TableOptions *tables) {
+  tables->spelling.dates = (DateOrder)get_count(reader);
+  tables->spelling.decimal = (char)get_count(reader);
+  tables->keeps_marks = get_count(reader);
+  tables->sensor = get_kept(state, reader);
+  tables->time_column = get_kept(state, reader);
+  tables->vocabulary = get_kept(state, reader);
+  for (size_t left = get_length(reader); left; left--)
+    VEC_PUSH(tables->missing, get_kept(state, reader));
+  for (size_t left = get_length(reader); left; left--)
+    VEC_PUSH(tables->text_columns, get_kept(state, reader));
+  tables->mapping.file = get_kept(state, reader);
+  tables->mapping.base = get_kept(state, reader);
+  tables->mapping.text = get_kept(state, reader);
+  tables->mapping.length = tables->mapping.text ? strlen(tables->mapping.text) : 0;
+  VEC_PUSH(state->stored_texts, (void *)tables->missing.items);
+  VEC_PUSH(state->stored_texts, (void *)tables->text_columns.items);
+}
+
 static void put_settings(RecordWriter *writer, const ServerOptions *options) {
   put_count(writer, options->engine.seed);
   put_count(writer, options->engine.retain_events);
@@ -13,6 +58,7 @@ static void put_settings(RecordWriter *writer, const ServerOptions *options) {
   put_signed(writer, options->clock.grace);
   put_string(writer, options->reader.time_property);
   put_signed(writer, options->reader.zone_minutes);
+  put_tables(writer, &options->tables);
   put_count(writer, options->limits.query_bytes);
   put_count(writer, options->limits.query_work);
   put_count(writer, options->is_offline);
@@ -36,8 +82,10 @@ static WeirStatus restore(State *state, RecordReader *reader, WeirError *error) 
   options->clock.live = get_count(reader);
   options->clock.lateness = get_signed(reader);
   options->clock.grace = get_signed(reader);
-  options->reader.time_property = state->stored_time_property = get_string(reader);
+  options->reader.time_property = get_kept(state, reader);
   options->reader.zone_minutes = (int)get_signed(reader);
+  options->tables = (TableOptions){0};
+  get_tables(state, reader, &options->tables);
   options->limits.query_bytes = get_count(reader);
   options->limits.query_work = get_count(reader);
   options->is_offline = get_count(reader);
@@ -63,7 +111,9 @@ WeirStatus settings_check(const State *state, const ServerOptions *options, Weir
 
 bool settings_need_new_engine(const State *state, const ServerOptions *options) {
   const WeirEngineOptions *stored = &state->options->engine;
-  return stored->lineage != options->engine.lineage || stored->lineage_kept != options->engine.lineage_kept || stored->vocabulary != options->engine.vocabulary;
+  return stored->lineage != options->engine.lineage ||
+         stored->lineage_kept != options->engine.lineage_kept ||
+         stored->vocabulary != options->engine.vocabulary;
 }
 
 static Sha256 digest_of_settings(const ServerOptions *options) {

@@ -193,8 +193,10 @@ bool tokens_identify(const Tokens *tokens, const char *authorization, Agent *age
   return true;
 }
 
+const Agent server_agent = {.rights = RIGHTS_ALL, .is_server = true};
+
 bool tokens_permit(const Tokens *tokens, const Agent *agent, unsigned rights, Problem *problem) {
-  if (!tokens->is_enforced || !rights || (tokens->anonymous & rights))
+  if (!tokens->is_enforced || agent->is_server || !rights || (tokens->anonymous & rights))
     return true;
   const char *needed = right_names[__builtin_ctz(rights)];
   if (!agent->name[0])

@@ -24,7 +24,11 @@ typedef struct {
   char name[129]; /* empty if the client gave no token */
   unsigned rights;
   Sha256 secret;
+  bool is_server;
 } Agent;
+
+/* The server itself, for the sources and outputs that its operator has set up. */
+extern const Agent server_agent;
 
 typedef struct {
   VEC(Agent) agents;

@@ -215,7 +215,7 @@ static bool event_is_too_large(const Emitter *emitter) {
 }
 
 void emitter_add_row(Emitter *emitter) {
-  if (event_is_too_large(emitter))
+  if (event_is_too_large(emitter) || emitter->event.line <= emitter->options->old_lines)
     return;
   Term by_role[ROLE_POSITION + 1] = {0};
   VEC_EACH (column, emitter->columns)
@@ -245,12 +245,13 @@ void emitter_end(Emitter *emitter) {
     return;
   }
   emitter->errors_in_a_row = 0;
-  if (event->count || (emitter->time && !emitter->mapping))
+  if (event->count ||
+      (emitter->time && !emitter->mapping && event->line > emitter->options->old_lines))
     VEC_PUSH(batch->items, *event);
 }
 
 bool emitter_refuse(Emitter *emitter, unsigned line, const char *format, ...) {
-  if (++emitter->errors_in_a_row > ERROR_RUN_MAX + 1)
+  if (line <= emitter->options->old_lines || ++emitter->errors_in_a_row > ERROR_RUN_MAX + 1)
     return false;
   WeirError error;
   va_list arguments;
@@ -273,6 +274,8 @@ void emitter_warn(Emitter *emitter, Warned once, unsigned line, const char *form
   if ((emitter->warned & once) || !emitter->options->on_warning)
     return;
   emitter->warned |= once;
+  if (line <= emitter->options->old_lines)
+    return;
   WeirError warning;
   va_list arguments;
   va_start(arguments, format);

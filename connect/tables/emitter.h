@@ -54,7 +54,9 @@ typedef struct {
   uint64_t nodes;
   unsigned warned;
   size_t errors_in_a_row;
-  bool has_given_up; /* the rest of the input is to be passed over */
+  bool has_given_up;        /* the rest of the input is to be passed over */
+  unsigned first_row_line;  /* 0 unless rows have been found that each take a line */
+  const Spelling *spelling; /* as far as their reader knows it */
   Buffer scratch;
 } Emitter;
 

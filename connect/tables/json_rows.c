@@ -25,6 +25,7 @@ static void *open_rows(Emitter *emitter) {
   JsonRows *rows = MEM_NEW(JsonRows);
   rows->emitter = emitter;
   rows->values = (Values){.emitter = emitter, .spelling = emitter->options->spelling};
+  emitter->spelling = &rows->values.spelling;
   return rows;
 }
 
@@ -241,6 +242,9 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
     return false;
   }
   rows->is_recovering = !object;
+  if (object && !rows->emitter->first_row_line && !rows->done &&
+      (size_t)cause.position <= text.length)
+    rows->emitter->first_row_line = line->number;
   if (!object)
     emitter_refuse(rows->emitter, line->number, "the JSON object is not valid: %s", cause.text);
   if (!object || read_object(rows, object) != READ_IN_DOUBT)

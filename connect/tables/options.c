@@ -3,11 +3,13 @@
 #include <string.h>
 #include <strings.h>
 
+const char *date_order_name(DateOrder order) {
+  return order == DATES_DMY ? "dmy" : order == DATES_MDY ? "mdy" : "ymd";
+}
+
 const char *date_order_take(void *order, const char *value) {
-  static const char *const names[] = {
-      [DATES_DMY] = "dmy", [DATES_MDY] = "mdy", [DATES_YMD] = "ymd"};
   for (DateOrder each = DATES_DMY; each <= DATES_YMD; each++) {
-    if (strcasecmp(value, names[each]) == 0) {
+    if (strcasecmp(value, date_order_name(each)) == 0) {
       *(DateOrder *)order = each;
       return NULL;
     }

@@ -24,11 +24,14 @@ typedef struct {
   bool keeps_marks;   /* an instrument's marks for "no measurement" are values */
   WeirSource mapping; /* none if its text is NULL */
 
-  const char *path; /* of a file that may be read ahead in, or NULL */
-  bool is_expected; /* the input is said not to be RDF */
+  unsigned old_lines; /* so many lines at the start only show the layout, and give nothing */
+  const char *path;   /* of a file that may be read ahead in, or NULL */
+  bool is_expected;   /* the input is said not to be RDF */
   void (*on_warning)(void *data, const WeirError *warning); /* may be NULL */
   void *data;
 } TableOptions;
+
+const char *date_order_name(DateOrder order);
 
 /* These return NULL, or why the value is refused. They fit an option's taker. */
 const char *date_order_take(void *order, const char *value);

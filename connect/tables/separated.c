@@ -25,6 +25,7 @@ static void *open_table(Emitter *emitter) {
   Separated *table = MEM_NEW(Separated);
   table->emitter = emitter;
   table->values = (Values){.emitter = emitter, .spelling = emitter->options->spelling};
+  emitter->spelling = &table->values.spelling;
   return table;
 }
 
@@ -193,6 +194,8 @@ static bool lay_out(Separated *table, Lines *lines, Flow flow) {
     else if (text.length)
       VEC_PUSH(table->headings, hash_bytes(text.bytes, text.length, 0));
   }
+  if (!emitter->first_row_line && layout->body < lines_count(lines))
+    emitter->first_row_line = lines_at(lines, layout->body)->number;
   lines_drop(lines, layout->body);
   table->is_laid_out = layout->kinds.count;
   return true;

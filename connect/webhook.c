@@ -1,0 +1,65 @@
+#include "connect/webhook.h"
+
+#include <curl/curl.h>
+
+#include "base/error.h"
+
+enum { TIMEOUT_SECONDS = 20 };
+
+struct Webhook {
+  CURL *curl;
+  struct curl_slist *headers;
+  const _Atomic bool *is_cancelled;
+};
+
+static size_t discard(const char *bytes, size_t size, size_t count, void *data) {
+  (void)bytes;
+  (void)data;
+  return size * count;
+}
+
+static int on_progress(void *data, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                       curl_off_t sent) {
+  (void)to_get, (void)got, (void)to_send, (void)sent;
+  return *((Webhook *)data)->is_cancelled;
+}
+
+Webhook *webhook_new(const char *url, const _Atomic bool *is_cancelled) {
+  Webhook *webhook = MEM_NEW(Webhook);
+  CURL *curl = webhook->curl = curl_easy_init();
+  webhook->headers = curl_slist_append(NULL, "Content-Type: application/json");
+  webhook->is_cancelled = is_cancelled;
+  curl_easy_setopt(curl, CURLOPT_URL, url);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, webhook->headers);
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, webhook);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  return webhook;
+}
+
+void webhook_free(Webhook *webhook) {
+  if (!webhook)
+    return;
+  curl_easy_cleanup(webhook->curl);
+  curl_slist_free_all(webhook->headers);
+  mem_free(webhook);
+}
+
+WeirStatus webhook_post(Webhook *webhook, const Buffer *json, WeirError *error) {
+  curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)json->length);
+  curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, json->bytes);
+  CURLcode code = curl_easy_perform(webhook->curl);
+  if (code != CURLE_OK)
+    return error_set(error, WEIR_IO, "%s", curl_easy_strerror(code));
+  long status = 0;
+  curl_easy_getinfo(webhook->curl, CURLINFO_RESPONSE_CODE, &status);
+  if (status / 100 == 2)
+    return WEIR_OK;
+  return error_set(error,
+                   status == 400 || status == 413 || status == 422 ? WEIR_BAD_INPUT : WEIR_IO,
+                   "the webhook answers %ld", status);
+}

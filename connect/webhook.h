@@ -1,0 +1,19 @@
+/* Posting JSON to a URL. Needs remote_start. */
+#ifndef WEIR_CONNECT_WEBHOOK_H
+#define WEIR_CONNECT_WEBHOOK_H
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "weir/status.h"
+
+typedef struct Webhook Webhook;
+
+/* The URL and the flag are borrowed. */
+Webhook *webhook_new(const char *url, const _Atomic bool *is_cancelled);
+void webhook_free(Webhook *webhook);
+
+/* WEIR_BAD_INPUT if the receiver refuses this very body, so that another try is of no use. */
+WeirStatus webhook_post(Webhook *webhook, const Buffer *json, WeirError *error);
+
+#endif

@@ -1,0 +1,85 @@
+"""Sources and outputs with a real mosquitto, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+from tests.server.support import wait_for
+from tests.server.test_connectors import ConnectorTest, alerts, table
+from tests.support import missing
+
+MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+
+
+class Broker(ConnectorTest):
+    def setUp(self):
+        super().setUp()
+        if not MOSQUITTO or not shutil.which("mosquitto_sub"):
+            missing("mosquitto")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        self.write(
+            "broker.conf",
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nuser root\nlog_type all\n"
+            f"persistence true\npersistence_location {self.folder}/\n",
+        )
+        self.start_broker()
+
+    def broker_log(self):
+        return (self.folder / "broker.log").read_text()
+
+    def start_broker(self):
+        with (self.folder / "broker.log").open("w") as log:
+            command = [MOSQUITTO, "-c", "broker.conf"]
+            self.broker = self.enterContext(subprocess.Popen(command, cwd=self.folder, stderr=log))
+        self.addCleanup(self.broker.kill)
+        wait_for(lambda: "running" in self.broker_log())
+
+    def stop_broker(self):
+        self.broker.terminate()
+        self.broker.wait()
+
+    def client(self, program, *arguments):
+        command = [program, "-h", "127.0.0.1", "-p", str(self.port), "-q", "1", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    def listen(self, *arguments):
+        """In a session, so that the broker keeps alerts while nobody listens."""
+        return self.client("mosquitto_sub", "-c", "-i", "test", "-t", "alerts", *arguments)
+
+    def measure(self, minute, value):
+        message = f'{{"time":"2024-01-02 10:{minute:02}","v":{value}}}'
+        self.client("mosquitto_pub", "-t", "hut/air", "-m", message)
+
+    def test_a_dropped_file_raises_alerts_through_an_outage(self):
+        site = self.site()
+        self.listen("-E")
+        outputs = ["--send", f"hot={site.url}", "--send", f"hot={self.url}/alerts"]
+        server = self.connect("--watch", "drop", "--every", "50ms", *outputs)
+        self.write("drop/a.csv", "time,v\n" + table(5, 21))
+        wait_for(lambda: site.posts and "Sending PUBACK" in self.broker_log())
+        self.stop_broker()
+        self.write("drop/b.csv", "time,v\n" + table(22, 23, start=2))
+        wait_for(lambda: len(site.posts) == 3 and "connector_failing" in server.log())
+        self.start_broker()
+        expected = ["21", "22", "23"]
+        self.assertEqual(alerts(site.posts), expected)
+        self.assertEqual(alerts(self.listen("-C", "3", "-W", "30").splitlines()), expected)
+
+    def test_messages_wait_while_either_end_is_down(self):
+        arguments = ["--mqtt", f"{self.url}/hut/#", "--send", "hot=out.jsonl"]
+        server = self.connect(*arguments)
+        wait_for(lambda: "Sending SUBACK" in self.broker_log())
+        self.measure(0, 21)
+        wait_for(lambda: "Received PUBACK" in self.broker_log())
+        self.stop_broker()
+        self.start_broker()
+        self.measure(1, 22)
+        wait_for(lambda: "Received PUBACK" in self.broker_log())
+        self.expect("21", "22")
+        self.end(server)
+        self.measure(2, 23)
+        self.connect(*arguments)
+        self.expect("21", "22", "23")

@@ -1,0 +1,159 @@
+"""Live sources and outputs, but for MQTT, which needs a broker."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.cli.support import PREFIXES, event
+from tests.server.support import ServerTest, added, wait_for
+from tests.support import weir
+
+HOT = """PREFIX sosa: <http://www.w3.org/ns/sosa/>
+SELECT ?v { STREAM <urn:weir:input> { [] sosa:hasSimpleResult ?v } FILTER(?v > 20) }"""
+
+
+def alerts(messages):
+    return [row[0] for text in messages for row in added(json.loads(text)["notification"])]
+
+
+def table(*values, start=0):
+    return "".join(f"2024-01-02 10:{start + n:02},{value}\n" for n, value in enumerate(values))
+
+
+class Site(ThreadingHTTPServer):
+    """Answers a GET with `page`, and keeps what is posted while `status` is 200."""
+
+    def __init__(self):
+        self.page, self.status, self.posts, self.requests = "", 200, [], 0
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def answer(self, status, body):
+                self.send_response(status)
+                self.send_header("Content-Type", "text/csv")
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+                site.requests += 1
+
+            def do_GET(self):
+                self.answer(200, site.page.encode())
+
+            def do_POST(self):
+                status, body = site.status, self.rfile.read(int(self.headers["Content-Length"]))
+                if status == 200:
+                    site.posts.append(body)
+                self.answer(status, b"")
+
+            def log_message(self, *_):
+                pass
+
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/hook?key=secret"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+
+class ConnectorTest(ServerTest):
+    def setUp(self):
+        super().setUp()
+        self.write("hot.rq", HOT)
+        (self.folder / "drop").mkdir()
+
+    def site(self):
+        site = Site()
+        self.addCleanup(site.server_close)
+        self.addCleanup(site.shutdown)
+        return site
+
+    def connect(self, *arguments):
+        return self.serve("--query", "hot.rq", "--spool", "spool", *arguments)
+
+    def end(self, server, kill=False):
+        self._cleanups.remove((server.stop, (), {}))
+        if not kill:
+            return server.stop()
+        with server.process, server.log_file:
+            return server.process.kill()
+
+    def append(self, name, text):
+        with (self.folder / name).open("a") as file:
+            file.write(text)
+
+    def expect(self, *values):
+        """Waits for so many alerts in out.jsonl."""
+        path = self.folder / "out.jsonl"
+        wait_for(lambda: path.exists() and path.read_text().count("\n") >= len(values))
+        self.assertEqual(alerts(path.read_text().splitlines()), list(values))
+
+
+class Connectors(ConnectorTest):
+    def test_a_growing_file_is_resumed_and_may_be_replaced(self):
+        arguments = ["--follow", "log.csv", "--every", "20ms", "--send", "hot=out.jsonl"]
+        server = self.connect(*arguments)
+        self.append("log.csv", "time,v\n" + table(21, 5, 22) + "2024-01-02 10:03,2")
+        self.expect("21", "22")
+        self.append("log.csv", "3\n" + table("oops", start=4))
+        self.expect("21", "22", "23")
+        wait_for(lambda: "oops" in server.log())
+        self.assertIn('"line":6', server.log())
+        self.end(server)
+        self.append("log.csv", table(24, start=5))
+        self.connect(*arguments)
+        self.expect("21", "22", "23", "24")
+        self.write("log.csv", "time,v\n" + table(25, start=6))
+        self.expect("21", "22", "23", "24", "25")
+
+    def test_a_folder_takes_each_file_once(self):
+        config = {"source": [{"watch": "drop", "every": "50ms"}], "send": "hot=out.jsonl"}
+        self.write("weir.json", json.dumps(config))
+        server = self.connect("--config", "weir.json")
+        self.write("drop/a.csv.part", "time,v\n" + table(99))
+        self.write("drop/a b.csv", "time,v\n" + table(21, 22).strip())
+        self.expect("21", "22")
+        self.end(server)
+        reading = "[] <http://www.w3.org/ns/sosa/hasSimpleResult> 23"
+        self.write("drop/b.trig", PREFIXES + event(0, reading).replace("2026", "2025"))
+        self.connect("--config", "weir.json")
+        self.expect("21", "22", "23")
+
+    def test_a_webhook_gets_its_alerts_after_a_crash(self):
+        site = self.site()
+        site.status = 503
+        arguments = ["--send", f"hot={site.url}", "--send", "hot=out.jsonl"]
+        server = self.connect(*arguments)
+        server.succeed("POST", "/streams", "time,v\n" + table(21, 22))
+        self.expect("21", "22")
+        wait_for(lambda: "answers 503" in server.log())
+        self.assertNotIn("secret", server.log())
+        self.end(server, kill=True)
+        site.status = 200
+        self.connect(*arguments)
+        wait_for(lambda: len(site.posts) >= 2)
+        self.assertEqual(alerts(site.posts), ["21", "22"])
+
+    def test_a_polled_answer_counts_when_it_changes(self):
+        site = self.site()
+        site.page = "time,v\n" + table(21)
+        self.connect("--poll", site.url, "--every", "20ms", "--send", "hot=out.jsonl")
+        wait_for(lambda: site.requests > 3)
+        site.page = "time,v\n" + table(22, start=1)
+        self.expect("21", "22")
+
+    def test_the_log_is_replayed_under_its_own_table_options(self):
+        keep = ["--db", "db", "--retain", "keep"]
+        server = self.serve(*keep, "--date-order", "mdy", "--missing", "5")
+        server.succeed("POST", "/streams", "time,v\n02/01/2024,21\n02/01/2024,5\n")
+        self.end(server, kill=True)
+        query = "SELECT ?t { GRAPH ?g { ?o <http://www.w3.org/ns/sosa/resultTime> ?t } }"
+        self.assertEqual(self.serve(*keep).select(query), [("2024-02-01T00:00:00Z",)])
+
+    def test_bad_settings_are_refused(self):
+        for arguments, cause in [
+            (["--watch", "drop"], "--spool"),
+            (["--into", "urn:a"], "must follow"),
+            (["--send", "hot=mqtt://127.0.0.1/a/#"], "wildcard"),
+            (["--poll", "drop"], "http"),
+        ]:
+            done = weir("serve", "--port", "0", *arguments, cwd=self.folder, timeout=30)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(cause, done.stderr)
