@@ -14,12 +14,18 @@
 #include "sparql/parser.h"
 #include "sparql/update.h"
 
+#ifdef HAVE_SERVER
+#include "cli/remotes.h"
+#include "connect/federation.h"
+#endif
+
 typedef struct {
   Strings data, files;
   const char *text, *format, *dump, *database;
   char *base;
   uint64_t seed;
   WeirDuration timeout;
+  const ServiceClient *services; /* NULL in a build without libcurl */
 } Settings;
 
 static const char *take_base(void *field, const char *value) {
@@ -137,7 +143,8 @@ static EvalOptions eval_options(Session *session) {
                        .now = session->now,
                        .seed = session->settings->seed,
                        .should_stop = session->settings->timeout ? is_past_deadline : NULL,
-                       .data = session};
+                       .data = session,
+                       .services = session->settings->services};
 }
 
 static WeirStatus ask(Session *session, Output *out, WeirError *error) {
@@ -189,7 +196,7 @@ static int run_script(Session *session, const Script *script) {
   return STATUS_OK;
 }
 
-static WeirStatus check_script(const Script *script, const char *format, WeirError *error) {
+static WeirStatus check_script(const Script *script, const Settings *settings, WeirError *error) {
   VEC_EACH (note, script->notes) {
     if (note->is_warning) {
       script_error(script, note->offset, error, WEIR_OK, "%s", note->message);
@@ -199,9 +206,9 @@ static WeirStatus check_script(const Script *script, const char *format, WeirErr
   WeirStatus status = WEIR_OK;
   for (size_t i = 0; i < script->statements.count && status == WEIR_OK; i++) {
     const Statement *statement = script->statements.items[i];
-    status = eval_check(statement, &(EvalOptions){0}, error);
+    status = eval_check(statement, &(EvalOptions){.services = settings->services}, error);
     if (status == WEIR_OK && statement_has_answer(statement))
-      status = answer_check(statement, format, error);
+      status = answer_check(statement, settings->format, error);
     else if (status == WEIR_OK)
       status = update_check(statement, error);
   }
@@ -217,7 +224,7 @@ static int run_on_files(const Settings *settings, WeirSource source) {
   if (status == WEIR_OK && !script->statements.count && !settings->dump)
     status = error_set(&error, WEIR_BAD_INPUT, "%s holds no query or update", source.file);
   if (status == WEIR_OK)
-    status = check_script(script, settings->format, &error);
+    status = check_script(script, settings, &error);
   for (size_t i = 0; i < settings->data.count && status == WEIR_OK; i++)
     status = load_argument(&session, settings->data.items[i], &error);
   int exit_status = STATUS_REFUSED;
@@ -287,6 +294,32 @@ static int query(const Settings *settings) {
   return status;
 }
 
+#ifdef HAVE_SERVER
+static int parse_and_query(CommandLine *line, Settings *settings, int argc, char **argv) {
+  Remotes remotes = remotes_defaults();
+  Federation federation;
+  line->groups[1] = (OptionGroup){remote_options, &remotes};
+  int status = STATUS_REFUSED;
+  if (options_parse(line, argc, argv, &status) && remotes_complete(&remotes)) {
+    /* Starting libcurl takes longer than a small query does. */
+    if (remotes.allowed.count)
+      remote_start();
+    settings->services = federation_client(&federation, &remotes.options);
+    status = query(settings);
+    settings->services = NULL;
+    if (remotes.allowed.count)
+      remote_stop();
+  }
+  remotes_free(&remotes);
+  return status;
+}
+#else
+static int parse_and_query(CommandLine *line, Settings *settings, int argc, char **argv) {
+  int status = STATUS_REFUSED;
+  return options_parse(line, argc, argv, &status) ? query(settings) : status;
+}
+#endif
+
 int command_query(int argc, char **argv) {
   Settings settings = {.seed = setup_defaults().engine.seed};
   CommandLine line = {
@@ -300,9 +333,7 @@ int command_query(int argc, char **argv) {
       .groups = {{options, &settings}},
       .take_operand = option_list,
       .operands = &settings.files};
-  int status = STATUS_REFUSED;
-  if (options_parse(&line, argc, argv, &status))
-    status = query(&settings);
+  int status = parse_and_query(&line, &settings, argc, argv);
   VEC_FREE(settings.data);
   VEC_FREE(settings.files);
   mem_free(settings.base);

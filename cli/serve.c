@@ -6,8 +6,8 @@
 #include "cli/database_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/remotes.h"
 #include "cli/stored.h"
-#include "connect/remote.h"
 #include "server/guard.h"
 #include "server/log.h"
 #include "server/server.h"
@@ -20,7 +20,8 @@ typedef struct {
   Setup setup;
   Timing timing;
   ConnectorSettings connectors;
-  Strings origins, hosts, remotes;
+  Strings origins, hosts;
+  Remotes remotes;
   const char *config;
   bool has_anonymous;
 } Settings;
@@ -37,11 +38,6 @@ static const char *take_count(void *count, const char *value) {
              : NULL;
 }
 
-static const char *take_time_limit(void *duration, const char *value) {
-  const char *refusal = option_duration(duration, value);
-  return refusal || *(WeirDuration *)duration ? refusal : "expected a duration above 0";
-}
-
 static const char *take_anonymous(void *field, const char *value) {
   Settings *settings = field;
   settings->has_anonymous = true;
@@ -53,11 +49,6 @@ static const char *take_origin(void *origins, const char *value) {
   if (strcmp(value, "*") != 0 && (path == value || (*path && strcmp(path, "/") != 0)))
     return "expected an origin, such as https://wiki.example.org, or *";
   return option_list(origins, value);
-}
-
-static const char *take_remote(void *remotes, const char *value) {
-  const char *refusal = remote_prefix_refusal(value);
-  return refusal ? refusal : option_list(remotes, value);
 }
 
 static const char *take_log_level(void *field, const char *value) {
@@ -92,8 +83,6 @@ static const Option options[] = {
      0},
     {"--allow-host", "NAME", "answer to this name, beside localhost and addresses", option_list,
      AT(hosts), 0},
-    {"--allow-remote", "URL", "let LOAD reach what lies under this URL", take_remote, AT(remotes),
-     0},
     {"--max-message", "SIZE", "of a body or a WebSocket message (64M)", option_size,
      AT(server.limits.message_bytes), 0},
     {"--max-connections", "N", "open at once (10000)", take_count, AT(server.limits.connections),
@@ -106,7 +95,7 @@ static const Option options[] = {
      AT(server.limits.query_bytes), 0},
     {"--query-work", "N", "rows that one change may cost an operator (20000000)", take_count,
      AT(server.limits.query_work), 0},
-    {"--query-timeout", "DURATION", "of a one-shot query or an update (60s)", take_time_limit,
+    {"--query-timeout", "DURATION", "of a one-shot query or an update (60s)", option_time_limit,
      AT(server.limits.query_time), 0},
     {"--linger", "DURATION", "that a subscription waits for its client to return (30s)",
      option_duration, AT(server.limits.linger), 0},
@@ -123,7 +112,9 @@ static bool complete(Settings *settings) {
   server->base = settings->setup.base;
   server->allowed_origins = list_of(&settings->origins);
   server->allowed_hosts = list_of(&settings->hosts);
-  server->allowed_remotes = list_of(&settings->remotes);
+  if (!remotes_complete(&settings->remotes))
+    return false;
+  server->remotes = settings->remotes.options;
   server->engine = settings->setup.engine;
   server->clock = settings->timing.clock;
   server->reader = settings->timing.reader;
@@ -173,6 +164,7 @@ int command_serve(int argc, char **argv) {
                                              .query_work = 20000000,
                                              .query_time = 60 * WEIR_SECOND,
                                              .linger = 30 * WEIR_SECOND}},
+                       .remotes = remotes_defaults(),
                        .setup = setup_defaults(),
                        .timing = timing_defaults()};
   CommandLine line = {
@@ -182,6 +174,7 @@ int command_serve(int argc, char **argv) {
       .examples = "  weir serve --data sensors.ttl --rules alerts.ru\n"
                   "  weir serve --bind 0.0.0.0 --tokens tokens --allow-host weir.example.org\n",
       .groups = {{options, &settings},
+                 {remote_options, &settings.remotes},
                  {database_options, &settings.server.database},
                  {setup_options, &settings.setup},
                  {connector_options, &settings.connectors},
@@ -200,6 +193,6 @@ int command_serve(int argc, char **argv) {
   connector_settings_free(&settings.connectors);
   VEC_FREE(settings.origins);
   VEC_FREE(settings.hosts);
-  VEC_FREE(settings.remotes);
+  remotes_free(&settings.remotes);
   return status;
 }

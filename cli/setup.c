@@ -203,3 +203,8 @@ void timing_free(Timing *timing) {
   mem_free((char *)timing->reader.time_property);
   table_options_free(&timing->tables);
 }
+
+const char *option_time_limit(void *duration, const char *value) {
+  const char *refusal = option_duration(duration, value);
+  return refusal || *(WeirDuration *)duration ? refusal : "expected a duration above 0";
+}

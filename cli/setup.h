@@ -75,5 +75,6 @@ const char *option_iri(void *field, const char *value);
 
 /* A taker for a WeirDuration. */
 const char *option_duration(void *duration, const char *value);
+const char *option_time_limit(void *duration, const char *value); /* above 0 */
 
 #endif

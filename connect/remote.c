@@ -10,7 +10,7 @@
 #include "connect/system_time.h"
 #include "rdf/input.h"
 
-enum { REDIRECTS_MAX = 5 };
+enum { REDIRECTS_MAX = 5, SEE_OTHER = 303, COMPLAINT_SHOWN = 160 };
 
 void remote_start(void) {
   (void)curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -96,11 +96,42 @@ static bool is_allowed(const Address *address, const RemoteOptions *options) {
   return is_within;
 }
 
+static WeirStatus forbid(const char *url, bool is_redirect, WeirError *error) {
+  return error_set(error, WEIR_FORBIDDEN, "%s<%s> is not allowed; see --allow-remote",
+                   is_redirect ? "the redirect to " : "", url);
+}
+
+WeirStatus remote_permits(const char *url, const RemoteOptions *options, WeirError *error) {
+  Address address;
+  bool is_permitted = address_parse(&address, url) && is_allowed(&address, options);
+  address_free(&address);
+  return is_permitted ? WEIR_OK : forbid(url, false, error);
+}
+
+static void add_credential(CURL *curl, const Address *address, const RemoteOptions *options) {
+  const RemoteCredential *best = NULL;
+  size_t longest = 0;
+  for (size_t i = 0; i < options->credential_count; i++) {
+    Address covered;
+    if (address_parse(&covered, options->credentials[i].url) &&
+        address_is_within(address, &covered) && strlen(covered.path) > longest) {
+      best = &options->credentials[i];
+      longest = strlen(covered.path);
+    }
+    address_free(&covered);
+  }
+  if (!best)
+    return;
+  curl_easy_setopt(curl, CURLOPT_HTTPAUTH, best->is_basic ? CURLAUTH_BASIC : CURLAUTH_BEARER);
+  curl_easy_setopt(curl, best->is_basic ? CURLOPT_USERPWD : CURLOPT_XOAUTH2_BEARER, best->secret);
+}
+
 typedef struct {
   const RemoteOptions *options;
   RemoteDocument *document;
   WeirTime deadline;
   char *redirect; /* owned */
+  const char *form;
 } Transfer;
 
 static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
@@ -115,7 +146,21 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
 static int on_progress(void *data, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
                        curl_off_t up) {
   (void)down_total, (void)down, (void)up_total, (void)up;
-  return *((Transfer *)data)->options->is_cancelled;
+  const RemoteOptions *options = ((Transfer *)data)->options;
+  return (options->is_cancelled && *options->is_cancelled) ||
+         (options->should_stop && options->should_stop(options->data));
+}
+
+/* An endpoint's body says what it holds against the query. */
+static WeirStatus refuse_status(const Transfer *transfer, long status, WeirError *error) {
+  const RemoteDocument *document = transfer->document;
+  char complaint[COMPLAINT_SHOWN + 1] = "";
+  for (size_t i = 0; transfer->form && i < document->body.length && i < COMPLAINT_SHOWN; i++) {
+    char byte = document->body.bytes[i];
+    complaint[i] = (char)(byte >= ' ' && byte <= '~' ? byte : ' ');
+  }
+  return error_set(error, WEIR_IO, "<%s> answered with status %ld%s%s", document->url, status,
+                   *complaint ? ": " : "", complaint);
 }
 
 static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer, WeirError *error) {
@@ -123,6 +168,8 @@ static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer,
   if (result == CURLE_WRITE_ERROR)
     return error_set(error, WEIR_LIMIT, "<%s> is larger than the limit of %zu bytes", document->url,
                      transfer->options->bytes_max);
+  if (result == CURLE_ABORTED_BY_CALLBACK)
+    return error_set(error, WEIR_IO, "stopped while waiting for <%s>", document->url);
   if (result != CURLE_OK)
     return error_set(error, WEIR_IO, "cannot fetch <%s>: %s", document->url,
                      curl_easy_strerror(result));
@@ -135,7 +182,9 @@ static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer,
   transfer->redirect = mem_string(redirect);
   document->type = mem_string(type);
   if (!redirect && status / 100 != 2)
-    return error_set(error, WEIR_IO, "<%s> answered with status %ld", document->url, status);
+    return refuse_status(transfer, status, error);
+  if (status == SEE_OTHER)
+    transfer->form = NULL;
   return WEIR_OK;
 }
 
@@ -146,6 +195,12 @@ static WeirStatus fetch_http(const Address *address, Transfer *transfer, WeirErr
   Buffer accept = {0};
   buffer_printf(&accept, "Accept: %s", transfer->options->accept);
   struct curl_slist *headers = curl_slist_append(NULL, buffer_string(&accept));
+  if (transfer->form) {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->form);
+    /* Else a long form waits a second for a "100 Continue" that many servers never send. */
+    headers = curl_slist_append(headers, "Expect:");
+  }
+  add_credential(curl, address, transfer->options);
   long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
   curl_easy_setopt(curl, CURLOPT_CURLU, address->url);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
@@ -179,7 +234,8 @@ static WeirStatus fetch_file(const Address *address, Transfer *transfer, WeirErr
 
 WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDocument *document,
                         WeirError *error) {
-  Transfer transfer = {options, document, steady_time() + options->timeout, mem_string(url)};
+  Transfer transfer = {options, document, steady_time() + options->timeout, mem_string(url),
+                       options->form};
   WeirStatus status = WEIR_OK;
   for (int redirects = 0; status == WEIR_OK && transfer.redirect; redirects++) {
     remote_document_free(document);
@@ -188,8 +244,7 @@ WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDoc
     Address address;
     if (!address_parse(&address, document->url) || !is_allowed(&address, options) ||
         (redirects && is_file(&address)))
-      status = error_set(error, WEIR_FORBIDDEN, "%s<%s> is not allowed; see --allow-remote",
-                         redirects ? "the redirect to " : "", document->url);
+      status = forbid(document->url, redirects, error);
     else if (redirects > REDIRECTS_MAX)
       status = error_set(error, WEIR_IO, "<%s> redirects more than %d times", url, REDIRECTS_MAX);
     else

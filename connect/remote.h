@@ -14,13 +14,25 @@
 void remote_start(void);
 void remote_stop(void);
 
+/* Goes with each request at or below the URL, and with no other. */
+typedef struct {
+  const char *url;
+  const char *secret; /* a bearer token, or USER:PASSWORD */
+  bool is_basic;
+} RemoteCredential;
+
 typedef struct {
   const char *const *allowed;
   size_t allowed_count;
+  const RemoteCredential *credentials; /* of several that fit, the longest path counts */
+  size_t credential_count;
   const char *accept;
+  const char *form; /* URL-encoded, to POST; NULL for a GET */
   size_t bytes_max; /* after decompression */
   WeirDuration timeout;
-  const _Atomic bool *is_cancelled;
+  const _Atomic bool *is_cancelled; /* may be NULL, as may the next */
+  bool (*should_stop)(void *data);
+  void *data;
 } RemoteOptions;
 
 typedef struct {
@@ -31,6 +43,9 @@ typedef struct {
 
 /* NULL if the URL may stand among the allowed ones, else why not. */
 const char *remote_prefix_refusal(const char *url);
+
+/* WEIR_OK or WEIR_FORBIDDEN, from the URL alone. */
+WeirStatus remote_permits(const char *url, const RemoteOptions *options, WeirError *error);
 
 /* WEIR_FORBIDDEN if it is not allowed; nothing has then been asked of its host. The document is to
  * be freed either way. */

@@ -2,6 +2,7 @@
 #ifndef WEIR_SERVER_OPTIONS_H
 #define WEIR_SERVER_OPTIONS_H
 
+#include "connect/remote.h"
 #include "connect/tables/options.h"
 #include "database/database.h"
 #include "weir/engine.h"
@@ -54,7 +55,8 @@ typedef struct {
   unsigned anonymous_rights;
   bool allow_open; /* to bind beyond loopback with no tokens */
   const char *certificate_file, *key_file;
-  NameList allowed_origins, allowed_hosts, allowed_remotes;
+  NameList allowed_origins, allowed_hosts;
+  RemoteOptions remotes; /* for SERVICE; LOAD takes the allowed URLs alone */
   Limits limits;
   DatabaseOptions database;
   /* For a subcommand that has a state and no server. LOAD reads local files, and only a live run

@@ -6,6 +6,7 @@
 #ifndef WEIR_SERVER_READING_H
 #define WEIR_SERVER_READING_H
 
+#include "connect/federation.h"
 #include "database/history.h"
 #include "engine/provenance/provenance.h"
 #include "server/http.h"
@@ -47,6 +48,7 @@ struct Reading {
   /* The rest is reading.c's. */
   Task task, announcement;
   Request *held;
+  Federation federation;
   WeirDuration timeout;
   WeirTime deadline;
   unsigned polls;

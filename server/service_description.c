@@ -53,6 +53,8 @@ static bool write_service(Reading *reading) {
   fact_link(reading, service, NS_SD "supportedLanguage", NS_SD "SPARQL11Query");
   if (starts_with(request->path, "/sparql"))
     fact_link(reading, service, NS_SD "supportedLanguage", NS_SD "SPARQL11Update");
+  if (reading->server->options->remotes.allowed_count)
+    fact_link(reading, service, NS_SD "feature", NS_SD "BasicFederatedQuery");
   state_formats(reading, service);
   fact(reading, service, NS_WEIR "subscribeEndpoint",
        fact_iri(reading, "ws%s/subscribe", after_scheme));

@@ -146,8 +146,8 @@ void command_fetch(Command *command, const ServerOptions *options,
                    const _Atomic bool *is_cancelled) {
   if (!may_load(command))
     return;
-  RemoteOptions remote = {.allowed = options->allowed_remotes.items,
-                          .allowed_count = options->allowed_remotes.count,
+  RemoteOptions remote = {.allowed = options->remotes.allowed,
+                          .allowed_count = options->remotes.allowed_count,
                           .accept = "text/turtle, application/trig, application/n-quads, "
                                     "application/n-triples, application/rdf+xml;q=0.9, */*;q=0.1",
                           .bytes_max = options->limits.message_bytes,

@@ -178,7 +178,7 @@ typedef enum {
   OP_STREAM,    /* inputs[0], `source` */
   OP_GROUP,     /* inputs[0], keys in `vars` (none: one group always), `aggregates` */
   OP_SELECT,    /* inputs[0], then `order`, projection on `vars`, `distinct`, `skip`, `limit` */
-  OP_SERVICE    /* inputs[0], `name`, `silent` */
+  OP_SERVICE    /* inputs[0], `name`, `silent`, `text` */
 } OpKind;
 
 #define NO_LIMIT UINT64_MAX
@@ -206,6 +206,8 @@ struct Op {
   EventFact *facts;
   size_t fact_count;
   bool silent;
+  const char *text; /* the pattern, with braces, as an endpoint gets it; NULL inside a SERVICE */
+  size_t text_length;
   StreamSource source;
 
   Aggregate *aggregates;

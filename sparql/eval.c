@@ -21,6 +21,7 @@ typedef struct {
   const Script *script;
   const EvalOptions *options;
   WeirError *error;
+  WeirStatus status;
 } Check;
 
 static WeirStatus check_window(const Check *check, const StreamSource *source) {
@@ -36,22 +37,37 @@ static WeirStatus check_window(const Check *check, const StreamSource *source) {
   return WEIR_OK;
 }
 
+static WeirStatus check_service(const Check *check, const Op *op) {
+  const ServiceClient *client = check->options->services;
+  if (!client)
+    return script_error(check->script, op->offset, check->error, WEIR_UNSUPPORTED,
+                        "SERVICE is not supported here; it runs in 'weir query' and in a server's "
+                        "one-shot queries");
+  WeirError cause;
+  WeirStatus status = op->name.term
+                          ? client->permits(client->data, term_entry(op->name.term)->text, &cause)
+                          : WEIR_OK;
+  return status == WEIR_OK ? WEIR_OK
+                           : script_error(check->script, op->offset, check->error, status,
+                                          "SERVICE: %s", cause.message);
+}
+
 static bool is_refused(const Op *op, void *data) {
-  const Check *check = data;
-  if (op->kind != OP_SERVICE || op->silent)
-    return op->kind == OP_STREAM && check_window(check, &op->source) != WEIR_OK;
-  script_error(check->script, op->offset, check->error, WEIR_UNSUPPORTED,
-               "SERVICE is not supported");
-  return true;
+  Check *check = data;
+  if (op->kind == OP_STREAM)
+    check->status = check_window(check, &op->source);
+  else if (op->kind == OP_SERVICE && !op->silent)
+    check->status = check_service(check, op);
+  return check->status != WEIR_OK;
 }
 
 WeirStatus eval_check(const Statement *statement, const EvalOptions *options, WeirError *error) {
-  Check check = {statement->script, options, error};
+  Check check = {statement->script, options, error, WEIR_OK};
   for (size_t i = 0; i < statement->dataset.stream_count; i++)
     if (check_window(&check, &statement->dataset.streams[i]) != WEIR_OK)
       return WEIR_UNSUPPORTED;
-  return statement->where && op_any(statement->where, is_refused, &check) ? WEIR_UNSUPPORTED
-                                                                          : WEIR_OK;
+  return statement->where && op_any_local(statement->where, is_refused, &check) ? check.status
+                                                                                : WEIR_OK;
 }
 
 static void plan(Evaluation *evaluation, const Op *op, bool is_in_stream) {
@@ -158,7 +174,8 @@ WeirStatus eval_ask(const Statement *statement, const EvalOptions *options, bool
 Evaluation *evaluation_new(const Statement *statement, const Op *pattern, Dict *dict) {
   Evaluation *evaluation = MEM_NEW(Evaluation);
   run_init(&evaluation->run, statement, &(EvalOptions){.dict = dict}, NULL);
-  if (op_any(pattern, is_refused, &(Check){statement->script, &evaluation->run.options, NULL}))
+  if (op_any(pattern, is_refused,
+             &(Check){statement->script, &evaluation->run.options, NULL, WEIR_OK}))
     evaluation->run.status = WEIR_UNSUPPORTED;
   plan(evaluation, pattern, true);
   return evaluation;

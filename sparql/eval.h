@@ -5,6 +5,7 @@
 #include "rdf/event.h"
 #include "rdf/load.h"
 #include "sparql/algebra.h"
+#include "sparql/service.h"
 #include "store/store.h"
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
   const Event *(*window)(void *data, const StreamSource *source, size_t *count);
   const Event *tick_event; /* seen by GRAPH ?variable beside the stored graphs; may be NULL */
   void *data;
+
+  /* With none, SERVICE is refused, and SERVICE SILENT gives the one empty solution. */
+  const ServiceClient *services;
 } EvalOptions;
 
 /* Gives at once the refusal that evaluating the statement would start with, if any. */

@@ -90,6 +90,7 @@ WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, S
   buffer_free(&parser.scratch);
   buffer_free(&parser.resolved);
   buffer_free(&parser.duration);
+  buffer_free(&parser.remote_text);
   VEC_FREE(parser.quads);
   VEC_FREE(parser.rows);
   if (status == WEIR_OK)

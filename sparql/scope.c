@@ -61,7 +61,7 @@ Bindings op_bindings(const Op *op) {
     VarSet kept = varset_of(op->vars, op->var_count);
     all.possible = varset_intersection(all.possible, kept);
     all.certain = varset_intersection(all.certain, kept);
-  } else if (op->kind == OP_SERVICE) {
+  } else if (op->kind == OP_SERVICE && op->silent) {
     all.certain = (VarSet){0};
   } else if (op->kind == OP_EXTEND &&
              (op->expr->kind == EXPR_CONSTANT ||
@@ -115,20 +115,36 @@ VarSet expr_mentions(const Expr *expr) {
   return set;
 }
 
-static bool expr_any(const Expr *expr, bool (*test)(const Op *op, void *data), void *data) {
+typedef struct {
+  bool (*test)(const Op *op, void *data);
+  void *data;
+  bool is_local;
+} Walk;
+
+static bool walk_op(const Op *op, const Walk *walk);
+
+static bool walk_expr(const Expr *expr, const Walk *walk) {
   for (size_t i = 0; expr->kind == EXPR_CALL && i < expr->arg_count; i++)
-    if (expr_any(expr->args[i], test, data))
+    if (walk_expr(expr->args[i], walk))
       return true;
-  return expr->kind == EXPR_EXISTS && op_any(expr->pattern, test, data);
+  return expr->kind == EXPR_EXISTS && walk_op(expr->pattern, walk);
+}
+
+static bool walk_op(const Op *op, const Walk *walk) {
+  if (walk->test(op, walk->data) || (op->expr && walk_expr(op->expr, walk)))
+    return true;
+  for (size_t i = 0; i < op->input_count && !(walk->is_local && op->kind == OP_SERVICE); i++)
+    if (walk_op(op->inputs[i], walk))
+      return true;
+  return false;
 }
 
 bool op_any(const Op *op, bool (*test)(const Op *op, void *data), void *data) {
-  if (test(op, data) || (op->expr && expr_any(op->expr, test, data)))
-    return true;
-  for (size_t i = 0; i < op->input_count; i++)
-    if (op_any(op->inputs[i], test, data))
-      return true;
-  return false;
+  return walk_op(op, &(Walk){test, data, false});
+}
+
+bool op_any_local(const Op *op, bool (*test)(const Op *op, void *data), void *data) {
+  return walk_op(op, &(Walk){test, data, true});
 }
 
 static bool is_any(const Op *op, void *data) {
@@ -138,7 +154,7 @@ static bool is_any(const Op *op, void *data) {
 }
 
 bool expr_has_exists(const Expr *expr) {
-  return expr_any(expr, is_any, NULL);
+  return walk_expr(expr, &(Walk){.test = is_any});
 }
 
 unsigned op_flags(const Op *op) {

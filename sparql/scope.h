@@ -25,6 +25,9 @@ unsigned op_flags(const Op *op);
 /* Calls `test` on `op` and all below it, inside EXISTS too, until one call returns true. */
 bool op_any(const Op *op, bool (*test)(const Op *op, void *data), void *data);
 
+/* The same, but not inside a SERVICE, whose pattern is the endpoint's affair. */
+bool op_any_local(const Op *op, bool (*test)(const Op *op, void *data), void *data);
+
 typedef VEC(const Expr *) ExprList;
 
 /* Appends the operands of the top-level &&: as a FILTER, `expr` passes exactly when all do. */

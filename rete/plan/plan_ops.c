@@ -163,7 +163,8 @@ Plan plan_select(Planner *planner, const Op *op, Context context, VarSet needed,
 
 static Plan plan_service(Planner *planner, const Op *op, Context context) {
   if (!op->silent)
-    planner_fail(planner, op->offset, WEIR_UNSUPPORTED, "SERVICE is not supported");
+    planner_fail(planner, op->offset, WEIR_UNSUPPORTED,
+                 "SERVICE is not supported in a standing statement");
   return plan_pattern(planner, planner_bgp(planner, NULL, 0), context, (VarSet){0});
 }
 

@@ -57,6 +57,11 @@ static VarSet sensitive_variables(const Op *op, const VarSet *mentions) {
   return varset_difference(read, op_bindings(op->inputs[0]).certain);
 }
 
+static bool is_service(const Op *op, void *unused) {
+  (void)unused;
+  return op->kind == OP_SERVICE;
+}
+
 const OpFacts *op_facts(Costs *costs, const Op *op) {
   bool is_new;
   uint32_t id = table_insert(&costs->facts, &(uint64_t){(uintptr_t)op}, &is_new);
@@ -67,6 +72,7 @@ const OpFacts *op_facts(Costs *costs, const Op *op) {
     facts->mentions = op_mentions(op);
     facts->sensitive = sensitive_variables(op, &facts->mentions);
     facts->is_random = op_flags(op) & BUILTIN_RANDOM;
+    facts->has_service = costs->run->options.services && op_any(op, is_service, NULL);
   }
   return *slot;
 }
@@ -188,10 +194,6 @@ void join_operands(Costs *costs, const Op *op, const Place *place, Operands *out
   }
 }
 
-static bool overlap(const VarSet *a, const VarSet *b) {
-  return !varset_is_empty(varset_intersection(*a, *b));
-}
-
 static Estimate estimate_operand(Costs *costs, const Operand *operand, const VarSet *bound) {
   costs->effort++;
   if (!operand->pattern)
@@ -229,7 +231,7 @@ static size_t narrowest(const Ordering *ordering, const size_t *order, size_t fi
     const Operand *operand = &ordering->operands->items[order[at]];
     double rows = estimate_operand(ordering->costs, operand, &ordering->bound).rows *
                   selectivity(ordering->conditions, &ordering->bound, &operand->binds);
-    if (rows > 1 && !overlap(&operand->binds, &ordering->bound))
+    if (rows > 1 && !varsets_overlap(&operand->binds, &ordering->bound))
       rows *= CROSS_PRODUCT_PENALTY;
     if (rows < least) {
       least = rows;
@@ -376,7 +378,7 @@ Estimate estimate_op(Costs *costs, const Op *op, const Place *place, const VarSe
     id = table_insert(&costs->estimates, key, &is_new);
     *(Estimate *)table_payload(&costs->estimates, id) = estimate;
   }
-  if (select_is_sliced(op) && overlap(bound, &facts->bindings.certain))
+  if (select_is_sliced(op) && varsets_overlap(bound, &facts->bindings.certain))
     estimate.rows = fmin(estimate.rows, 1);
   return estimate;
 }
@@ -384,7 +386,7 @@ Estimate estimate_op(Costs *costs, const Op *op, const Place *place, const VarSe
 double hash_join_cost(Costs *costs, const Op *op, const Place *place, const VarSet *bound,
                       double openings) {
   Estimate alone = estimate_op(costs, op, place, &(VarSet){0});
-  bool has_key = overlap(bound, &op_facts(costs, op)->bindings.certain);
+  bool has_key = varsets_overlap(bound, &op_facts(costs, op)->bindings.certain);
   double tried = has_key ? estimate_op(costs, op, place, bound).rows : alone.rows;
   return alone.cost + alone.rows * HASH_COST + openings * (HASH_COST + tried);
 }

@@ -22,6 +22,7 @@ typedef struct {
    * other beforehand only selects among its solutions. Its inputs have sets of their own. */
   VarSet sensitive;
   bool is_random;
+  bool has_service; /* that will be called */
 } OpFacts;
 
 /* Lasts as long as the run. */
@@ -29,6 +30,10 @@ const OpFacts *op_facts(Costs *costs, const Op *op);
 
 static inline bool select_is_sliced(const Op *op) {
   return op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT);
+}
+
+static inline bool varsets_overlap(const VarSet *a, const VarSet *b) {
+  return !varset_is_empty(varset_intersection(*a, *b));
 }
 
 /* Where a pattern is matched. */

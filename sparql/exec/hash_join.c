@@ -41,6 +41,9 @@ static void build(HashJoin *join, Run *run) {
   const HashJoinPlan *plan = &join->plan;
   table_clear(&join->chains);
   join->solutions.count = 0;
+  /* What is kept must be whole, so no SERVICE in it may defer the row outside. */
+  unsigned attempts = run->attempts;
+  run->attempts = 0;
   run_hide(run, plan->mentioned);
   step_open(plan->inner, run);
   for (size_t number = 1; step_next(plan->inner, run); number++) {
@@ -60,6 +63,7 @@ static void build(HashJoin *join, Run *run) {
                   join->solutions.count * sizeof(Term) + table_bytes(&join->chains)))
       break;
   }
+  run->attempts = attempts;
   run_undo(run, join->step.mark);
 }
 

@@ -9,6 +9,7 @@
 
 #include "sparql/builtin.h"
 #include "sparql/exec/cost.h"
+#include "sparql/exec/stage.h"
 
 /* Hashing must seem this much cheaper, as it holds rows and delays the first. */
 #define HASH_JOIN_MARGIN 1.5
@@ -23,6 +24,7 @@ typedef struct {
   const Source *source;
   Place place;
   VEC(Step *) steps;
+  size_t services; /* that the run had when the last step was added */
   Conditions conditions;
   Bindings bound;
   const Bindings *substituted; /* by the enclosing EXISTS */
@@ -38,7 +40,19 @@ static Pipeline *branch_off(const Pipeline *outer) {
   *inner = *outer;
   memset(&inner->steps, 0, sizeof inner->steps);
   inner->conditions = (Conditions){0};
+  inner->services = outer->run->services.count;
   return inner;
+}
+
+/* A step with a SERVICE in it takes the rows of those before it in batches. */
+static void push_step(Pipeline *pipeline, Step *step) {
+  Run *run = pipeline->run;
+  if (pipeline->services != run->services.count && pipeline->steps.count) {
+    step = step_batch(run, step_sequence(run, pipeline->steps.items, pipeline->steps.count), step);
+    pipeline->steps.count = 0;
+  }
+  pipeline->services = run->services.count;
+  VEC_PUSH(pipeline->steps, step);
 }
 
 static Step *finish(Pipeline *pipeline) {
@@ -106,7 +120,7 @@ static Vars solution_variables(Pipeline *pipeline, const Expr *expr, const Op *i
 static void place_condition(Pipeline *pipeline, Condition *condition, Vars solution) {
   condition->is_placed = true;
   plan_exists(pipeline, condition->test);
-  VEC_PUSH(pipeline->steps, step_filter(pipeline->run, condition->test, solution));
+  push_step(pipeline, step_filter(pipeline->run, condition->test, solution));
   pipeline->rows *= CONDITION_SELECTIVITY;
 }
 
@@ -122,7 +136,7 @@ static void place_ready_conditions(Pipeline *pipeline) {
 /* Adds a step that gives the solutions of `op`. */
 static void add_step(Pipeline *pipeline, const Op *op, Step *step) {
   const Bindings *bindings = &facts_of(pipeline, op)->bindings;
-  VEC_PUSH(pipeline->steps, step);
+  push_step(pipeline, step);
   note_bound(pipeline, &bindings->certain, &bindings->possible);
   place_ready_conditions(pipeline);
 }
@@ -189,18 +203,29 @@ static void add_scan(Pipeline *pipeline, const Operand *scan) {
   place_ready_conditions(pipeline);
 }
 
+static void add_operands(Pipeline *pipeline, Operands *operands) {
+  if (operands->count > 1)
+    order_join(pipeline->costs, operands, &pipeline->bound.certain, &pipeline->conditions);
+  VEC_EACH (operand, *operands)
+    if (operand->pattern)
+      add_scan(pipeline, operand);
+    else
+      add_op(pipeline, operand->op);
+}
+
 /* Returns false, having added nothing, if `op` is its own only operand. */
 static bool add_join(Pipeline *pipeline, const Op *op) {
   Operands operands = {0};
   join_operands(pipeline->costs, op, &pipeline->place, &operands);
   bool is_join = operands.count != 1 || operands.items[0].op != op;
-  if (is_join && operands.count > 1)
-    order_join(pipeline->costs, &operands, &pipeline->bound.certain, &pipeline->conditions);
-  for (size_t i = 0; is_join && i < operands.count; i++)
-    if (operands.items[i].pattern)
-      add_scan(pipeline, &operands.items[i]);
-    else
-      add_op(pipeline, operands.items[i].op);
+  while (is_join && operands.count) {
+    Operands stage = {0};
+    const Op *call = take_stage(pipeline->costs, &operands, &pipeline->bound, &stage);
+    add_operands(pipeline, &stage);
+    VEC_FREE(stage);
+    if (call)
+      add_op(pipeline, call);
+  }
   VEC_FREE(operands);
   return is_join;
 }
@@ -369,7 +394,9 @@ static void add_own_steps(Pipeline *pipeline, const Op *op) {
   case OP_SELECT:
     add_select(pipeline, op);
     break;
-  case OP_SERVICE: /* SILENT, and so the one empty solution */
+  case OP_SERVICE: /* with no client it is SILENT, and so the one empty solution */
+    if (run->options.services)
+      add_multiplying_step(pipeline, op, step_service(run, op));
     break;
   }
 }
@@ -377,7 +404,8 @@ static void add_own_steps(Pipeline *pipeline, const Op *op) {
 static bool should_hash(Pipeline *pipeline, const Op *op) {
   const OpFacts *facts = facts_of(pipeline, op);
   const VarSet *bound = &pipeline->bound.certain;
-  if (!pipeline->is_repeated || (op->kind == OP_BGP && !op->pattern_count))
+  if (!pipeline->is_repeated || (op->kind == OP_BGP && !op->pattern_count) ||
+      op->kind == OP_SERVICE)
     return false;
   /* Running it again would give other random values. */
   if (facts->is_random)
@@ -386,6 +414,9 @@ static bool should_hash(Pipeline *pipeline, const Op *op) {
   VarSet passed = varset_difference(varset_intersection(*bound, facts->mentions), facts->sensitive);
   if (is_blocking && varset_is_subset(passed, pipeline->substituted->certain))
     return true;
+  /* On its own it would fetch all that the endpoint has. */
+  if (facts->has_service)
+    return false;
   /* Estimates of rows run low, and a long table must not be read through for each. */
   double rows = op->kind == OP_VALUES && pipeline->rows < 100 ? 100 : pipeline->rows;
   return rows > 1 &&

@@ -53,6 +53,7 @@ void run_free(Run *run) {
     (*step)->type->free(*step);
   }
   VEC_FREE(run->owners);
+  VEC_FREE(run->services);
   VEC_FREE(run->trail);
   table_free(&run->exists);
   expr_context_free(&run->expressions);

@@ -44,6 +44,9 @@ struct Run {
   EvalOptions options;
   Arena arena;        /* holds the steps */
   VEC(Step *) owners; /* the steps that have something to free */
+  VEC(Step *) services;
+  unsigned attempts; /* of batch steps, now under way */
+  bool is_deferring; /* the status only unwinds to the innermost of them */
   Term *row;
   bool *is_substituted; /* by an EXISTS: such a variable is a constant, which no scope hides */
   VEC(TrailEntry) trail;
@@ -80,6 +83,15 @@ bool run_poll(Run *run);
 /* To be called for each small unit of work. */
 static inline bool run_tick(Run *run) {
   return LIKELY(--run->until_poll) ? run->status == WEIR_OK : run_poll(run);
+}
+
+/* Gives up the innermost attempt of a batch step. False if there is none. */
+static inline bool run_defer(Run *run) {
+  if (run->attempts && run->status == WEIR_OK) {
+    run->status = WEIR_STOPPED;
+    run->is_deferring = true;
+  }
+  return run->attempts;
 }
 
 /* Records that the step now holds `bytes`. */

@@ -60,6 +60,18 @@ Step *step_hash_join(Run *run, const HashJoinPlan *plan);
 /* group.c. `named` is what COUNT(DISTINCT *) tells solutions apart by. */
 Step *step_group(Run *run, const Op *op, Step *inner, Vars named);
 
+/* service.c */
+
+enum { SERVICE_BATCH = 500 }; /* keys in one request */
+
+Step *step_service(Run *run, const Op *op);
+
+/* Sends the requests for all that the run's SERVICE steps want. */
+void services_ask(Run *run);
+
+/* batch.c. As a sequence of the two, but it gathers the rows that wait for a SERVICE in `body`. */
+Step *step_batch(Run *run, Step *outer, Step *body);
+
 /* select.c */
 Step *step_distinct(Run *run, Vars vars, Step *inner);
 Step *step_sorted(Run *run, const Op *select, Step *inner);

@@ -244,7 +244,7 @@ Expr *parse_iri_call(Parser *parser, Term iri, Token name) {
     Operands args = {0};
     parse_arguments(parser, &args);
     call = finish_call(parser, builtin, name, args);
-  } else if (parser->options->allow_unknown_functions) {
+  } else if (parser->options->allow_unknown_functions || parser->now.service_depth) {
     call = parse_unknown_call(parser, name);
   } else {
     refuse_function(parser, name, text);

@@ -65,19 +65,6 @@ static Op *parse_union(Parser *parser) {
   return make_union(parser, offset, branches);
 }
 
-static Op *parse_service(Parser *parser) {
-  size_t offset = parser->token.start;
-  parser_advance(parser);
-  bool silent = parser_accept(parser, "SILENT");
-  Atom name = parse_variable_or_iri(parser);
-  parser->now.graph_depth++;
-  Op *op = make_unary(parser, OP_SERVICE, offset, parse_pattern(parser));
-  parser->now.graph_depth--;
-  op->name = name;
-  op->silent = silent;
-  return op;
-}
-
 static Op *parse_optional(Parser *parser, Op *left) {
   size_t offset = parser->token.start;
   parser_advance(parser);

@@ -76,7 +76,8 @@ typedef struct {
   Aggregation *aggregation; /* NULL where no aggregate may stand */
   Var correlated_below;     /* inside EXISTS, variables below this may be bound outside */
   unsigned graph_depth;     /* of GRAPH, STREAM and SERVICE blocks around this place */
-  size_t bgp;               /* the offset of the basic graph pattern, which owns blank labels */
+  unsigned service_depth;
+  size_t bgp; /* the offset of the basic graph pattern, which owns blank labels */
 
   TriplesUse use;
   Join *join;         /* takes a pattern's triples */
@@ -116,7 +117,7 @@ typedef struct {
   Table data_labels;        /* of those in INSERT DATA, to the statement that has them */
   Table names;              /* of statements */
   Buffer scratch, resolved; /* taking a token may change these two */
-  Buffer duration;
+  Buffer duration, remote_text;
   VEC(QuadPattern) quads;
   VEC(Term) rows;
 
@@ -248,6 +249,10 @@ Op *parse_values(Parser *parser);
 Op *parse_graph_block(Parser *parser);
 Op *parse_stream_block(Parser *parser);
 Op *parse_window_block(Parser *parser);
+
+/* service.c */
+
+Op *parse_service(Parser *parser);
 
 /* expression.c and call.c */
 

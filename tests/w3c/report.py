@@ -18,6 +18,7 @@ SUITES = {
     "SPARQL 1.1 query": "test_sparql.OneShot.test_query_1_1",
     "SPARQL 1.1 update": "test_sparql.OneShot.test_update",
     "SPARQL 1.1 result formats": "test_sparql.OneShot.test_result_formats",
+    "SPARQL 1.1 federation": "test_federation",
     "SPARQL 1.1 RDFS entailment": "test_entailment",
     "SPARQL 1.0 query, standing": "test_sparql_standing.Standing.test_query_1_0",
     "SPARQL 1.1 query, standing": "test_sparql_standing.Standing.test_query_1_1",

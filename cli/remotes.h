@@ -1,0 +1,25 @@
+/* The options that say which other hosts a command may reach, and how. */
+#ifndef WEIR_CLI_REMOTES_H
+#define WEIR_CLI_REMOTES_H
+
+#include "cli/options.h"
+#include "connect/remote.h"
+
+typedef struct {
+  Strings allowed;
+  const char *credentials_file;
+  Buffer secrets; /* that file's text, which the credentials point into */
+  VEC(RemoteCredential) credentials;
+  uint64_t reply_bytes;
+  RemoteOptions options; /* whole after remotes_complete */
+} Remotes;
+
+extern const Option remote_options[];
+
+Remotes remotes_defaults(void);
+
+/* Reads the credentials. Complains and returns false if they are bad. */
+bool remotes_complete(Remotes *remotes);
+void remotes_free(Remotes *remotes);
+
+#endif
