@@ -112,6 +112,13 @@ static void choose_events(Lineage *lineage, Cause *cause) {
   lineage->choices.count = 0;
 }
 
+void lineage_read_fact(Lineage *lineage, const Fact *fact, const Cause *cause) {
+  if (fact->older)
+    VEC_PUSH(lineage->choices, fact);
+  else
+    add_source(lineage, cause, &fact->member->origin);
+}
+
 void lineage_read_clues(Lineage *lineage, const Clue *clue, Cause *cause) {
   while (clue) {
     if (clue->kind == CLUE_BOTH) {
@@ -123,10 +130,8 @@ void lineage_read_clues(Lineage *lineage, const Clue *clue, Cause *cause) {
       read_quad(lineage, cause, &clue->quad);
     else if (clue->kind == CLUE_EVENT)
       add_source(lineage, cause, &clue->event->origin);
-    else if (clue->fact->older)
-      VEC_PUSH(lineage->choices, clue->fact);
     else
-      add_source(lineage, cause, &clue->fact->member->origin);
+      lineage_read_fact(lineage, clue->fact, cause);
     clue = lineage->open_clues.count ? VEC_POP(lineage->open_clues) : NULL;
   }
   if (lineage->choices.count)

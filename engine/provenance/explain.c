@@ -107,9 +107,12 @@ static void find_ways(Question *question) {
 }
 
 /* The row is known to be a group, so its aggregates need not be worked out again. */
-static bool find_group(const Question *question, const Clue **clue) {
+static bool find_group(const Question *question, const Clue **clue, Cause *cause) {
   Search *search = &question->lineage->search;
   const Op *group = question->statement->trace->group;
+  if (question->statement->trace->star_key)
+    return star_group_read(question->lineage, question->statement->trace,
+                           question->hints[group->vars[0]], cause);
   Term *hints = search_row(search, NULL);
   for (size_t i = 0; i < group->var_count; i++)
     hints[group->vars[i]] = question->hints[group->vars[i]];
@@ -214,7 +217,7 @@ static void search_cause(Question *question, bool may_repeat, Cause *cause) {
     hints[statement->compiled.vars[i]] = question->row[i];
   question->hints = hints;
   const Clue *clue = NULL;
-  if (!(statement->trace->group ? find_group(question, &clue)
+  if (!(statement->trace->group ? find_group(question, &clue, cause)
                                 : find_clue(question, may_repeat, &clue)))
     give_up(lineage, statement->trace, cause);
   const Member *present = lineage->search.present;

@@ -174,6 +174,7 @@ void lineage_view_row(WeirEngine *engine, WeirStatement *view, const Term *row) 
   Lineage *lineage = engine->lineage;
   const Template *template = &view->algebra->construct;
   lineage->read = NULL;
+  lineage->search.budget = -1;
   size_t cause = lineage_explain(lineage, view, row, view->compiled.visible, false);
   /* A view's news may hold a row that came and went in one pass. */
   const Cause *found = &lineage->causes.items[cause];

@@ -16,6 +16,7 @@ struct Trace {
   Term columns;      /* their names; retained */
   const Op *pattern; /* what is searched */
   const Op *group;   /* if not NULL, a row is a group of `pattern`, and holds all its keys */
+  const TriplePattern *star_key; /* as star_group_key gives it */
   int64_t budget;
   /* Every row comes from the event of the tick, and from the default graph if it reads that. */
   bool is_plain, reads_store;
@@ -131,6 +132,15 @@ size_t lineage_merge_causes(Lineage *lineage, const size_t *parts, size_t count)
 
 /* Fills in the cause's sources and graphs, at the ends of their lists. */
 void lineage_read_clues(Lineage *lineage, const Clue *clue, Cause *cause);
+
+/* One more clue, ahead of lineage_read_clues. */
+void lineage_read_fact(Lineage *lineage, const Fact *fact, const Cause *cause);
+
+/* The pattern whose object is the group's key, if star_group_read can read it; else NULL. */
+const TriplePattern *star_group_key(const Op *group);
+
+/* Reads the facts of one group. False, and none is read, if it has too many or none. */
+bool star_group_read(Lineage *lineage, const Trace *trace, Term key, Cause *cause);
 
 /* Sorts the sources and graphs, which are at the ends of their lists, and drops repeats. */
 void lineage_tidy_cause(Lineage *lineage, Cause *cause);

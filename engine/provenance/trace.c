@@ -106,6 +106,8 @@ static Trace *trace_new(Lineage *lineage, const WeirStatement *statement) {
       algebra->kind == STATEMENT_SELECT ? algebra->where->inputs[0] : algebra->where;
   trace->group = group_behind(statement, pattern);
   trace->pattern = trace->group ? trace->group->inputs[0] : pattern;
+  trace->star_key =
+      trace->group && !algebra->dataset.stream_count ? star_group_key(trace->group) : NULL;
   trace->budget = ROW_BUDGET;
   if (streaming.has_window && (!streaming.is_stepped || streaming.is_per_event) &&
       op_any(pattern, is_group_or_slice, NULL))
