@@ -345,7 +345,7 @@ static int run_with(Settings *settings) {
     flush(&run);
   int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
   status = output_close(&run.out, status);
-  if (run.provenance.writer)
+  if (run.sink)
     status = end_provenance(&run, status);
   if (is_ready && settings->dump && !run.out.failure)
     status = dump_store(engine_store(run.driver->engine), base_of_store(run.program),

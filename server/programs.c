@@ -1,5 +1,6 @@
 #include "server/programs.h"
 
+#include "engine/provenance/provenance.h"
 #include "rete/compile.h"
 #include "server/entry.h"
 #include "server/log.h"
@@ -372,8 +373,10 @@ bool programs_have(const State *state, const Command *command) {
 
 bool programs_follow(State *state, const Command *command, Outcome *outcome) {
   Topic *topic = programs_find_topic(state, command->target, command->id, &outcome->problem);
-  if (topic)
+  if (topic) {
     topic->attaches = 1;
+    provenance_note_subscribers(topic->statement);
+  }
   return topic;
 }
 

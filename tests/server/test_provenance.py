@@ -4,7 +4,7 @@ import shutil
 
 from tests.cli.support import EACH, EX, PREFIXES, counting, event, stamp
 from tests.provenance.support import PROV, SOSA, TYPE, WEIR, Graph
-from tests.server.support import ServerTest, rows, url
+from tests.server.support import Server, ServerTest, rows, url
 from tests.support import weir
 
 SUM = "SELECT (SUM(?v) AS ?n) { STREAM :in [RANGE 1m] { ?r :v ?v } }"
@@ -168,3 +168,41 @@ class Lineage(ServerTest):
         server.publish(counting(500))
         events = dataset(server).having(TYPE, WEIR + "Event")
         self.assertTrue(EX + "e499" in events and 20 <= len(events) <= 30, events)
+
+
+class Durability(ServerTest):
+    def carry_on(self, stop):
+        rules = """DELETE { :p :limit ?old } INSERT { :p :limit ?new }
+                    WHERE { STREAM :in { :p :set ?new } } ;
+                    # @name sum
+                    SELECT (SUM(?v) AS ?n) {
+                      STREAM :in [RANGE 1m] { ?r :v ?v } :p :limit ?l }"""
+        first = Server(["--lineage", "--db", "db"], self.folder)
+        try:
+            first.put("set", rules)
+            first.put("audit", "SELECT ?p { STREAM weir:provenance [ALL] { ?p :gain ?g } }")
+            post(first, setting(0, 1), account=EX + "lab")
+            first.publish(event(0, ":p :set 9") + reading(1))
+            before = dataset(first).quads
+        finally:
+            stop(first)
+        second = self.serve("--lineage", "--db", "db")
+        self.assertEqual(dataset(second).quads, before)
+        self.assertEqual(post(second, setting(0, 1), account=EX + "lab").json["recorded"], 0)
+        client = second.connect()
+        client.subscribe(query="sum")
+        second.publish(reading(2))
+        row, graph = entity(client), dataset(second)
+        self.assertEqual(graph.inputs(row), {"e0", "e1", "e2"})
+        self.assertEqual(graph.having(WEIR + "isApproximate", "true"), set())
+
+    def test_after_a_clean_stop(self):
+        self.carry_on(Server.stop)
+
+    def test_after_a_crash(self):
+        def crash(server):
+            server.process.kill()
+            server.process.communicate()
+            server.log_file.close()
+
+        self.carry_on(crash)
