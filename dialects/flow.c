@@ -142,8 +142,11 @@ void flow_parse_aggregate(Flow *flow, Step *step, Word name) {
 
 void flow_stamp_aggregate(Flow *flow, Step *step) {
   Word time = {WORD_NAME, FLOW_TIME, step->name.offset};
-  if (!flow_find(step, FLOW_TIME) && flow_find(step->inputs.items[0].step, FLOW_TIME))
-    add_aggregate(flow, step, time, "MAX", formula_name(flow->draft->scanner, time, 0));
+  Step *input = step->inputs.items[0].step;
+  if (flow_find(step, FLOW_TIME) || !flow_find(input, FLOW_TIME))
+    return;
+  flow_need(flow, input, time);
+  add_aggregate(flow, step, time, "MAX", formula_name(flow->draft->scanner, time, 0));
 }
 
 bool flow_is_inline(const Step *step) {

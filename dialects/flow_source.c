@@ -37,7 +37,8 @@ static const char *spell_properties(Scanner *scanner, const char *name) {
                      strcmp(name, "value") == 0 ? ", column:temperature" : "");
 }
 
-/* The observations of one event, sensor and position make a tuple. SAMPLE passes over errors. */
+/* The observations of one event, sensor and position make a tuple. SAMPLE passes over errors.
+ * The name of a trace's sensor ends with its channel. */
 static void write_observations(const SourcePattern *pattern, const Names *names) {
   Draft *draft = pattern->draft;
   Scanner *scanner = draft->scanner;
@@ -48,6 +49,12 @@ static void write_observations(const SourcePattern *pattern, const Names *names)
   VEC_EACH (name, *names) {
     if (strcmp(*name, "sensor") == 0) {
       draft_line(draft, "  (REPLACE(STR(?_sensor), \"^urn:weir:sensor:\", \"\") AS %s)",
+                 variable_of(pattern, *name));
+    } else if (strcmp(*name, "channel") == 0) {
+      LIST_PUSH(scanner, properties, spell_properties(scanner, *name));
+      draft_line(draft, "  (IF(BOUND(%s), xsd:integer(REPLACE(STR(?_sensor), \"^.*-\", \"\")),",
+                 position);
+      draft_line(draft, "      SAMPLE(IF(?_column = column:channel, ?_result, ?_none))) AS %s)",
                  variable_of(pattern, *name));
     } else if (strcmp(*name, "position") != 0) {
       LIST_PUSH(scanner, properties, spell_properties(scanner, *name));
@@ -61,17 +68,17 @@ static void write_observations(const SourcePattern *pattern, const Names *names)
                     "sosa:madeBySensor ?_sensor");
   draft_line(draft, "OPTIONAL { ?_seen weir:position %s }", position);
   draft_line(draft, "}");
-  if (properties.count)
+  if (properties.count > names_have(names, "channel"))
     draft_line(draft, "FILTER(?_column IN (%s))", spell_joined(scanner, &properties, ", "));
   draft_line(draft, "} GROUP BY ?_event%zu ?_sensor %s", pattern->number, position);
 }
 
 /* The IRI that stands for the attribute in observations, where that is not its column's. */
 static const char *observed_as(const char *name) {
-  return strcmp(name, "value") == 0      ? NS_COLUMN "temperature"
-         : strcmp(name, "position") == 0 ? NS_WEIR "position"
-         : strcmp(name, "sensor") == 0   ? NS_SOSA "madeBySensor"
-                                         : NULL;
+  return strcmp(name, "value") == 0                                      ? NS_COLUMN "temperature"
+         : strcmp(name, "position") == 0 || strcmp(name, "channel") == 0 ? NS_WEIR "position"
+         : strcmp(name, "sensor") == 0                                   ? NS_SOSA "madeBySensor"
+                                                                         : NULL;
 }
 
 void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf variable,
@@ -102,5 +109,8 @@ void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf
     write_observations(&pattern, &names);
     draft_line(draft, "}");
   }
-  draft_line(draft, "BIND(weir:time(?_event%zu) AS %s)", number, variable_of(&pattern, FLOW_TIME));
+  const char *time = variable_of(&pattern, FLOW_TIME);
+  bool is_passed_on = time[1] != '_';
+  if (is_passed_on || names_have(&source->asked, FLOW_TIME))
+    draft_line(draft, "BIND(weir:time(?_event%zu) AS %s)", number, time);
 }

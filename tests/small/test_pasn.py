@@ -105,11 +105,8 @@ class PasnTest(LanguageCase):
             self.assert_rows(rows, within(TABLE1, now - 3600, now) + within(TABLE2, now - 900, now))
 
     def test_join_triggered_by_time(self):
-        reports = dict(
-            self.show(
-                f"x = join(table1|table2, on => timed, delta => 5s, trigger => LAST < NOW-5m, {WINDOWS})"
-            )
-        )
+        options = f"on => timed, delta => 5s, trigger => LAST < NOW-5m, {WINDOWS}"
+        reports = dict(self.show(f"x = join(table1|table2, {options})"))
         for now in range(900, 4801, 300):
             held = within(TABLE1, now - 3600, now - 1), within(TABLE2, now - 900, now - 1)
             self.assertCountEqual(reports.get(now, []), near(*held))

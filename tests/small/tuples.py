@@ -3,20 +3,20 @@
 import json
 import tempfile
 import unittest
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.support import weir
 
 BASE = "http://example.org/"
-START = int(datetime(2009, 1, 1, 12, tzinfo=timezone.utc).timestamp())
+START = int(datetime(2009, 1, 1, 12, tzinfo=UTC).timestamp())
 
 
 def trig(tuples):
     """Each tuple is a dict whose `timed` counts seconds from START."""
     lines = [f"PREFIX : <{BASE}>", "PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>"]
     for number, row in enumerate(tuples):
-        time = datetime.fromtimestamp(START + row["timed"], timezone.utc).isoformat()
+        time = datetime.fromtimestamp(START + row["timed"], UTC).isoformat()
         pairs = " ; ".join(f":{k} {json.dumps(v)}" for k, v in row.items() if k != "timed")
         lines.append(
             f'_:e{number} <http://www.w3.org/ns/prov#generatedAtTime> "{time}"^^xsd:dateTime .'
@@ -76,7 +76,7 @@ class LanguageCase(unittest.TestCase):
     def assert_rows(self, found, expected):
         def key(row):
             return sorted(
-                (k, v if isinstance(v, str) else f"{v + 0.0:.5f}") for k, v in row.items()
+                (k, v if isinstance(v, str) else f"{round(v, 6) + 0.0:.5f}") for k, v in row.items()
             )
 
         self.assertTrue(expected)
