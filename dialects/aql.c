@@ -108,6 +108,8 @@ static Formula *parse_formula(Aql *aql, Step *step) {
   Formulas names = {0};
   formula_names(scanner, formula, &names);
   Step *first = step->inputs.items[0].step;
+  while (first->kind == STEP_SELECT)
+    first = first->inputs.items[0].step;
   VEC_EACH (each, names) {
     Formula *name = *each;
     if (name->owner.text && step->inputs.count == 1 && first->kind == STEP_JOIN)

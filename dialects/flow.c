@@ -88,6 +88,8 @@ static void ask_inputs(Flow *flow, Step *step, Word attribute) {
   VEC_EACH (input, step->inputs) {
     if (!input->step->is_open)
       continue;
+    if (asked && step->kind == STEP_JOIN && !step->keys.count && !step->filters.count)
+      break; /* a merge, whose second stream only adds to the first */
     if (asked++ && step->kind == STEP_JOIN)
       scan_fail(scanner, WEIR_BAD_INPUT, attribute.offset,
                 "either side of the join may have '%s'; name it among the attributes of one",

@@ -121,8 +121,8 @@ bool flow_is_inline(const Step *step);
 void flow_write(Flow *flow);
 
 /* Writes the pattern of a source's tuples, inside a STREAM block. `number` tells apart the inputs
- * of one statement. */
-void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf variable,
-                       void *data);
+ * of one statement. `names_event` asks for ?_eventNUMBER, which keeps equal tuples apart. */
+void flow_write_source(Flow *flow, const Step *source, size_t number, bool names_event,
+                       VariableOf variable, void *data);
 
 #endif

@@ -10,6 +10,7 @@ typedef struct {
   size_t number;
   VariableOf variable;
   void *data;
+  bool names_event;
 } SourcePattern;
 
 static const char *variable_of(const SourcePattern *pattern, const char *name) {
@@ -27,8 +28,12 @@ static void write_tuple(const SourcePattern *pattern, const Names *names) {
     LIST_PUSH(
         scanner, parts,
         scan_format(scanner, "%s %s", spell_iri(scanner, *name), variable_of(pattern, *name)));
-  draft_line(pattern->draft, "GRAPH ?_event%zu { ?_tuple%zu %s }", pattern->number, pattern->number,
-             spell_joined(scanner, &parts, " ; "));
+  const char *triples =
+      scan_format(scanner, "?_tuple%zu %s", pattern->number, spell_joined(scanner, &parts, " ; "));
+  if (pattern->names_event)
+    draft_line(pattern->draft, "GRAPH ?_event%zu { %s }", pattern->number, triples);
+  else
+    draft_line(pattern->draft, "%s", triples);
 }
 
 /* The thesis calls a trace's temperature its value. */
@@ -81,10 +86,14 @@ static const char *observed_as(const char *name) {
                                                                          : NULL;
 }
 
-void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf variable,
-                       void *data) {
+void flow_write_source(Flow *flow, const Step *source, size_t number, bool names_event,
+                       VariableOf variable, void *data) {
   Draft *draft = flow->draft;
-  SourcePattern pattern = {draft, source, number, variable, data};
+  SourcePattern pattern = {draft, source, number, variable, data, false};
+  const char *time = variable_of(&pattern, FLOW_TIME);
+  bool is_passed_on = time[1] != '_';
+  bool binds_time = is_passed_on || names_have(&source->asked, FLOW_TIME);
+  pattern.names_event = names_event || binds_time;
   Names names = {0};
   VEC_EACH (each, source->attributes) {
     if (!is_stated(source, each->name))
@@ -109,8 +118,6 @@ void flow_write_source(Flow *flow, const Step *source, size_t number, VariableOf
     write_observations(&pattern, &names);
     draft_line(draft, "}");
   }
-  const char *time = variable_of(&pattern, FLOW_TIME);
-  bool is_passed_on = time[1] != '_';
-  if (is_passed_on || names_have(&source->asked, FLOW_TIME))
+  if (binds_time)
     draft_line(draft, "BIND(weir:time(?_event%zu) AS %s)", number, time);
 }

@@ -148,7 +148,8 @@ static void write_input(Reading *reading, const char *window) {
                                                : spell_iri(draft->scanner, feeder->name.text);
   draft_line(draft, "STREAM %s %s{", stream, window);
   if (is_source)
-    flow_write_source(flow, feeder, reading->side + 1, input_variable, reading);
+    flow_write_source(flow, feeder, reading->side + 1, *window || counts_arrivals(step),
+                      input_variable, reading);
   else
     write_emitted_tuple(reading, feeder);
   for (const Step *at = input; at != feeder; at = at->inputs.items[0].step)

@@ -335,7 +335,8 @@ static void write_exit(Draft *draft, const Component *component, const Transitio
   draft_line(draft, "WHERE {");
   write_by_location((Alternative){.draft = draft, .component = component}, exit);
   draft_line(draft, "GRAPH %s {", state);
-  draft_line(draft, "?_state :location ?location ; :time ?_since");
+  draft_line(draft, "?_state :location ?location");
+  draft_line(draft, "OPTIONAL { ?_state :time ?_since }"); /* events may have no time */
   for (size_t i = 0; i < entrance->computations.count; i++)
     draft_line(draft, "OPTIONAL { ?_state %s ?_kept%zu }",
                spell_iri(scanner, entrance->computations.items[i].name.text), i + 1);

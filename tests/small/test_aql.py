@@ -52,6 +52,12 @@ class AqlTest(LanguageCase):
         self.assert_rows(rows_of(found["S3"]), [r for r in rows if r["g"] > 5 and r["g"] != 7])
         self.assert_rows(rows_of(found["S4"]), [{"h": r["g"] + 1} for r in rows if r["g"] <= 5])
 
+    def test_a_plain_name_after_a_merge_is_the_first_streams(self):
+        text = "S, R: Merge(), Filter(g > 5), Map(g, h = R.g): T"
+        first = [{"timed": 1, "g": 6}, {"timed": 3, "g": 2}]
+        found = self.run_text(text, S=first, R=[{"timed": 0, "g": 1}, {"timed": 2, "g": 9}])
+        self.assertEqual(rows_of(found["T"]), [{"g": 6, "h": 1}, {"g": 6, "h": 9}])
+
     def test_aggregate_feeds_another_query(self):
         text = """S: Aggregate(m = avg(v), Window(size = '40s', slide = '40s', partition = 'k')): M
                   M: Filter(m > 4 and k > 0), Map(k, m): High"""

@@ -3,7 +3,7 @@
 import random
 from statistics import mean
 
-from tests.small.tuples import LanguageCase
+from tests.small.tuples import BASE, LanguageCase
 
 CONGESTION = """
 SMC TrafficCongestion: {A=InductiveLoop.agg[30s,avg] ; B=Car.agg[1m,avg] ; C=local.local.local}
@@ -122,6 +122,11 @@ class ComponentTest(LanguageCase):
             [(0, "ingress", "a"), (2, "ingress", "b"), (3, "egress", "a")],
         )
         self.assertEqual(found["Alarm.fire"][-1][1][0]["since"], 0)
+
+    def test_events_with_no_time(self):
+        events = f"PREFIX : <{BASE}> :a {{ [] :location 1; :v 5 }} :b {{ [] :location 1; :v 0 }}"
+        found = self.run_text("SMC X: {A=S} [A.v > 1 ;; A.v < 1]", S=self.save("s.trig", events))
+        self.assertEqual([row["class"] for row in timed_rows(found["X"])], ["ingress", "egress"])
 
     def test_refusals(self):
         self.assert_refusals(
