@@ -34,7 +34,8 @@ typedef struct {
   ((list).items = scan_room(scanner, (list).items, (list).count, &(list).capacity,                 \
                             sizeof(__typeof__(*(list).items))),                                    \
    (void)((list).items[(list).count++] = (__VA_ARGS__)))
-void *scan_room(Scanner *scanner, void *items, size_t count, size_t *capacity, size_t size);
+RETURNS_NONNULL void *scan_room(Scanner *scanner, void *items, size_t count, size_t *capacity,
+                                size_t size);
 
 /* Goes on to read the bytes start..end of the source. */
 void scan_range(Scanner *scanner, size_t start, size_t end);
