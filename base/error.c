@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <utf8proc.h>
 
 static bool continues_character(char byte) {
   return ((unsigned char)byte & 0xc0) == 0x80;
@@ -81,13 +82,21 @@ void error_locate(WeirError *error, const char *file, const char *text, size_t l
   error_excerpt(error, text, length, offset);
 }
 
+/* The bytes of the character at the start of `text`; 1 for a byte that is not UTF-8. */
+static size_t next_character(const char *text, bool *is_printable) {
+  utf8proc_int32_t code = 0;
+  utf8proc_ssize_t length =
+      utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &code);
+  *is_printable = length > 0 && (code == '\t' || utf8proc_category(code) != UTF8PROC_CATEGORY_CC);
+  return length > 0 ? (size_t)length : 1;
+}
+
 void add_printable(Buffer *out, const char *text) {
-  for (; *text; text++) {
-    unsigned char byte = (unsigned char)*text;
-    bool is_c1 = byte == 0xc2 && ((unsigned char)text[1] & 0xe0) == 0x80;
-    text += is_c1;
-    buffer_add_char(out,
-                    (char)(is_c1 || byte == 0x7f || (byte < ' ' && byte != '\t') ? '?' : byte));
+  while (*text) {
+    bool is_printable = false;
+    size_t length = next_character(text, &is_printable);
+    buffer_add(out, is_printable ? text : "?", is_printable ? length : 1);
+    text += length;
   }
 }
 
@@ -110,8 +119,8 @@ void error_format(Buffer *out, const WeirError *error, const char *label) {
   buffer_add_string(out, "  ");
   add_printable(out, error->excerpt);
   buffer_add_string(out, "\n  ");
-  for (unsigned i = 0; i < error->caret && error->excerpt[i]; i++)
-    if (!continues_character(error->excerpt[i]))
-      buffer_add_char(out, error->excerpt[i] == '\t' ? '\t' : ' ');
+  for (size_t i = 0; i < error->caret && error->excerpt[i];
+       i += next_character(error->excerpt + i, &(bool){false}))
+    buffer_add_char(out, error->excerpt[i] == '\t' ? '\t' : ' ');
   buffer_add_string(out, "^\n");
 }

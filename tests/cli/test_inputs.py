@@ -108,6 +108,11 @@ class BadInput(CliTest):
         self.assertEqual(values(done.stdout), ["1", "4"])
         self.assertRegex(done.stderr, r"^in\.trig:7:23: .*nope.*\n  :e2 .*\n {24}\^\n$")
 
+    def test_an_error_shows_no_byte_that_is_not_utf8(self):
+        (self.folder / "in.trig").write_bytes(b'<a:e> { <a:a> <a:v> "\xb0C caf\xe9 \x9b2J" }')
+        done = self.weir("run", "--query", self.file("q.rq", EACH), "in.trig", status=1)
+        self.assertIn('"?C caf? ?2J" }\n' + " " * 23 + "^\n", done.stderr)
+
     def test_strict_stops_there_and_closes_no_window(self):
         done = self.query(f"{EACH};{SUMS}", self.EVENTS, "--strict", status=1)
         self.assertEqual(values(done.stdout), ["1"])
