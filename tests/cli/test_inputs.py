@@ -140,6 +140,10 @@ class Time(CliTest):
         done = self.query(EACH, events, "--time-property", f"{EX}at", "--timezone", "+02:00")
         self.assertEqual(reports(done.stdout)[0]["time"], stamp(5))
 
+    def test_lateness_is_told_in_units_that_people_read(self):
+        done = self.query(EACH, event(3 * 86400 + 7 * 3600 + 61, ":a :v 1") + event(0, ":a :v 2"))
+        self.assertIn("is late by 3d 7h,", done.stderr)
+
     def test_many_late_events_are_summed_up(self):
         done = self.query(EACH, event(100, ":a :v 100") + counting(50))
         self.assertEqual(len(values(done.stdout)), 51)
