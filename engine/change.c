@@ -37,6 +37,7 @@ WeirStatus engine_parse(WeirEngine *engine, const WeirSource *source, Grammar gr
                           .dict = engine->dict,
                           .functions = engine->options.functions,
                           .instans = engine->options.instans,
+                          .stands = grammar == GRAMMAR_SCRIPT,
                           .scope = ++engine->blank_scope};
   return script_parse(source, &options, out, error);
 }

@@ -5,8 +5,6 @@
 #include "rete/outlet.h"
 #include "rete/window.h"
 
-enum { STANDING_PATTERNS_MAX = 1000 }; /* operators and triple patterns of one statement */
-
 typedef VEC(Birth) Births;
 
 typedef struct {

@@ -229,6 +229,7 @@ bool command_parse(const Command *command, const ServerOptions *options, Dict *d
   ParseOptions settings = {.grammar = is_update ? GRAMMAR_UPDATE : GRAMMAR_SCRIPT,
                            .dict = dict,
                            .allow_unknown_functions = is_update,
+                           .stands = !is_update,
                            .instans = !is_update && options->engine.instans,
                            .scope = is_set ? hash_bytes(command->target, strlen(command->target), 0)
                                            : command->scope};

@@ -75,6 +75,7 @@ typedef struct Path {
   const struct Path *left, *right;
   const Term *iris;
   size_t iri_count;
+  bool ends_at_blank; /* PATH_NEGATED, in a standing DESCRIBE: only steps to a blank node */
 } Path;
 
 typedef struct Op Op;

@@ -24,7 +24,7 @@ static void step(const Walk *walk, const Path *path, bool is_forward, Reached fr
               is_forward ? (Triple){from.node, predicate, 0} : (Triple){0, predicate, from.node});
   for (size_t i = first; i < search->found.count; i++) {
     const Found *found = &search->found.items[i];
-    bool is_excluded = false;
+    bool is_excluded = path->ends_at_blank && term_kind(found->triple.o) != WEIR_BLANK;
     for (size_t at = 0; !predicate && at < path->iri_count; at++)
       is_excluded |= path->iris[at] == found->triple.p;
     if (!is_excluded)

@@ -11,11 +11,6 @@
 
 static const Site default_site = {SITE_DEFAULT, {0, VAR_NONE}, VAR_NONE, NULL};
 
-static bool count_patterns(const Op *op, void *count) {
-  *(size_t *)count += 1 + op->pattern_count;
-  return *(size_t *)count > STANDING_PATTERNS_MAX;
-}
-
 static bool is_query(const Statement *statement) {
   return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK;
 }
@@ -185,11 +180,7 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
   *out = (Compiled){.limit = NO_LIMIT};
   if (statement->kind == STATEMENT_DESCRIBE)
     planner_fail(&planner, statement->offset, WEIR_UNSUPPORTED,
-                 "DESCRIBE cannot stand: ask it once, or write a CONSTRUCT");
-  else if (op_any(statement->where, count_patterns, &(size_t){0}))
-    planner_fail(&planner, statement->offset, WEIR_LIMIT,
-                 "a standing statement may have at most %d patterns and operators",
-                 STANDING_PATTERNS_MAX);
+                 "this DESCRIBE was parsed to run once, so it cannot stand");
   if (planner.status == WEIR_OK) {
     planner_find_blocks(&planner);
     out->streaming = planner.streaming;

@@ -15,6 +15,13 @@ static const Op *expand_negated(Planner *planner, const Path *path, Atom subject
     const Expr *same = planner_same_term(planner, predicate, path->iris[i]);
     op = planner_filter(planner, planner_call(planner, "!", same, NULL), op);
   }
+  if (path->ends_at_blank) {
+    Expr *end = ARENA_NEW(&planner->arena, Expr);
+    *end = (Expr){.kind = object.term ? EXPR_CONSTANT : EXPR_VARIABLE,
+                  .var = object.var,
+                  .term = object.term};
+    op = planner_filter(planner, planner_call(planner, "isBLANK", end, NULL), op);
+  }
   return op;
 }
 

@@ -276,6 +276,9 @@ Op *parse_select(Parser *parser, bool is_subquery);
 /* The solution modifiers and VALUES of a form that has no SELECT clause. */
 Op *parse_modifiers(Parser *parser, Op *pattern);
 
+/* From after the keyword. */
+void parse_describe(Parser *parser);
+
 /* window.c */
 
 /* With `tumbles`, a range with no step has its length for one. */

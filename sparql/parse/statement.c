@@ -164,29 +164,6 @@ static void parse_construct(Parser *parser, const Registration *registration) {
     emit_construct(parser, registration, emission);
 }
 
-static void parse_describe(Parser *parser) {
-  Statement *statement = parser->now.statement;
-  statement->kind = STATEMENT_DESCRIBE;
-  VEC(Atom) described = {0};
-  bool is_star = parser_accept(parser, "*");
-  while (!is_star &&
-         (!described.count || parser->token.kind == TOKEN_VARIABLE || parser_at_iri(parser))) {
-    Atom atom = parse_variable_or_iri(parser);
-    LIST_PUSH(parser, described, atom);
-  }
-  parse_dataset(parser, "FROM");
-  Op *pattern = parser_at(parser, "WHERE") || parser_at(parser, "{")
-                    ? parse_where(parser)
-                    : make_op(parser, OP_BGP, statement->offset, NULL, 0);
-  statement->where = parse_modifiers(parser, pattern);
-  VarSet bound = is_star ? parser_in_scope(statement->where) : (VarSet){0};
-  VARSET_EACH (var, bound)
-    if (parser->now.variables.items[var].kind == VAR_NAMED)
-      LIST_PUSH(parser, described, atom_variable(var));
-  statement->described = described.items;
-  statement->described_count = described.count;
-}
-
 static bool at_query(const Parser *parser) {
   return parser_at(parser, "SELECT") || parser_at(parser, "CONSTRUCT") ||
          parser_at(parser, "ASK") || parser_at(parser, "DESCRIBE");
