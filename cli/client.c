@@ -48,7 +48,33 @@ bool client_take_url(Client *client, const char *operand) {
   return !take_server(&client->server, operand);
 }
 
+/* The URL is the server's own, or that of a route as other clients are given it. */
+static bool split_url(Client *client) {
+  static const char *const routes[] = {"/publish", "/streams", "/subscribe"};
+  const char *url = client->server, *query = url + strcspn(url, "?");
+  size_t length = (size_t)(query - url), origin = origin_length(url);
+  while (length && url[length - 1] == '/')
+    length--;
+  for (size_t i = 0; i < COUNT_OF(routes); i++) {
+    size_t size = strlen(routes[i]);
+    if (length >= origin + size && starts_with(url + length - size, routes[i])) {
+      length -= size;
+      break;
+    }
+  }
+  size_t skipped = starts_with(url, "ws") ? strlen("ws") : 0;
+  buffer_printf(&client->root, "%s%.*s", skipped ? "http" : "", (int)(length - skipped),
+                url + skipped);
+  Problem problem = {0};
+  if (!*query || form_parse(&client->url_parameters, query + 1, strlen(query + 1), &problem))
+    return true;
+  complain("the server's URL: %s", problem.error.message);
+  return false;
+}
+
 bool client_start(Client *client) {
+  if (!split_url(client))
+    return false;
   Buffer token = {0};
   WeirError error;
   const char *from_environment = getenv("WEIR_TOKEN");
@@ -76,21 +102,27 @@ void client_free(Client *client) {
     curl_easy_cleanup(client->curl);
     remote_stop();
   }
+  buffer_free(&client->root);
+  form_free(&client->url_parameters);
   buffer_free(&client->authorization);
   buffer_free(&client->answer);
 }
 
+static void add_field(Buffer *url, const Field *field) {
+  buffer_add_string(url, strchr(buffer_string(url), '?') ? "&" : "?");
+  percent_encode(url, field->name);
+  buffer_add_string(url, "=");
+  percent_encode(url, field->value);
+}
+
 static void add_url(Buffer *url, const Client *client, const Call *call) {
-  const char *server = client->server;
-  bool is_socket = starts_with(server, "ws");
-  buffer_printf(url, "%s%s", is_socket ? "http" : "", server + (is_socket ? strlen("ws") : 0));
-  while (url->bytes[url->length - 1] == '/')
-    url->length--;
+  buffer_add(url, client->root.bytes, client->root.length);
   buffer_add_string(url, call->path);
-  VEC_EACH (field, *call->parameters) {
-    buffer_printf(url, "%c%s=", field == call->parameters->items ? '?' : '&', field->name);
-    percent_encode(url, field->value);
-  }
+  VEC_EACH (field, *call->parameters)
+    add_field(url, field);
+  VEC_EACH (field, client->url_parameters)
+    if (!form_get(call->parameters, field->name))
+      add_field(url, field);
 }
 
 typedef struct {

@@ -13,6 +13,8 @@ typedef struct {
   const char *server, *token_file, *ca_file;
   WeirDuration patience;
 
+  Buffer root;         /* of the server, in HTTP's scheme, with no route and no final '/' */
+  Form url_parameters; /* those of `server`; a call's own prevail */
   void *curl;
   Buffer authorization;
   bool has_connected;

@@ -295,6 +295,11 @@ char *iri_parameter(const char *name, const char *value, const char *base, Probl
                 IRI_PARAMETER_BYTES_MAX);
     return NULL;
   }
+  if (length && value[0] == ':') {
+    problem_set(problem, HTTP_BAD_REQUEST,
+                "%s has a prefix that the server cannot know: give the whole IRI", name);
+    return NULL;
+  }
   if (!length || !iri_has_valid_characters(value, length) || !is_utf8(value, length)) {
     problem_set(problem, HTTP_BAD_REQUEST, "%s is not an IRI: '%.*s'", name, (int)length, value);
     return NULL;

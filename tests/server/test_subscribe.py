@@ -317,6 +317,21 @@ class Commands(ServerTest):
         self.assertEqual(values(process.communicate(timeout=30)[0]), ["0", "1", "2"])
         self.assertEqual(process.returncode, 0)
 
+    def test_a_url_may_name_the_route_and_its_parameters(self):
+        server = self.serve()
+        socket = server.url.replace("http", "ws")
+        process, _ = self.follow(f"{socket}/subscribe", "-e", PREFIXES + EACH, "-n", "2")
+        for number, route in enumerate([f"{socket}/publish", f"{server.url}/streams/"]):
+            event = f"{PREFIXES} :e {{ :a :v {number} }}"
+            done = weir("publish", f"{route}?stream={IN}", "-", stdin=event)
+            self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(values(process.communicate(timeout=30)[0]), ["0", "1"])
+
+    def test_a_prefixed_stream_name_is_not_taken_for_an_iri(self):
+        done = weir("publish", self.serve().url, "--stream", ":in", "-", stdin="<a:a> <a:b> 1 .")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("give the whole IRI", done.stderr)
+
     def test_subscribe_outlasts_its_server(self):
         server = self.serve()
         process, _ = self.follow(server.url, "-e", PREFIXES + STORED, "-n", "1")
