@@ -1,4 +1,6 @@
 /* /queries: named statements and rule sets, their results and their plans. */
+#include "engine/inspect.h"
+#include "rdf/decoder.h"
 #include "rdf/vocab.h"
 #include "server/event_stream.h"
 #include "server/graph_answer.h"
@@ -199,6 +201,19 @@ void handle_queries_get(Request *request) {
   mem_free(name);
 }
 
+/* A file that was saved as UTF-16 is kept as UTF-8. Any other is left for the parser to judge. */
+static void decode_file(Buffer *text) {
+  Decoder decoder = {0};
+  const char *bytes = buffer_string(text);
+  size_t length = text->length;
+  if (!decoder_convert(&decoder, &bytes, &length, true) &&
+      (decoder.encoding == ENCODING_UTF16_LE || decoder.encoding == ENCODING_UTF16_BE)) {
+    text->length = 0;
+    buffer_add(text, bytes, length);
+  }
+  decoder_free(&decoder);
+}
+
 static bool read_set(Request *request, Command *command, Problem *problem) {
   if (!is_plain_name(command->target))
     return problem_set(problem, HTTP_BAD_REQUEST, "a query's name is " PLAIN_NAME_RULE);
@@ -206,6 +221,7 @@ static bool read_set(Request *request, Command *command, Problem *problem) {
   command->base = mem_string(request->server->options->base);
   command->text = request->body;
   request->body = (Buffer){0};
+  decode_file(&command->text);
   VEC_EACH (field, request->query) {
     if (strcmp(field->name, "set") != 0)
       continue;

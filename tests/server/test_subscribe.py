@@ -251,6 +251,11 @@ class NamedQueries(ServerTest):
         self.refused(server.request("PUT", "/queries/a%20b", "ASK {}"), 400, "name")
         self.refused(server.request("PUT", "/queries/empty", ""), 400, "no statement")
 
+    def test_a_file_may_be_utf16(self):
+        server = self.serve()
+        server.succeed("PUT", "/queries/q", 'SELECT ("é" AS ?v) {}\r\n'.encode("utf-16"))
+        self.assertEqual(rows(server.get("/queries/q/results").json), [("é",)])
+
     def test_results_and_plan(self):
         server = self.serve()
         server.update("INSERT DATA { :a :v 1, 2 }")
