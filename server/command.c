@@ -230,6 +230,7 @@ bool command_parse(const Command *command, const ServerOptions *options, Dict *d
                            .dict = dict,
                            .allow_unknown_functions = is_update,
                            .stands = !is_update,
+                           .only_reports = command->kind == COMMAND_SUBSCRIBE,
                            .instans = !is_update && options->engine.instans,
                            .scope = is_set ? hash_bytes(command->target, strlen(command->target), 0)
                                            : command->scope};

@@ -31,8 +31,9 @@ typedef struct {
   const WeirFunctions *functions;
   bool allow_unknown_functions; /* as the standard does; else one is refused with a suggestion */
   bool instans;
-  bool stands;    /* the statements are to be registered, so a DESCRIBE becomes a CONSTRUCT */
-  uint64_t scope; /* of the blank nodes in INSERT DATA */
+  bool stands;       /* the statements are to be registered, so a DESCRIBE becomes a CONSTRUCT */
+  bool only_reports; /* a CONSTRUCT that is registered as a stream emits nothing */
+  uint64_t scope;    /* of the blank nodes in INSERT DATA */
   Departures *departures; /* if not NULL, is told where the text is not in the native form */
 } ParseOptions;
 

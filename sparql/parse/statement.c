@@ -160,7 +160,8 @@ static void parse_construct(Parser *parser, const Registration *registration) {
     for (size_t i = 0; i < statement->construct.count; i++)
       statement->construct.quads[i].graph = registration->view;
   /* A lone query only reads, whatever it is registered as. */
-  if (registration->output && parser->options->grammar == GRAMMAR_SCRIPT)
+  if (registration->output && parser->options->grammar == GRAMMAR_SCRIPT &&
+      !parser->options->only_reports)
     emit_construct(parser, registration, emission);
 }
 

@@ -51,6 +51,21 @@ class Subscriptions(ServerTest):
             found, {**{name: [("0",)] for name in queries}, "construct": [("a", "saw", "0")]}
         )
 
+    def test_a_construct_registered_as_a_stream_only_reports(self):
+        server = self.serve()
+        clients = [
+            server.subscribe(f"REGISTER {kind} :out AS CONSTRUCT {{ ?s :saw ?v }} {rest}")[0]
+            for kind, rest in {
+                "STREAM": "FROM STREAM :in [RANGE 1s STEP 1s] { ?s :v ?v }",
+                "ISTREAM": "FROM NAMED WINDOW :w ON :in [RANGE PT1S] { WINDOW :w { ?s :v ?v } }",
+            }.items()
+        ]
+        server.publish(counting(1))
+        server.succeed("POST", "/clocks/recorded?end")
+        for client in clients:
+            self.assertEqual(added(client.notification()), [("a", "saw", "0")])
+        self.assertEqual([each["stream"] for each in server.get("/streams").json["streams"]], [IN])
+
     def test_a_construct_reports_what_is_stored_after_its_acknowledgement(self):
         server = self.serve()
         server.update("INSERT DATA { :a :v 1 }")
