@@ -19,10 +19,9 @@ static Op *values_of(Parser *parser, Var var, const Term *terms, size_t count) {
   return op;
 }
 
-static Op *distinct(Parser *parser, Op *input, const Var *vars, size_t count) {
+static Op *distinct(Parser *parser, Op *input, Var var) {
   VarList projection = {0};
-  for (size_t i = 0; i < count; i++)
-    LIST_PUSH(parser, projection, vars[i]);
+  LIST_PUSH(parser, projection, var);
   Op *op = make_select(parser, input->offset, input, projection);
   op->distinct = true;
   return op;
@@ -63,22 +62,37 @@ static Op *roots_of(Parser *parser, Var root) {
   Expr *value = variable_at(parser, root);
   Op *found = make_filter(parser, chosen, call(parser, "BOUND", &value, 1));
   Op *named = values_of(parser, root, iris.items, iris.count);
-  return distinct(parser, make_binary(parser, OP_UNION, offset, found, named), &root, 1);
+  return distinct(parser, make_binary(parser, OP_UNION, offset, found, named), root);
+}
+
+/* Binds `subject` to each root, and to the blank nodes below it. A path that may take no step would
+ * be shorter, but the network would then hold a row for every node of the store. */
+static Op *subjects_of(Parser *parser, Var subject) {
+  static const Path to_blank = {.kind = PATH_NEGATED, .ends_at_blank = true};
+  static const Path through_blanks = {.kind = PATH_ONE_OR_MORE, .left = &to_blank};
+  size_t offset = parser->now.statement->offset;
+  Var root = parser_hidden(parser, "described"), below = parser_hidden(parser, "below");
+  Var descends = parser_hidden(parser, "descends");
+  const Term ways[] = {term_boolean(false), term_boolean(true)};
+  Op *roots = roots_of(parser, root);
+  Op *twice =
+      make_join(parser, roots,
+                values_of(parser, descends, arena_copy(&parser->script->arena, ways, sizeof ways),
+                          COUNT_OF(ways)));
+  Op *path = make_path(parser, offset, atom_variable(root), &through_blanks, atom_variable(below));
+  Op *reached = make_binary(parser, OP_LEFT_JOIN, offset, twice, path);
+  make_condition(parser, reached, variable_at(parser, descends));
+  Expr *ends[] = {variable_at(parser, below), variable_at(parser, root)};
+  Op *chosen = make_extend(parser, reached, subject, call(parser, "COALESCE", ends, 2));
+  return distinct(parser, chosen, subject);
 }
 
 static void describe_as_construct(Parser *parser) {
-  static const Path to_blank = {.kind = PATH_NEGATED, .ends_at_blank = true};
-  static const Path through_blanks = {.kind = PATH_ZERO_OR_MORE, .left = &to_blank};
   Statement *statement = parser->now.statement;
-  Var root = parser_hidden(parser, "described");
-  Var parts[3];
-  parts[0] = parser_hidden(parser, "subject");
-  parts[1] = parser_hidden(parser, "predicate");
-  parts[2] = parser_hidden(parser, "object");
-  Atom s = atom_variable(parts[0]), p = atom_variable(parts[1]), o = atom_variable(parts[2]);
-  Op *roots = roots_of(parser, root);
-  Op *reach = make_path(parser, statement->offset, atom_variable(root), &through_blanks, s);
-  Op *subjects = distinct(parser, make_join(parser, roots, reach), parts, 1);
+  Atom s = atom_variable(parser_hidden(parser, "subject"));
+  Atom p = atom_variable(parser_hidden(parser, "predicate"));
+  Atom o = atom_variable(parser_hidden(parser, "object"));
+  Op *subjects = subjects_of(parser, s.var);
   Op *triples = make_join(parser, subjects, triple_of(parser, (TriplePattern){s, p, o}));
   QuadPattern quad = {s, p, o, ATOM_NONE, ATOM_NONE};
   statement->kind = STATEMENT_RULE;
