@@ -130,11 +130,22 @@ static void read_json_move(Request *request) {
   json_decref(root);
 }
 
+/* A "+" that was typed into a URL, as in "T08:00:00+01:00", arrives as a space. */
+static void restore_zone_sign(Form *form) {
+  VEC_EACH (field, *form) {
+    char *space = strrchr(field->value, ' ');
+    if (strcmp(field->name, "time") == 0 && space && strlen(space) == strlen("+01:00") &&
+        memchr(field->value, ':', (size_t)(space - field->value)))
+      *space = '+';
+  }
+}
+
 void handle_clocks_post(Request *request) {
   if (buffer_string(&request->body)[0] == '{')
     read_json_move(request);
   else if (!request_read_form(request))
     return;
+  restore_zone_sign(&request->query);
   const char *time = form_get(&request->query, "time");
   const char *end = form_get(&request->query, "end");
   bool ends = end && strcmp(end, "false") != 0 && strcmp(end, "0") != 0;

@@ -143,6 +143,12 @@ class Clocks(ServerTest):
         self.refused(server.request("POST", "/clocks/other?end"), 404)
         self.refused(server.request("POST", "/clocks/tape"), 400, "time=")
 
+    def test_the_plus_of_a_zone_need_not_be_escaped(self):
+        server = self.serve()
+        server.publish(counting(1), clock="tape")
+        answer = server.succeed("POST", "/clocks/tape?time=2026-01-01T01:00:05+01:00")
+        self.assertEqual(answer.json["time"], stamp(5))
+
     def test_a_stream_keeps_its_clock(self):
         server = self.serve()
         self.assertEqual(
