@@ -1,5 +1,4 @@
 /* /queries: named statements and rule sets, their results and their plans. */
-#include "engine/inspect.h"
 #include "rdf/decoder.h"
 #include "rdf/vocab.h"
 #include "server/event_stream.h"
