@@ -2,6 +2,7 @@
  * usual width, and the header is the nearest line above them that could not be one of them. */
 #include "connect/tables/layout.h"
 
+#include "connect/tables/emitter.h"
 #include "connect/tables/stamps.h"
 #include "rdf/chars.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 
 bool line_is_aside(Span line) {
   line = span_trim(line);
-  if (!line.length || span_starts(line, "```"))
+  if (!line.length || span_starts(line, "```") || span_starts(line, "// "))
     return true;
   Span first = {line.bytes, 0};
   while (first.length < line.length && !strchr(",;\t|", line.bytes[first.length]))
@@ -61,7 +62,8 @@ static size_t weigh(const Sample *sample) {
   size_t weight = 1;
   VEC_EACH (cell, sample->row->cells)
     if (is_datum(kind_of(cell->text)) &&
-        (separator.first == separator.second || memchr(cell->text.bytes, '.', cell->text.length)))
+        (separator.first == separator.second || separator.first == ' ' ||
+         memchr(cell->text.bytes, '.', cell->text.length)))
       weight += DATUM_WEIGHT;
   return weight;
 }
@@ -253,6 +255,15 @@ static bool is_units(const Sample *sample, size_t line, size_t above) {
          (count_filled(row) > filled || 2 * units >= width);
 }
 
+static bool names_time(const Sample *sample, size_t line, size_t width) {
+  layout_split_heading(sample->layout, lines_text(sample->lines, line), sample->row);
+  for (size_t i = 0; i < width && count_filled(sample->row) == width; i++)
+    if (sample->layout->kinds.items[i] == KIND_DATE_TIME &&
+        role_of_name(row_text(sample->row, i)) == ROLE_TIME)
+      return true;
+  return false;
+}
+
 static void find_heading(const Sample *sample, size_t first_row, size_t width) {
   Layout *layout = sample->layout;
   layout->body = 0;
@@ -266,8 +277,13 @@ static void find_heading(const Sample *sample, size_t first_row, size_t width) {
   }
   layout->body = line--;
   layout->names = line;
-  if (line && could_be_heading(sample, line - 1, width) && is_units(sample, line, line - 1)) {
+  if (!line || !could_be_heading(sample, line - 1, width))
+    return;
+  if (is_units(sample, line, line - 1)) {
     layout->units = line;
+    layout->names = line - 1;
+  } else if (names_time(sample, line - 1, width) && !names_time(sample, line, width)) {
+    layout->body = line; /* a first row with nothing right in it */
     layout->names = line - 1;
   }
 }

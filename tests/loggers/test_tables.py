@@ -61,6 +61,8 @@ class Spellings(LoggerTest):
             "Unix time": timed(1704202200, 1705104300000),
             "JSON lines": '{"time":"2024-01-02T13:30:00Z","air (°C)":1.5,"x":null}\n'
             '{"air (°C)":-1234.25,"time":1705104300}',
+            "JSON after a comment": '// hut\n{"t":"2024-01-02 13:30","air (°C)":1.5}\n'
+            '{"t":"2024-01-13 00:05","air (°C)":-1234.25}',
             "JSON array": '[\n {\n  "t": "02/01/2024 13:30",\n  "air (°C)": 1.5\n },\n'
             ' {"t": "13/01/2024 00:05", "air (°C)": -1234.25}\n]\n',
         }
@@ -102,6 +104,14 @@ class Spellings(LoggerTest):
         self.assertEqual(column(rows), [0, 1, 2, 3, 4])
         for line in (2, 4, 6, 8, 10):
             self.assertIn(f"in.dat:{line}:", self.messages)
+
+    def test_a_garbled_first_row_is_not_the_header(self):
+        rows = self.observe(self.save(CLEAN.replace(")\n", ")\nbad,row\n")), status=1)
+        self.assertEqual(rows, EXPECTED)
+        self.assertIn("in.dat:2:", self.messages)
+
+    def test_columns_parted_by_spaces(self):
+        self.assertEqual(column(self.observe(self.save("a  b\n1 2\n", "in.csv"))), [1, 2])
 
     def test_text_sensors_and_missing_values(self):
         text = 'time,station,note,v\n2024-01-02,a b,"x, ""y""\n<z>",-9999.0\n2024-01-03,c,,NaN\n'
