@@ -9,7 +9,7 @@
 #include "cli/stop.h"
 #include "connect/system_time.h"
 
-enum { RING_SIZE = 8 };
+enum { RING_SIZE = 4 };
 
 struct ReadAhead {
   Merge *merge;

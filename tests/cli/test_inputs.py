@@ -93,7 +93,7 @@ class Files(CliTest):
         if "ASAN_OPTIONS" in os.environ:
             self.enterContext(mock.patch.dict(os.environ, ASAN_OPTIONS="quarantine_size_mb=1"))
         peaks = []
-        for count in (30_000, 150_000):
+        for count in (50_000, 200_000):
             events = "".join(event(n, f':s{n} :v {n} ; :note "note {n}"') for n in range(count))
             stats = self.query(query, events, "--stats", "--format", "count").stderr
             peaks.append(float(re.search(r"peak memory, MiB +(\S+)", stats)[1]))
