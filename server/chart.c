@@ -117,6 +117,7 @@ static Series *series_of(Plotter *plotter, const Term *row, const SheetColumn *y
       return series;
   if (plotter->chart.series.count == CHART_SERIES_MAX)
     return NULL;
+  buffer_string(name);
   VEC_PUSH(plotter->chart.series, (Series){.name = *name});
   *name = (Buffer){0};
   return &VEC_LAST(plotter->chart.series);
@@ -162,6 +163,11 @@ static int compare_points(const void *a, const void *b, void *context) {
   return SIGN_OF_DIFFERENCE(((const Point *)a)->x, ((const Point *)b)->x);
 }
 
+static int compare_series(const void *a, const void *b, void *context) {
+  (void)context;
+  return strcmp(((const Series *)a)->name.bytes, ((const Series *)b)->name.bytes);
+}
+
 static const char *heading_of(const SheetColumn *column) {
   return buffer_string((Buffer *)&column->heading);
 }
@@ -177,6 +183,8 @@ static bool plot(Plotter *plotter) {
   }
   VEC_EACH (series, chart->series)
     sort_items(series->points.items, series->points.count, sizeof(Point), compare_points, NULL);
+  /* So that a series keeps its colour as rows come and go. */
+  sort_items(chart->series.items, chart->series.count, sizeof(Series), compare_series, NULL);
   chart->x_title = plotter->x ? heading_of(plotter->x) : "";
   chart->y_title = plotter->ys.count == 1 ? heading_of(plotter->ys.items[0]) : "";
   chart_write_svg(chart, &sheet->reading->out);

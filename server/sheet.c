@@ -147,15 +147,19 @@ static const char *setting_of(const Sheet *sheet, const char *parameter, const c
 
 /* The unit that all of the column's values have, or 0. */
 static Term shared_unit(const Reading *reading, SheetColumn *column) {
-  const Term *first = NULL;
-  for (size_t i = 0; i < reading->row_count && !column->has_units; i++) {
-    const Term *value = reading->rows.items + i * reading->columns.count + column->at;
-    if (!value[0])
+  const Term *terms = reading->rows.items;
+  Term unit = 0;
+  bool has_value = false;
+  for (size_t at = column->at; at < reading->rows.count; at += reading->columns.count) {
+    if (!terms[at])
       continue;
-    first = first ? first : value;
-    column->has_units = value[1] != first[1];
+    column->has_units = has_value && terms[at + 1] != unit;
+    if (column->has_units)
+      return 0;
+    unit = terms[at + 1];
+    has_value = true;
   }
-  return first && !column->has_units ? first[1] : 0;
+  return unit;
 }
 
 static void make_heading(const Sheet *sheet, SheetColumn *column, bool has_unit_column) {

@@ -84,7 +84,7 @@ class Results(ServerTest):
         rows = " ".join(
             f'("2026-01-01T0{hour}:00:00Z"^^{TIME} :{site} {value})' for hour, site, value in points
         )
-        chart = self.chart(f"SELECT * {{ VALUES (?t ?site ?v) {{ {rows} }} }} ORDER BY ?site")
+        chart = self.chart(f"SELECT * {{ VALUES (?t ?site ?v) {{ {rows} }} }} ORDER BY DESC(?site)")
         self.assertEqual(
             [line.get("points").split() for line in chart.iter(SVG + "polyline")],
             [["72.0,330.0", "351.0,187.0", "630.0,44.0"], ["72.0,44.0"]],
