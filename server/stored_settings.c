@@ -58,13 +58,13 @@ static void put_settings(RecordWriter *writer, const ServerOptions *options) {
   put_signed(writer, options->clock.grace);
   put_string(writer, options->reader.time_property);
   put_signed(writer, options->reader.zone_minutes);
-  put_tables(writer, &options->tables);
   put_count(writer, options->limits.query_bytes);
   put_count(writer, options->limits.query_work);
   put_count(writer, options->is_offline);
   put_count(writer, options->engine.lineage);
   put_count(writer, options->engine.lineage_kept);
   put_count(writer, options->engine.vocabulary);
+  put_tables(writer, &options->tables);
 }
 
 static void *take(State *state, RecordWriter *writer) {
@@ -84,14 +84,16 @@ static WeirStatus restore(State *state, RecordReader *reader, WeirError *error) 
   options->clock.grace = get_signed(reader);
   options->reader.time_property = get_kept(state, reader);
   options->reader.zone_minutes = (int)get_signed(reader);
-  options->tables = (TableOptions){0};
-  get_tables(state, reader, &options->tables);
   options->limits.query_bytes = get_count(reader);
   options->limits.query_work = get_count(reader);
   options->is_offline = get_count(reader);
   options->engine.lineage = get_count(reader);
   options->engine.lineage_kept = get_count(reader);
   options->engine.vocabulary = (WeirVocabulary)get_count(reader);
+  /* New settings go at the end, and a database that lacks them has their defaults. */
+  options->tables = (TableOptions){0};
+  if (record_has_more(reader))
+    get_tables(state, reader, &options->tables);
   state_make_engine(state);
   return WEIR_OK;
 }
