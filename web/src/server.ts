@@ -65,13 +65,13 @@ export function queryRoute(name: string, below = ""): string {
   return `queries/${encodeURIComponent(name)}${below}`;
 }
 
-/** Throws the server's own words if it refuses. */
+/** Throws the server's own words if it refuses, with its whole answer as the cause. */
 export async function call(url: string, options: RequestInit = {}): Promise<Response> {
   const headers = { "X-Requested-With": "weir", ...authorization(), ...options.headers };
   const response = await fetch(url, { ...options, headers });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.error_description ?? `the server answered ${response.status}`);
+  throw new Error(problem.error_description ?? `the server answered ${response.status}`, { cause: problem });
 }
 
 export async function json<T>(url: string, options?: RequestInit): Promise<T> {

@@ -10,6 +10,13 @@ interface Stream {
   late: number;
 }
 
+interface Receipt {
+  events: number;
+  late: number;
+  failed?: number;
+  warning?: string;
+}
+
 interface Line {
   row: HTMLTableRowElement;
   samples: { at: number; events: number }[];
@@ -75,6 +82,12 @@ export async function refreshStreamsView(): Promise<void> {
   }
 }
 
+/** A table's good rows are taken even if others are refused. */
+function summary({ events, late, failed, warning }: Receipt, stream: string): string {
+  const parts = [`${counted(events, "event")} to ${stream}`, late && `${late} late`, failed && `${failed} failed`];
+  return parts.filter(Boolean).join(", ") + (warning ? `. ${warning}` : "");
+}
+
 async function publish(files: File[]): Promise<void> {
   const stream = target.value.trim();
   for (const file of files) {
@@ -83,10 +96,11 @@ async function publish(files: File[]): Promise<void> {
     try {
       // A browser goes by the file's name for its type, and the server by the content.
       const options = { method: "POST", body: file.slice(0, file.size, "") };
-      const { events, late } = await json<Stream>(path("streams", { stream }), options);
-      tell(item, `${file.name}: ${counted(events, "event")} to ${stream}${late ? `, ${late} late` : ""}`);
+      const receipt = await json<Receipt>(path("streams", { stream }), options);
+      tell(item, `${file.name}: ${summary(receipt, stream)}`);
     } catch (error) {
-      tell(item, new Error(`${file.name}: ${(error as Error).message}`));
+      const { message, cause } = error as Error & { cause?: Receipt };
+      tell(item, new Error(`${file.name}: ${message}${cause?.events ? `. ${summary(cause, stream)}` : ""}`));
     }
   }
 }

@@ -75,6 +75,9 @@ inBrowser(async ({ page, shoot, see }) => {
   await see("#events pre", MARKUP);
   await see("#streams tr", /readingsrecorded46[1-9]/);
   assert.equal(await page.locator("main img").count(), 0);
+  await page.fill("#target", "urn:hut");
+  await drop("hut.csv", "time,air\n2026-01-01 09:02:51,1\n2026-13-45 99:00:00,2\n2026-01-01 09:02:51,3\n");
+  await see("#published .error", /^hut.csv: .*:3:.*2 events to urn:hut, 1 failed/);
   await shoot("streams");
 
   await page.click("nav >> text=Network");
