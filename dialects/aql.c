@@ -4,6 +4,8 @@
  * a combining operator makes of them, then the outputs of a Split. */
 #include "dialects/aql.h"
 
+#include <assert.h>
+
 #include "dialects/flow.h"
 
 enum { NESTING_MAX = 50 };
@@ -378,6 +380,7 @@ static Steps parse_query(Aql *aql) {
   do
     parse_source(aql, &streams);
   while (scan_accept(scanner, ","));
+  assert(streams.items); /* every source, and so every subquery, gives a stream */
   /* The paper's own example has no colon after a subquery. */
   if (!scan_sees(scanner, "$"))
     scan_expect(scanner, ":");
