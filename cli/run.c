@@ -357,6 +357,8 @@ static int run_with(Settings *settings) {
     status = STATUS_FAILED;
   VEC_FREE(run.expected.attributes);
   arena_free(&run.expected.arena);
+  settings->setup.engine.data = NULL;
+  settings->setup.expected = NULL;
   return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;
 }
 

@@ -94,12 +94,15 @@ static WeirStatus start_writing(State *state, const ServerOptions *options, cons
 }
 
 /* Sets `is_stale` if its engine was made with options that have changed since. */
-static State *open_once(const ServerOptions *options, JournalOutput output, bool *is_stale, WeirError *error) {
+static State *open_once(const ServerOptions *options, JournalOutput output, bool *is_stale,
+                        WeirError *error) {
   Database *database = database_open_writer(options->database.folder, error);
   Stored stored = {0};
   State *state = database ? recover(database, options, &stored, error) : NULL;
-  *is_stale = state && !options->database.keeps_settings && settings_need_new_engine(state, options);
-  if (state && start_writing(state, options, &stored, *is_stale ? (JournalOutput){0} : output, error) != WEIR_OK) {
+  *is_stale =
+      state && !options->database.keeps_settings && settings_need_new_engine(state, options);
+  if (state && start_writing(state, options, &stored, *is_stale ? (JournalOutput){0} : output,
+                             error) != WEIR_OK) {
     state_close(state, NULL);
     state_free(state);
     state = NULL;

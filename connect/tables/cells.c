@@ -128,13 +128,13 @@ bool numeral_read(Span text, char decimal, Numeral *out) {
   out->is_ambiguous = false;
   if (!text.length || text.length >= NUMERAL_BYTES_MAX)
     return false;
-  char plain[NUMERAL_BYTES_MAX];
   size_t length = text.length;
   bool is_xsd = number_length(text.bytes, length, &out->datatype) == length;
   if (is_xsd && (decimal == '.' || out->datatype == TYPE_INTEGER)) {
     memcpy(out->text, text.bytes, out->length = length);
     return true;
   }
+  char plain[NUMERAL_BYTES_MAX] = {0};
   if (!simplify(text, plain, &length))
     return false;
   size_t start = plain[0] == '-' || plain[0] == '+';

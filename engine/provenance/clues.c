@@ -99,7 +99,7 @@ static void choose_events(Lineage *lineage, Cause *cause) {
   tidy_sources(lineage, cause);
   size_t first = lineage->sources.count;
   VEC_EACH (fact, lineage->choices)
-    if (!is_covered(lineage, cause, *fact))
+    if (*fact && !is_covered(lineage, cause, *fact))
       VEC_PUSH(lineage->sources, (*fact)->member->origin);
   size_t chosen = lineage->sources.count - first;
   for (size_t i = lineage->sources.count; chosen > 1 && chosen <= CHOICES_PRUNED && i-- > first;) {

@@ -89,7 +89,7 @@ static void put_numbers(RecordWriter *writer, const Table *table) {
 }
 
 static void get_numbers(RecordReader *reader, Table *table) {
-  ROW_BUFFER(words);
+  uint64_t words[ROW_WIDTH_MAX] = {0};
   for (size_t left = get_length(reader); left; left--) {
     for (size_t i = 0; i < table->entry_words; i++)
       words[i] = get_count(reader);

@@ -81,7 +81,7 @@ static int compare_solutions(const void *first, const void *second, void *contex
   const Solution *a = *(Solution *const *)first, *b = *(Solution *const *)second;
   int order = 0;
   for (size_t i = 0; !order && i < 2 * op->order_count; i++) {
-    const SortKey *key = &op->order[i % op->order_count];
+    const SortKey *key = &op->order[i < op->order_count ? i : i - op->order_count];
     order = (i < op->order_count ? term_compare_value : term_compare)(a->row[key->var],
                                                                       b->row[key->var]);
     order = key->descending ? -order : order;

@@ -94,7 +94,7 @@ ShadowLane *shadow_lane(Shadow *shadow, Channel *channel, const Term *key) {
   uint32_t id = table_insert(&shadow->lanes, key, &is_new);
   ShadowLane **lane = table_payload(&shadow->lanes, id);
   if (is_new) {
-    terms_retain(key, shadow->lanes.key_words);
+    terms_retain(table_key(&shadow->lanes, id), shadow->lanes.key_words);
     *lane = MEM_NEW(ShadowLane);
     **lane = (ShadowLane){shadow, channel, .id = id};
   }
