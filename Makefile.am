@@ -37,7 +37,10 @@ include queries/local.am
 include tests/local.am
 include bench/local.am
 
-EXTRA_DIST += LICENSE README.md docs examples mediawiki scripts
+EXTRA_DIST += LICENSE README.md pyproject.toml bench docs examples mediawiki scripts tests
+
+dist-hook:
+	find $(distdir) -type d \( -name __pycache__ -o -name node_modules \) -prune -exec rm -rf {} +
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS)

@@ -11,6 +11,14 @@
 
 static const Site default_site = {SITE_DEFAULT, {0, VAR_NONE}, VAR_NONE, NULL};
 
+/* SILENT too: with no call made, its answer would not be that of the same query asked once. */
+static bool refuse_service(const Op *op, void *planner) {
+  if (op->kind == OP_SERVICE)
+    planner_fail(planner, op->offset, WEIR_UNSUPPORTED,
+                 "SERVICE is not supported in a standing statement");
+  return op->kind == OP_SERVICE;
+}
+
 static bool is_query(const Statement *statement) {
   return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK;
 }
@@ -181,6 +189,8 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
   if (statement->kind == STATEMENT_DESCRIBE)
     planner_fail(&planner, statement->offset, WEIR_UNSUPPORTED,
                  "this DESCRIBE was parsed to run once, so it cannot stand");
+  else
+    op_any(statement->where, refuse_service, &planner);
   if (planner.status == WEIR_OK) {
     planner_find_blocks(&planner);
     out->streaming = planner.streaming;

@@ -161,13 +161,6 @@ Plan plan_select(Planner *planner, const Op *op, Context context, VarSet needed,
   return slices ? plan_slice(planner, plan, op, context_width, op->skip, op->limit) : plan;
 }
 
-static Plan plan_service(Planner *planner, const Op *op, Context context) {
-  if (!op->silent)
-    planner_fail(planner, op->offset, WEIR_UNSUPPORTED,
-                 "SERVICE is not supported in a standing statement");
-  return plan_pattern(planner, planner_bgp(planner, NULL, 0), context, (VarSet){0});
-}
-
 static Plan plan_own_filter(Planner *planner, const Op *op, Context context, VarSet needed) {
   if (!(expr_flags(op->expr) & BUILTIN_VOLATILE))
     return plan_pattern(planner, op, context, needed);
@@ -201,8 +194,6 @@ Plan plan_operator(Planner *planner, const Op *op, Context context, VarSet neede
     return plan_group(planner, op, context);
   case OP_SELECT:
     return plan_select(planner, op, context, needed, false);
-  case OP_SERVICE:
-    return plan_service(planner, op, context);
   default:
     return plan_pattern(planner, op, context, needed);
   }

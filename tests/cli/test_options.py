@@ -27,6 +27,14 @@ class Help(CliTest):
                 self.assertIn(option, manual)
 
 
+class StandingService(CliTest):
+    def test_it_is_refused_by_name_even_if_silent(self):
+        for keywords in ("SERVICE", "SERVICE SILENT"):
+            query = self.file("q.rq", f"SELECT * {{ {keywords} <urn:s> {{ ?s ?p ?o }} }}")
+            done = self.weir("explain", query, status=2)
+            self.assertIn("SERVICE is not supported in a standing statement", done.stderr)
+
+
 class Refusals(CliTest):
     def refused(self, *arguments):
         done = self.weir(*arguments, status=2)
