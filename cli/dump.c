@@ -36,7 +36,7 @@ bool dump_is_possible(const char *path) {
   }
   if (failure)
     complain("cannot write %s: %s", path, strerror(failure));
-  return !failure;
+  return !failure && output_spares_database(path);
 }
 
 static bool collect(void *quads, const Quad *quad) {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -13,10 +14,29 @@ Output output_standard(void) {
   return (Output){.descriptor = STDOUT_FILENO, .name = "standard output"};
 }
 
+bool output_spares_database(const char *path) {
+  static const char magic[] = "SQLite format 3";
+  char start[sizeof magic];
+  struct stat file;
+  if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    return true;
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return true;
+  bool is_database = read(descriptor, start, sizeof start) == (ssize_t)sizeof start &&
+                     memcmp(start, magic, sizeof magic) == 0;
+  (void)close(descriptor);
+  if (is_database)
+    complain("cannot write %s: it is a database or a backup, which would be lost", path);
+  return !is_database;
+}
+
 bool output_open(Output *out, const char *path) {
   *out = output_standard();
   if (strcmp(path, "-") == 0)
     return true;
+  if (!output_spares_database(path))
+    return false;
   out->name = path;
   out->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (out->descriptor < 0)

@@ -18,6 +18,9 @@ typedef struct {
 
 Output output_standard(void);
 
+/* Complains and returns false if the file is a database, which no output may replace. */
+bool output_spares_database(const char *path);
+
 /* Creates or empties the file; "-" is standard output. Complains and returns false if it cannot. */
 bool output_open(Output *out, const char *path);
 

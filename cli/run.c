@@ -1,6 +1,7 @@
 /* weir run: streams through standing statements, from the first event to the last. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -142,6 +143,31 @@ static size_t count_standard_inputs(const Settings *settings) {
   return count;
 }
 
+static bool names_file(const char *path, const struct stat *file) {
+  struct stat other;
+  return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+static bool any_names_file(const Strings *arguments, const struct stat *file) {
+  bool is_named = false;
+  for (size_t i = 0; i < arguments->count; i++) {
+    NamedFile named = named_file_split(arguments->items[i]);
+    mem_free(named.iri);
+    is_named |= names_file(named.path, file);
+  }
+  return is_named;
+}
+
+static bool provenance_replaces_input(const Settings *settings) {
+  struct stat file;
+  if (!settings->provenance || stat(settings->provenance, &file) != 0 || !S_ISREG(file.st_mode))
+    return false;
+  VEC_EACH (feed, settings->feeds)
+    if (names_file(feed->file.path, &file))
+      return true;
+  return any_names_file(&settings->setup.data, &file) || any_names_file(&settings->accounts, &file);
+}
+
 static bool check_settings(Settings *settings) {
   const char *text = settings->until_text;
   const char *refusal =
@@ -154,6 +180,8 @@ static bool check_settings(Settings *settings) {
     complain("there is nothing to run: give --query or --rules; 'weir run --help' has examples");
   else if (count_standard_inputs(settings) > 1)
     complain("standard input ('-') can be read only once");
+  else if (provenance_replaces_input(settings))
+    complain("--provenance '%s': it is an input too, which would be lost", settings->provenance);
   else if (settings->ends && settings->timing.clock.live)
     complain("a live clock has no end: leave out --end or --live");
   else

@@ -143,6 +143,18 @@ class RestartTest(DurableTest):
         server.succeed("POST", "/checkpoint")
         wait_for(lambda: server.metric("log_bytes") == 0)
 
+    def test_no_output_replaces_a_database_or_a_backup(self):
+        self.command("query", "--db", "db", "-e", PREFIXES + "INSERT DATA { :c :n 1 }")
+        self.command("backup", "--db", "db", "copy")
+        for command in [
+            ["export", "--db", "db", "db/weir.db"],
+            ["export", "--db", "db", "copy"],
+            ["run", "--db", "db", "--dump", "copy"],
+        ]:
+            self.assertIn("would be lost", self.command(*command, status=2).stderr)
+        for db in ["db", "copy"]:
+            self.assertEqual(self.ask("SELECT ?n { :c :n ?n }", db), ["1"])
+
     def test_a_backup_is_taken_while_it_runs(self):
         server = self.start("--archive", IN)
         server.put("counter", COUNTER)

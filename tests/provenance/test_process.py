@@ -74,6 +74,15 @@ class Process(ProvenanceTest):
         refused = self.query(EACH, counting(1), "--provenance", "p.doc", status=2)
         self.assertIn("use .trig", refused.stderr)
 
+    def test_it_does_not_replace_an_input(self):
+        query = self.file("all.rq", "SELECT * { STREAM <urn:in> { ?s ?p ?o } }")
+        path = self.file("in.trig", "<urn:a> <urn:b> <urn:c> .")
+        text = (self.folder / "in.trig").read_text()
+        for option in [[], ["--data"], ["--account"]]:
+            done = self.weir("run", "-q", query, "--provenance", path, *option, path, status=2)
+            self.assertIn("would be lost", done.stderr)
+            self.assertEqual((self.folder / "in.trig").read_text(), text)
+
     def test_it_stays_out_of_ordinary_results(self):
         statements = """SELECT (COUNT(*) AS ?n) { STREAM weir:provenance [ALL] { ?s ?p ?o } } ;
             # @name all
