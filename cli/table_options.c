@@ -40,7 +40,7 @@ const Option table_options[] = {
     {"--keep-marks", NULL, "take TOA5's 7999 and a trace's -273.15 as values", option_flag,
      AT(keeps_marks), 0},
     {"--sensor", "NAME|IRI", "the sensor of a table's observations", option_text, AT(sensor), 0},
-    {"--vocabulary", "IRI", "a column's property is this and its name (weir:property:)",
+    {"--property-prefix", "IRI", "a column's property is this and its name (weir:property:)",
      take_vocabulary, AT(vocabulary), 0},
     {"--mapping", "FILE", "a CONSTRUCT that shapes each row, in place of SOSA", take_mapping,
      AT(mapping), 0},

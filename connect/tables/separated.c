@@ -117,6 +117,28 @@ static int rank_time(Separated *table, const Lines *lines, size_t index, Span he
                                 : 1 + (kind == KIND_NUMBER);
 }
 
+/* Times would be wrong in silence if such a column holds a part of them. */
+static void warn_of_unused_parts(Separated *table) {
+  Emitter *emitter = table->emitter;
+  bool lacks_clock =
+      table->layout.kinds.items[table->time] == KIND_DATE && table->clock == NO_COLUMN;
+  VEC_EACH (column, emitter->columns) {
+    Span name = span_of(column->name);
+    if (column->role != ROLE_VALUE)
+      continue;
+    if (lacks_clock && span_is_among(name, "time zeit hour hhmm"))
+      emitter_warn(emitter, 0, table->values.line,
+                   "the column '%s' is read as values, so each row is at the start of its day; "
+                   "a time of day is written like 08:30",
+                   column->name);
+    else if (!emitter->reading->zone_minutes &&
+             span_is_among(name, "tz tz_cd timezone time_zone utc_offset"))
+      emitter_warn(emitter, 0, table->values.line,
+                   "the column '%s' is read as values, and gives the times no zone; see --timezone",
+                   column->name);
+  }
+}
+
 static void choose_time(Separated *table, const Lines *lines, const Row *names) {
   Emitter *emitter = table->emitter;
   const Kind *kinds = table->layout.kinds.items;
@@ -146,6 +168,7 @@ static void choose_time(Separated *table, const Lines *lines, const Row *names) 
   if (!best)
     return;
   columns[table->time].role = ROLE_TIME;
+  warn_of_unused_parts(table);
   Buffer heading = {0};
   for (size_t i = 0; i < emitter->columns.count; i++)
     if (i == table->time || i == table->clock)
