@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.cli.support import PREFIXES, event
-from tests.server.support import ServerTest, added, wait_for
+from tests.server.support import ServerTest, added, url, wait_for
 from tests.support import weir
 
 HOT = """PREFIX sosa: <http://www.w3.org/ns/sosa/>
@@ -139,6 +139,21 @@ class Connectors(ConnectorTest):
         site.page = "time,v\n" + table(22, start=1)
         self.expect("21", "22")
 
+    def test_a_sparql_endpoint_is_polled(self):
+        endpoint = self.serve()
+        endpoint.update("INSERT DATA { :a :v 21 }")
+        arguments = ["--send", "hot=out.jsonl"]
+        for query in [
+            "SELECT ?v { ?s ?p ?v }",
+            "CONSTRUCT { ?s <http://www.w3.org/ns/sosa/hasSimpleResult> ?v } { ?s ?p ?v }",
+        ]:
+            address = url(f"http://127.0.0.1:{endpoint.port}/sparql", query=query)
+            arguments += ["--poll", address, "--every", "20ms"]
+        self.connect(*arguments)
+        self.expect("21", "21")
+        endpoint.update("DELETE { :a :v 21 } INSERT { :a :v 22 } WHERE {}")
+        self.expect("21", "21", "22", "22")
+
     def test_the_log_is_replayed_under_its_own_table_options(self):
         keep = ["--db", "db", "--retain", "keep"]
         server = self.serve(*keep, "--date-order", "mdy", "--missing", "5")
@@ -153,6 +168,7 @@ class Connectors(ConnectorTest):
             (["--into", "urn:a"], "must follow"),
             (["--send", "hot=mqtt://127.0.0.1/a/#"], "wildcard"),
             (["--poll", "drop"], "http"),
+            (["--poll", "http://127.0.0.1:0/sparql?query=ASK {}"], "percent-encode"),
         ]:
             done = weir("serve", "--port", "0", *arguments, cwd=self.folder, timeout=30)
             self.assertEqual(done.returncode, 2)
