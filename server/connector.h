@@ -9,6 +9,13 @@
 #include "connect/spool.h"
 #include "server/hub.h"
 #include "server/state.h"
+#include "server/topic.h"
+
+/* The last notification that an output has spooled. All zero if there is none. */
+typedef struct {
+  uint64_t sequence;
+  char spuid[SPUID_SIZE];
+} Bookmark;
 
 typedef struct {
   Server *server;
@@ -32,7 +39,8 @@ typedef struct {
   Spool *spool;
   Outlet outlet;
   WeirTime subscribe_at; /* WEIR_NEVER while it is subscribed */
-  bool was_refused;
+  Bookmark bookmark;
+  bool was_refused, has_moved_bookmark;
 } Connector;
 
 /* On the network thread. */

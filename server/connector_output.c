@@ -1,6 +1,7 @@
 /* An output: notifications are spooled on the network thread, and sent in order on its own. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -13,15 +14,48 @@
 #define RESUBSCRIBE_TIME (100 * WEIR_MILLISECOND)
 #define IDLE_TIME (5 * WEIR_SECOND)
 
-/* The first notification is the result as it stands, which is no news after a restart. */
+enum { BOOKMARK_STEP = 64 }; /* bounds what a crash repeats */
+
+/* Only a named query in a database keeps its notifications across a restart. */
+static bool can_resume(const Connector *connector) {
+  return connector->server->options->database.folder && !strchr(connector->options->name, ':');
+}
+
+static void save_bookmark(Connector *connector) {
+  if (!connector->has_moved_bookmark)
+    return;
+  connector->has_moved_bookmark = false;
+  char *path = connector_path(connector, "bookmark");
+  WeirError error;
+  if (record_write(path, &connector->bookmark, sizeof(Bookmark), &error) != WEIR_OK)
+    log_notice(LOG_LEVEL_ERROR, "output_lost", &error);
+  mem_free(path);
+}
+
+static void move_bookmark(Connector *connector, const char *spuid, uint64_t sequence) {
+  Bookmark *bookmark = &connector->bookmark;
+  if (bookmark->spuid[0] && strcmp(bookmark->spuid, spuid) != 0)
+    log_text(LOG_LEVEL_WARNING, "output_not_resumed", "name", connector->options->name);
+  bookmark->sequence = sequence;
+  (void)snprintf(bookmark->spuid, sizeof bookmark->spuid, "%s", spuid);
+  connector->has_moved_bookmark = true;
+  if (sequence % BOOKMARK_STEP == 0)
+    save_bookmark(connector);
+}
+
+/* The first notification is the result as it stands, which is no news after a restart. Nor is the
+ * answer to resuming, which repeats the bookmark. */
 static void on_send(Outlet *outlet, const Buffer *json, const char *spuid, uint64_t sequence) {
   Connector *connector = CONTAINER_OF(outlet, Connector, outlet);
   WeirError error;
   connector->was_refused = false;
-  if (!spuid || !sequence)
+  if (!spuid ||
+      (sequence == connector->bookmark.sequence && strcmp(spuid, connector->bookmark.spuid) == 0))
     return;
-  if (spool_add(connector->spool, json, &error) != WEIR_OK)
+  if (sequence && spool_add(connector->spool, json, &error) != WEIR_OK)
     log_notice(LOG_LEVEL_ERROR, "output_lost", &error);
+  if (can_resume(connector))
+    move_bookmark(connector, spuid, sequence);
   connector_wake(connector);
 }
 
@@ -41,6 +75,12 @@ static void on_wake(Outlet *outlet) {
 void connector_open_output(Connector *connector) {
   static const OutletKind kind = {on_send, on_refuse, on_wake};
   outlet_open(&connector->outlet, &kind, connector->server);
+  if (!can_resume(connector))
+    return;
+  char *path = connector_path(connector, "bookmark");
+  record_read(path, &connector->bookmark, sizeof(Bookmark));
+  connector->bookmark.spuid[SPUID_SIZE - 1] = '\0';
+  mem_free(path);
 }
 
 static void subscribe(Connector *connector) {
@@ -53,6 +93,8 @@ static void subscribe(Connector *connector) {
   } else {
     wish.query = query;
     wish.statement = slash ? slash + 1 : NULL;
+    wish.spuid = connector->bookmark.spuid[0] ? connector->bookmark.spuid : NULL;
+    wish.sequence = connector->bookmark.sequence;
   }
   connector->subscribe_at = WEIR_NEVER;
   outlet_subscribe(&connector->outlet, &wish);
@@ -60,10 +102,11 @@ static void subscribe(Connector *connector) {
 }
 
 void connector_settle_output(Connector *connector) {
-  while (outlet_pull(&connector->outlet))
-    continue;
   if (connector->subscribe_at <= steady_time() && !connector->server->is_stopping)
     subscribe(connector);
+  while (outlet_pull(&connector->outlet))
+    continue;
+  save_bookmark(connector);
 }
 
 /* It is opened for each line, so that the file may be rotated. */

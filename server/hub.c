@@ -9,7 +9,7 @@
 #include "server/server.h"
 #include "server/trail.h"
 
-enum { SPUID_SIZE = sizeof SPUID_PREFIX + 4 * 17, CROWDED_BACKLOG_DIVISOR = 16 };
+enum { CROWDED_BACKLOG_DIVISOR = 16 };
 
 /* A spuid spells these out, so resuming needs no record of the subscription. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "server/state.h"
 
 #define SPUID_PREFIX "urn:weir:subscription:"
+enum { SPUID_SIZE = sizeof SPUID_PREFIX + 4 * 17 };
 
 typedef struct Note {
   Task task;

@@ -131,6 +131,23 @@ class Connectors(ConnectorTest):
         wait_for(lambda: len(site.posts) >= 2)
         self.assertEqual(alerts(site.posts), ["21", "22"])
 
+    def test_with_a_database_an_output_resumes_where_its_spool_ends(self):
+        arguments = ["--db", "db", "--send", "hot=out.jsonl"]
+        server = self.connect(*arguments)
+        server.succeed("POST", "/streams", "time,v\n" + table(21))
+        self.expect("21")
+        self.end(server)
+        server = self.serve("--db", "db")  # logs input whose notifications reach no spool
+        server.succeed("POST", "/streams", "time,v\n" + table(22, 23, start=1))
+        self.end(server, kill=True)
+        server = self.connect(*arguments)
+        self.expect("21", "22", "23")
+        self.end(server)
+        server = self.connect(*arguments)
+        server.succeed("POST", "/streams", "time,v\n" + table(24, start=3))
+        self.expect("21", "22", "23", "24")
+        self.assertNotIn("output_not_resumed", server.log())
+
     def test_a_polled_answer_counts_when_it_changes(self):
         site = self.site()
         site.page = "time,v\n" + table(21)
