@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(top_srcdir) -I$(top_srcdir)/include -D_XOPEN_SOURCE=700 $(CORE_CFLAGS)
 AM_CPPFLAGS += -DWEIR_LIBRARY_FOLDER='"$(pkgdatadir)/queries"'
 AM_CPPFLAGS += $(TABLES_CFLAGS) $(CONNECT_CFLAGS) $(SERVER_CFLAGS) $(DATABASE_CFLAGS)
-AM_CPPFLAGS += $(REDLAND_CFLAGS)
+AM_CPPFLAGS += $(REDLAND_CFLAGS) $(NATS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
 
 lib_LTLIBRARIES = libweir.la

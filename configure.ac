@@ -23,6 +23,16 @@ AS_IF([test "$enable_server" != no], [
   AC_DEFINE([HAVE_SERVER], [1], [Whether the program has its server and clients.])])
 AM_CONDITIONAL([HAVE_SERVER], [test "$enable_server" != no])
 
+AC_ARG_WITH([nats],
+  [AS_HELP_STRING([--without-nats], [leave out what speaks NATS (built with the server, if found)])],
+  [], [with_nats=check])
+AS_IF([test "$enable_server" = no], [with_nats=no])
+AS_IF([test "$with_nats" != no], [
+  PKG_CHECK_MODULES([NATS], [libnats >= 3.4], [with_nats=yes], [
+    AS_IF([test "$with_nats" = yes], [AC_MSG_ERROR([$NATS_PKG_ERRORS])])])])
+AS_IF([test "$with_nats" = yes], [AC_DEFINE([HAVE_NATS], [1], [Whether the program speaks NATS.])])
+AM_CONDITIONAL([HAVE_NATS], [test "$with_nats" = yes])
+
 AC_ARG_WITH([redland],
   [AS_HELP_STRING([--without-redland], [leave out the storage module for librdf (built if found)])],
   [], [with_redland=check])

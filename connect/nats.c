@@ -1,0 +1,85 @@
+#include "connect/nats.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum {
+  CONNECT_MILLISECONDS = 5000,
+  RECONNECT_MILLISECONDS = 250,
+  PING_MILLISECONDS = 15000, /* two unanswered ones end a connection; the default is two minutes */
+  WRITE_MILLISECONDS = 20000,
+  CLOSE_MILLISECONDS = 2000
+};
+
+static _Atomic bool is_in_use;
+
+WeirStatus nats_check(natsStatus status, const char *doing, WeirError *error) {
+  if (status == NATS_OK)
+    return WEIR_OK;
+  natsStatus last = NATS_OK;
+  const char *text = nats_GetLastError(&last);
+  const char *detail = text && last == status ? strstr(text, "): ") : NULL; /* after (file:line) */
+  return error_set(error, WEIR_IO, "%s: %s", doing,
+                   detail ? detail + strlen("): ") : natsStatus_GetText(status));
+}
+
+/* The default handler prints. What matters also fails a call. */
+static void ignore(natsConnection *connection, natsSubscription *subscription, natsStatus status,
+                   void *data) {
+  (void)connection, (void)subscription, (void)status, (void)data;
+}
+
+static natsStatus set_security(natsOptions *options, const TlsFiles *tls) {
+  natsStatus status = natsOptions_SetSecure(options, true);
+  if (status == NATS_OK && tls->authorities)
+    status = natsOptions_LoadCATrustedCertificates(options, tls->authorities);
+  if (status == NATS_OK && tls->certificate)
+    status = natsOptions_LoadCertificatesChain(options, tls->certificate,
+                                               tls->key ? tls->key : tls->certificate);
+  return status;
+}
+
+static natsStatus set_options(natsOptions *options, const char *url, const NatsChoices *choices) {
+  const char *scheme_end = strstr(url, "://");
+  const char *host = scheme_end ? scheme_end + strlen("://") : url;
+  char *server = mem_text(url, (size_t)(host - url) + strcspn(host, "/"));
+  natsStatus status = natsOptions_SetURL(options, server);
+  mem_free(server);
+  status = status ? status : natsOptions_SetName(options, choices->name);
+  status = status ? status : natsOptions_SetTimeout(options, CONNECT_MILLISECONDS);
+  status = status ? status : natsOptions_SetPingInterval(options, PING_MILLISECONDS);
+  status = status ? status : natsOptions_SetWriteDeadline(options, WRITE_MILLISECONDS);
+  status = status ? status : natsOptions_SetErrorHandler(options, ignore, NULL);
+  status = status ? status : natsOptions_SetAllowReconnect(options, choices->reconnects);
+  status = status ? status : natsOptions_SetMaxReconnect(options, -1);
+  status = status ? status : natsOptions_SetReconnectWait(options, RECONNECT_MILLISECONDS);
+  if (status == NATS_OK && strncmp(url, "tls:", strlen("tls:")) == 0)
+    status = set_security(options, &choices->tls);
+  return status;
+}
+
+natsConnection *nats_connect(const char *url, const NatsChoices *choices, WeirError *error) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before); /* the threads that start here inherit it */
+  is_in_use = true;
+  natsOptions *options = NULL;
+  natsConnection *connection = NULL;
+  natsStatus status = natsOptions_Create(&options);
+  status = status ? status : set_options(options, url, choices);
+  status = status ? status : natsConnection_Connect(&connection, options);
+  nats_check(status, "cannot connect to the NATS server", error);
+  natsOptions_Destroy(options);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return status == NATS_OK ? connection : NULL;
+}
+
+void nats_stop(void) {
+  if (is_in_use)
+    (void)nats_CloseAndWait(CLOSE_MILLISECONDS);
+  is_in_use = false;
+}
