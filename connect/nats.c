@@ -1,5 +1,6 @@
 #include "connect/nats.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -54,7 +55,7 @@ static natsStatus set_options(natsOptions *options, const char *url, const NatsC
   status = status ? status : natsOptions_SetWriteDeadline(options, WRITE_MILLISECONDS);
   status = status ? status : natsOptions_SetErrorHandler(options, ignore, NULL);
   status = status ? status : natsOptions_SetAllowReconnect(options, choices->reconnects);
-  status = status ? status : natsOptions_SetMaxReconnect(options, -1);
+  status = status ? status : natsOptions_SetMaxReconnect(options, INT_MAX);
   status = status ? status : natsOptions_SetReconnectWait(options, RECONNECT_MILLISECONDS);
   if (status == NATS_OK && strncmp(url, "tls:", strlen("tls:")) == 0)
     status = set_security(options, &choices->tls);
