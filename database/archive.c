@@ -1,6 +1,6 @@
 /* The archive: each chosen stream's events, in segments, which expire whole. */
 #include "base/hash.h"
-#include "database/connection.h"
+#include "database/blob.h"
 
 void segment_free(Segment *segment) {
   mem_free(segment->stream);
@@ -152,7 +152,7 @@ WeirStatus segment_scan_next(SegmentScan *scan, Segment *out, WeirError *error) 
     out->earliest = (WeirTime)sql_number(row, 1);
     out->latest = (WeirTime)sql_number(row, 2);
     out->archived = (WeirTime)sql_number(row, 3);
-    sql_checked_blob(database, row, 4, seed_of(out), &out->data);
+    blob_read(database, row, 4, seed_of(out), &out->data);
   }
   if (out->last && !out->data.length && session_is_well(database))
     database_damaged(database, &database->failure, "a part of its archive is missing");

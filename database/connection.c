@@ -1,7 +1,6 @@
 #include "database/connection.h"
 
 #include "base/error.h"
-#include "base/hash.h"
 
 WeirStatus database_damaged(const Database *database, WeirError *error, const char *format, ...) {
   WeirError cause;
@@ -80,16 +79,6 @@ uint64_t sql_run(Database *database, sqlite3_stmt *statement) {
 const char *sql_text(sqlite3_stmt *statement, int column) {
   const unsigned char *text = sqlite3_column_text(statement, column);
   return text ? (const char *)text : "";
-}
-
-void sql_checked_blob(Database *database, sqlite3_stmt *statement, int column, uint64_t seed,
-                      Buffer *out) {
-  const void *bytes = sqlite3_column_blob(statement, column);
-  size_t length = (size_t)sqlite3_column_bytes(statement, column);
-  if (hash_bytes(bytes, length, seed) == sql_number(statement, column + 1))
-    buffer_add(out, bytes, length);
-  else if (session_is_well(database))
-    database_damaged(database, &database->failure, "a record fails its checksum");
 }
 
 void session_begin(Database *database) {

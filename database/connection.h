@@ -29,6 +29,7 @@ struct Database {
 
   pthread_mutex_t mutex; /* held from session_begin to session_end */
   WeirError failure;     /* of the present session */
+  Buffer packed;         /* for blob_pack, within a session */
 
   Extent extent, extent_before; /* a session that fails puts the second back */
 };
@@ -61,10 +62,6 @@ static inline uint64_t sql_number(sqlite3_stmt *statement, int column) {
 }
 
 const char *sql_text(sqlite3_stmt *statement, int column); /* never NULL */
-
-/* Appends a blob, and fails the session unless the next column is its checksum from that seed. */
-void sql_checked_blob(Database *database, sqlite3_stmt *statement, int column, uint64_t seed,
-                      Buffer *out);
 
 /* Writes how far the database has come to the lock file. Within a session's mutex. */
 void database_mark_progress(const Database *database);

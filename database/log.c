@@ -1,8 +1,8 @@
 /* The log, and the checkpoints that let its beginning go. */
 #include "base/hash.h"
-#include "database/connection.h"
+#include "database/blob.h"
 
-enum { ROW_BYTES_MAX = 1 << 20, TRIMMED_PARTS = 8, TRIMMED_LOG_BYTES = 2 << 20 };
+enum { TRIMMED_PARTS = 8, TRIMMED_LOG_BYTES = 8 << 20 };
 
 void commit_move(Commit *to, Commit *from) {
   if (to->log.length) {
@@ -25,17 +25,18 @@ void commit_free(Commit *commit) {
 }
 
 static size_t row_length(const Buffer *data, size_t at) {
-  return data->length - at < ROW_BYTES_MAX ? data->length - at : ROW_BYTES_MAX;
+  return data->length - at < BLOB_BYTES_MAX ? data->length - at : BLOB_BYTES_MAX;
 }
 
 WeirStatus database_commit(Database *database, const Commit *commit, WeirError *error) {
   session_begin(database);
-  for (size_t at = 0; at < commit->log.length; at += ROW_BYTES_MAX) {
+  for (size_t at = 0; at < commit->log.length; at += BLOB_BYTES_MAX) {
     const char *bytes = commit->log.bytes + at;
     size_t length = row_length(&commit->log, at);
     uint64_t finish = database->extent.log_end += length;
-    sql_run(database, sql(database, "INSERT INTO log VALUES (?, ?, ?)", "iib", finish,
-                          hash_bytes(bytes, length, finish), bytes, length));
+    Blob blob = blob_pack(bytes, length, finish, &database->packed);
+    sql_run(database, sql(database, "INSERT INTO log VALUES (?, ?, ?)", "iib", finish, blob.sum,
+                          blob.bytes, blob.length));
   }
   VEC_EACH (segment, commit->segments)
     archive_add_segment(database, segment);
@@ -52,12 +53,13 @@ WeirStatus database_add_part(Database *database, const char *section, const Buff
   Extent *extent = &database->extent;
   if (!extent->draft_first_part)
     extent->draft_first_part = extent->next_part;
-  for (size_t at = 0; at < data->length; at += ROW_BYTES_MAX) {
+  for (size_t at = 0; at < data->length; at += BLOB_BYTES_MAX) {
     const char *bytes = data->bytes + at;
     size_t length = row_length(data, at);
     uint64_t id = extent->next_part++;
+    Blob blob = blob_pack(bytes, length, part_seed(id, section), &database->packed);
     sql_run(database, sql(database, "INSERT INTO part VALUES (?, ?, ?, ?)", "itib", id, section,
-                          hash_bytes(bytes, length, part_seed(id, section)), bytes, length));
+                          blob.sum, blob.bytes, blob.length));
   }
   return session_end(database, error);
 }
@@ -106,8 +108,8 @@ static void read_sections(Database *database, Stored *out) {
     const char *name = sql_text(parts, 1);
     if (!out->sections.count || strcmp(VEC_LAST(out->sections).name, name) != 0)
       VEC_PUSH(out->sections, (StoredSection){.name = mem_string(name)});
-    sql_checked_blob(database, parts, 2, part_seed(sql_number(parts, 0), name),
-                     &VEC_LAST(out->sections).data);
+    blob_read(database, parts, 2, part_seed(sql_number(parts, 0), name),
+              &VEC_LAST(out->sections).data);
   }
   VEC_EACH (section, out->sections)
     out->bytes += section->data.length;
@@ -124,7 +126,7 @@ static void read_log(Database *database, Buffer *out) {
   while (sql_step(database, rows)) {
     uint64_t finish = sql_number(rows, 0);
     size_t before = out->length;
-    sql_checked_blob(database, rows, 1, finish, out);
+    blob_read(database, rows, 1, finish, out);
     if (out->length - before < finish - reached && session_is_well(database))
       database_damaged(database, &database->failure, "a part of its log is missing");
     reached = finish;

@@ -53,6 +53,7 @@ void database_close(Database *database) {
     (void)close(database->lock_file);
   pthread_mutex_destroy(&database->mutex);
   VEC_FREE(database->cache);
+  buffer_free(&database->packed);
   mem_free(database->file);
   mem_free(database);
 }

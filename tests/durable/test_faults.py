@@ -29,8 +29,10 @@ class FaultTest(DurableTest):
                 pass
         self.assertEqual(server.end(), POWER_CUT if kind == "power" else 1)
         if kind != "power":
-            self.assertEqual(refusal["status_code"], 503)
             self.assertIn('"database_failed"', server.last_log)
+        # A fault in a checkpoint may stop the server between two messages.
+        if kind != "power" and (refusal or every == "1G"):
+            self.assertEqual(refusal["status_code"], 503)
         self.command("check", db)
         self.finish(load, self.start(*options, db=db))
 
@@ -129,6 +131,16 @@ class DamageTest(DurableTest):
 
     def test_a_changed_byte_of_the_log(self):
         self.flip(b"saved in the log")
+        self.assert_refused("checksum")
+
+    def test_a_changed_byte_of_a_packed_record(self):
+        text = "saved and packed" + " again" * 100_000
+        server = self.start()
+        server.update(f'INSERT DATA {{ :b :says "{text}" }}')
+        server.kill()
+        self.assertEqual(self.ask("SELECT ?o { :b :says ?o }"), [text])
+        self.assertLess(sum(map(len, self.contents().values())), len(text) / 2)
+        self.flip(b"packed")
         self.assert_refused("checksum")
 
     def test_a_changed_byte_of_the_archive(self):
