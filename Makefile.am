@@ -33,6 +33,7 @@ include connect/redland/local.am
 include server/local.am
 include web/local.am
 include cli/local.am
+include man/local.am
 include queries/local.am
 include tests/local.am
 include bench/local.am

@@ -7,6 +7,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-shared])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 PKG_CHECK_MODULES([CORE], [libxxhash libpcre2-8 libutf8proc libcrypto zlib serd-0 raptor2 expat libxml-2.0])
 PKG_CHECK_MODULES([TABLES], [jansson])
