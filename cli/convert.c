@@ -100,7 +100,8 @@ int command_convert(int argc, char **argv) {
                "Several files are merged by time.\n",
       .examples = "  weir convert --timezone +01:00 station.dat\n"
                   "  weir convert --date-order dmy --mapping gauges.rq levels.csv\n",
-      .groups = {{table_options, &settings.timing.tables}, {event_time_options, &settings.timing}},
+      .groups = OPTION_GROUPS({table_options, &settings.timing.tables},
+                              {event_time_options, &settings.timing}),
       .take_operand = option_list,
       .operands = &settings.files};
   int status = STATUS_REFUSED;

@@ -56,7 +56,7 @@ int command_explain(int argc, char **argv) {
                "It gives the errors and warnings of 'weir run', and reads no stream.\n",
       .examples = "  weir explain alarms.ru hot.rq\n"
                   "  weir explain --format dot alarms.ru | dot -Tsvg > alarms.svg\n",
-      .groups = {{options, &format}, {setup_options, &setup}, {base_options, &setup}},
+      .groups = OPTION_GROUPS({options, &format}, {setup_options, &setup}, {base_options, &setup}),
       .take_operand = setup_take_statements,
       .operands = &setup};
   int status = STATUS_REFUSED;

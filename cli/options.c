@@ -30,8 +30,8 @@ static int print_help(const CommandLine *line, const char *command) {
   Output out = output_standard();
   buffer_printf(&out.text, "Usage: weir %s %s\n\n%s\nOptions:\n", command, line->usage,
                 line->about);
-  for (size_t i = 0; i < OPTION_GROUPS_MAX; i++)
-    for (const Option *option = line->groups[i].options; option && option->name; option++)
+  for (const OptionGroup *group = line->groups; group->options; group++)
+    for (const Option *option = group->options; option->name; option++)
       add_option_help(&out.text, option);
   add_option_help(&out.text, &(Option){.name = "--help", .help = "show this text", .letter = 'h'});
   buffer_printf(&out.text, "\nExamples:\n%s", line->examples);
@@ -50,10 +50,10 @@ static const Option *find_option(const CommandLine *line, const char *command, c
   size_t dashes = strspn(word, "-");
   Suggestion suggestion = suggestion_start(word + dashes, length - dashes);
   suggestion_consider(&suggestion, "help");
-  for (size_t i = 0; i < OPTION_GROUPS_MAX; i++) {
-    for (const Option *option = line->groups[i].options; option && option->name; option++) {
+  for (const OptionGroup *group = line->groups; group->options; group++) {
+    for (const Option *option = group->options; option->name; option++) {
       if (spells(option, word, length)) {
-        *field = (char *)line->groups[i].settings + option->offset;
+        *field = (char *)group->settings + option->offset;
         return option;
       }
       suggestion_consider(&suggestion, option->name + 2);

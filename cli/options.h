@@ -35,15 +35,16 @@ typedef struct {
   void *settings;
 } OptionGroup;
 
-enum { OPTION_GROUPS_MAX = 8 };
+/* Any number of groups, each as {options, settings}. The list lives as long as its block. */
+#define OPTION_GROUPS(...) ((const OptionGroup[]){__VA_ARGS__, {0}})
 
 typedef struct {
-  const char *usage;    /* what follows "weir NAME " */
-  const char *about;    /* whole lines */
-  const char *examples; /* whole lines, indented */
-  OptionGroup groups[OPTION_GROUPS_MAX];
-  OptionTaker take_operand; /* NULL if there are none */
-  void *operands;           /* its field */
+  const char *usage;         /* what follows "weir NAME " */
+  const char *about;         /* whole lines */
+  const char *examples;      /* whole lines, indented */
+  const OptionGroup *groups; /* from OPTION_GROUPS */
+  OptionTaker take_operand;  /* NULL if there are none */
+  void *operands;            /* its field */
 } CommandLine;
 
 /* argv[0] is the subcommand's name. Returns true to go on. Otherwise it has printed the help or a

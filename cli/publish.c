@@ -149,10 +149,9 @@ int command_publish(int argc, char **argv) {
                "Several files are merged by time.\n",
       .examples = "  weir publish --stream http://example.org/pond --end readings.trig\n"
                   "  weir replay --now readings.trig | weir publish http://127.0.0.1:8000 -\n",
-      .groups = {{options, &self},
-                 {client_options, &self.client},
-                 {event_time_options, &self.timing},
-                 {table_options, &self.timing.tables}},
+      .groups =
+          OPTION_GROUPS({options, &self}, {client_options, &self.client},
+                        {event_time_options, &self.timing}, {table_options, &self.timing.tables}),
       .take_operand = take_operand,
       .operands = &self};
   int status = STATUS_REFUSED;

@@ -295,12 +295,12 @@ static int query(const Settings *settings) {
 }
 
 #ifdef HAVE_SERVER
-static int parse_and_query(CommandLine *line, Settings *settings, int argc, char **argv) {
+static int parse_and_query(CommandLine line, Settings *settings, int argc, char **argv) {
   Remotes remotes = remotes_defaults();
   Federation federation;
-  line->groups[1] = (OptionGroup){remote_options, &remotes};
+  line.groups = OPTION_GROUPS({options, settings}, {remote_options, &remotes});
   int status = STATUS_REFUSED;
-  if (options_parse(line, argc, argv, &status) && remotes_complete(&remotes)) {
+  if (options_parse(&line, argc, argv, &status) && remotes_complete(&remotes)) {
     /* Starting libcurl takes longer than a small query does. */
     if (remotes.allowed.count)
       remote_start();
@@ -314,9 +314,10 @@ static int parse_and_query(CommandLine *line, Settings *settings, int argc, char
   return status;
 }
 #else
-static int parse_and_query(CommandLine *line, Settings *settings, int argc, char **argv) {
+static int parse_and_query(CommandLine line, Settings *settings, int argc, char **argv) {
+  line.groups = OPTION_GROUPS({options, settings});
   int status = STATUS_REFUSED;
-  return options_parse(line, argc, argv, &status) ? query(settings) : status;
+  return options_parse(&line, argc, argv, &status) ? query(settings) : status;
 }
 #endif
 
@@ -330,10 +331,9 @@ int command_query(int argc, char **argv) {
                "trig, ntriples, nquads, rdfxml or jsonld.\n",
       .examples = "  weir query --data sensors.ttl -e 'SELECT * { ?s a ?type } LIMIT 10'\n"
                   "  weir query --data old.trig --dump new.nq rename.ru\n",
-      .groups = {{options, &settings}},
       .take_operand = option_list,
       .operands = &settings.files};
-  int status = parse_and_query(&line, &settings, argc, argv);
+  int status = parse_and_query(line, &settings, argc, argv);
   VEC_FREE(settings.data);
   VEC_FREE(settings.files);
   mem_free(settings.base);

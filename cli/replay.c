@@ -103,9 +103,8 @@ int command_replay(int argc, char **argv) {
                "Several files are merged by time.\n",
       .examples = "  weir replay --speed 60 readings.trig | weir run --query hot.rq\n"
                   "  weir replay --now readings.trig | weir run --live --query silence.rq\n",
-      .groups = {{options, &settings},
-                 {event_time_options, &settings.timing},
-                 {table_options, &settings.timing.tables}},
+      .groups = OPTION_GROUPS({options, &settings}, {event_time_options, &settings.timing},
+                              {table_options, &settings.timing.tables}),
       .take_operand = option_list,
       .operands = &settings.files};
   int status = STATUS_REFUSED;

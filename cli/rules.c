@@ -176,7 +176,7 @@ int command_rules(int argc, char **argv) {
       .examples = "  weir rules threshold\n"
                   "  weir rules --source threshold > mine.ru\n"
                   "  weir run --rules threshold --set limit=20 readings.trig\n",
-      .groups = {{options, &settings}},
+      .groups = OPTION_GROUPS({options, &settings}),
       .take_operand = setup_take_statements,
       .operands = &settings.setup};
   int status = STATUS_REFUSED;

@@ -403,13 +403,10 @@ int command_run(int argc, char **argv) {
                   "  weir run --data rooms.ttl --rules alarms.ru --format csv \\\n"
                   "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
-      .groups = {{setup_options, &settings.setup},
-                 {base_options, &settings.setup},
-                 {options, &settings},
-                 {database_options, &settings.database},
-                 {event_time_options, &settings.timing},
-                 {table_options, &settings.timing.tables},
-                 {clock_options, &settings.timing}},
+      .groups = OPTION_GROUPS(
+          {setup_options, &settings.setup}, {base_options, &settings.setup}, {options, &settings},
+          {database_options, &settings.database}, {event_time_options, &settings.timing},
+          {table_options, &settings.timing.tables}, {clock_options, &settings.timing}),
       .take_operand = feeds_take_file,
       .operands = &settings.feeds};
   int status = STATUS_REFUSED;

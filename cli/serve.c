@@ -173,14 +173,11 @@ int command_serve(int argc, char **argv) {
                "on one port, until SIGTERM or SIGINT.\n",
       .examples = "  weir serve --data sensors.ttl --rules alerts.ru\n"
                   "  weir serve --bind 0.0.0.0 --tokens tokens --allow-host weir.example.org\n",
-      .groups = {{options, &settings},
-                 {remote_options, &settings.remotes},
-                 {database_options, &settings.server.database},
-                 {setup_options, &settings.setup},
-                 {connector_options, &settings.connectors},
-                 {event_time_options, &settings.timing},
-                 {table_options, &settings.timing.tables},
-                 {clock_options, &settings.timing}}};
+      .groups = OPTION_GROUPS(
+          {options, &settings}, {remote_options, &settings.remotes},
+          {database_options, &settings.server.database}, {setup_options, &settings.setup},
+          {connector_options, &settings.connectors}, {event_time_options, &settings.timing},
+          {table_options, &settings.timing.tables}, {clock_options, &settings.timing})};
   int status = STATUS_REFUSED;
   Arguments arguments = {0};
   if (config_expand(argc, argv, &arguments) &&

@@ -177,7 +177,7 @@ int command_subscribe(int argc, char **argv) {
                "report. The first line holds the current result, even if that is empty.\n",
       .examples = "  weir subscribe hot.rq\n"
                   "  weir subscribe https://weir.example.org --name alerts\n",
-      .groups = {{options, &self}, {client_options, &self.client}},
+      .groups = OPTION_GROUPS({options, &self}, {client_options, &self.client}),
       .take_operand = take_operand,
       .operands = &self};
   int status = STATUS_REFUSED;

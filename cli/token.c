@@ -42,7 +42,7 @@ int command_token(int argc, char **argv) {
                "The token cannot be recovered from the file. To revoke it, delete its line\n"
                "and send the server SIGHUP.\n",
       .examples = "  weir token --tokens tokens --rights publish pond-logger\n",
-      .groups = {{options, &settings}},
+      .groups = OPTION_GROUPS({options, &settings}),
       .take_operand = option_list,
       .operands = &settings.names};
   int status = STATUS_REFUSED;

@@ -33,7 +33,7 @@ int command_translate(int argc, char **argv) {
       .about = "Prints C-SPARQL, RSP-QL, CQELS-QL, PASN-QL, AQL or state components in weir's\n"
                "own syntax. What is in that syntax stays as it is. \"-\" is standard input.\n",
       .examples = "  weir translate traffic.csparql > traffic.rq\n",
-      .groups = {{parameter_options, &setup}, {base_options, &setup}},
+      .groups = OPTION_GROUPS({parameter_options, &setup}, {base_options, &setup}),
       .take_operand = setup_take_statements,
       .operands = &setup};
   int status = STATUS_REFUSED;

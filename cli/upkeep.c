@@ -37,7 +37,7 @@ static int run_subcommand(const Upkeep *upkeep, int argc, char **argv) {
   CommandLine line = {.usage = upkeep->usage,
                       .about = upkeep->about,
                       .examples = upkeep->examples,
-                      .groups = {{upkeep->options, &settings}},
+                      .groups = OPTION_GROUPS({upkeep->options, &settings}),
                       .take_operand = option_list,
                       .operands = &settings.operands};
   int status = STATUS_REFUSED;

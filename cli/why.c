@@ -173,7 +173,7 @@ int command_why(int argc, char **argv) {
           "  weir why urn:weir:5f2c9a01b7e3:entity-42 run.trig\n"
           "  weir why http://example.org/alerts run.trig --output alerts.svg\n"
           "  weir why --forward http://example.org/sensor7 --from 2026-01-01T08:00:00Z run.trig\n",
-      .groups = {{options, &settings}},
+      .groups = OPTION_GROUPS({options, &settings}),
       .take_operand = option_list,
       .operands = &settings.operands};
   int status = STATUS_REFUSED;

@@ -146,7 +146,7 @@ int command_wiki(int argc, char **argv) {
       .examples =
           "  weir wiki https://wiki.example.org/w/api.php --ask '[[Category:Pond]]|?Depth'\n"
           "  weir wiki URL --ask '[[Category:Pond]]' --export --graph urn:wiki --follow 10s\n",
-      .groups = {{options, &settings}, {client_options, &settings.client}},
+      .groups = OPTION_GROUPS({options, &settings}, {client_options, &settings.client}),
       .take_operand = option_list,
       .operands = &settings.operands};
   int status = STATUS_REFUSED;
