@@ -302,12 +302,12 @@ static int parse_and_query(CommandLine line, Settings *settings, int argc, char 
   int status = STATUS_REFUSED;
   if (options_parse(&line, argc, argv, &status) && remotes_complete(&remotes)) {
     /* Starting libcurl takes longer than a small query does. */
-    if (remotes.allowed.count)
+    if (remotes.allowed.count || remotes.registry)
       remote_start();
     settings->services = federation_client(&federation, &remotes.options);
     status = query(settings);
     settings->services = NULL;
-    if (remotes.allowed.count)
+    if (remotes.allowed.count || remotes.registry)
       remote_stop();
   }
   remotes_free(&remotes);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/messages.h"
 #include "cli/setup.h"
+#include "connect/registry/call.h"
 #include "rdf/input.h"
 #include "sparql/parse/lexer.h"
 
@@ -11,6 +12,11 @@ enum { CREDENTIALS_BYTES_MAX = 1 << 20 };
 static const char *take_remote(void *allowed, const char *value) {
   const char *refusal = remote_prefix_refusal(value);
   return refusal ? refusal : option_list(allowed, value);
+}
+
+static const char *take_registry(void *url, const char *value) {
+  const char *refusal = registry_url_refusal(value);
+  return refusal ? refusal : option_text(url, value);
 }
 
 const Option remote_options[] = {
@@ -22,6 +28,10 @@ const Option remote_options[] = {
      offsetof(Remotes, options.timeout), 0},
     {"--max-reply", "SIZE", "of one reply from an endpoint (64M)", option_size,
      offsetof(Remotes, reply_bytes), 0},
+    {"--registry", "URL", "the server at which sources are registered and found", take_registry,
+     offsetof(Remotes, registry_url), 0},
+    {"--registry-tokens", "FILE", "find the private entries that these tokens open, too",
+     option_list, offsetof(Remotes, token_files), 0},
     {0}};
 
 Remotes remotes_defaults(void) {
@@ -69,6 +79,24 @@ static WeirStatus read_credentials(Remotes *remotes, WeirError *error) {
   return status;
 }
 
+static bool open_registry(Remotes *remotes) {
+  if (!remotes->registry_url && remotes->token_files.count) {
+    complain("--registry-tokens needs --registry");
+    return false;
+  }
+  WeirError error;
+  VEC_EACH (path, remotes->token_files) {
+    if (reader_tokens_read(&remotes->tokens, *path, &error) != WEIR_OK) {
+      print_error(&error);
+      return false;
+    }
+  }
+  if (remotes->registry_url)
+    remotes->registry =
+        registry_client_new(remotes->registry_url, &remotes->tokens, &remotes->options);
+  return true;
+}
+
 bool remotes_complete(Remotes *remotes) {
   WeirError error;
   if (remotes->credentials_file && read_credentials(remotes, &error) != WEIR_OK) {
@@ -81,10 +109,13 @@ bool remotes_complete(Remotes *remotes) {
   options->credentials = remotes->credentials.items;
   options->credential_count = remotes->credentials.count;
   options->bytes_max = remotes->reply_bytes;
-  return true;
+  return open_registry(remotes);
 }
 
 void remotes_free(Remotes *remotes) {
+  registry_client_free(remotes->registry);
+  reader_tokens_free(&remotes->tokens);
+  VEC_FREE(remotes->token_files);
   VEC_FREE(remotes->allowed);
   VEC_FREE(remotes->credentials);
   buffer_free(&remotes->secrets);

@@ -3,7 +3,7 @@
 #define WEIR_CLI_REMOTES_H
 
 #include "cli/options.h"
-#include "connect/remote.h"
+#include "connect/registry/client.h"
 
 typedef struct {
   Strings allowed;
@@ -12,13 +12,18 @@ typedef struct {
   VEC(RemoteCredential) credentials;
   uint64_t reply_bytes;
   RemoteOptions options; /* whole after remotes_complete */
+
+  const char *registry_url;
+  Strings token_files;
+  ReaderTokens tokens;
+  RegistryClient *registry; /* after remotes_complete; NULL without --registry */
 } Remotes;
 
 extern const Option remote_options[];
 
 Remotes remotes_defaults(void);
 
-/* Reads the credentials. Complains and returns false if they are bad. */
+/* Reads the credentials and tokens. Complains and returns false if they are bad. */
 bool remotes_complete(Remotes *remotes);
 void remotes_free(Remotes *remotes);
 

@@ -22,6 +22,10 @@
 #include "engine/inspect.h"
 #include "rdf/calendar.h"
 
+#ifdef HAVE_SERVER
+#include "cli/remotes.h"
+#endif
+
 /* While input keeps coming, output waits at most this long for its buffer to fill. */
 #define FLUSH_INTERVAL (100 * WEIR_MILLISECOND)
 
@@ -37,6 +41,9 @@ typedef struct {
   Strings accounts;
   WeirTime until; /* or WEIR_NEVER */
   bool strict, stats, ends;
+#ifdef HAVE_SERVER
+  Remotes remotes;
+#endif
 } Settings;
 
 typedef struct {
@@ -390,6 +397,38 @@ static int run_with(Settings *settings) {
   return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;
 }
 
+#ifdef HAVE_SERVER
+#define REMOTE_GROUP(settings)                                                                     \
+  { remote_options, &(settings).remotes }
+
+static int parse_and_run(CommandLine *line, Settings *settings, int argc, char **argv) {
+  Remotes *remotes = &settings->remotes;
+  *remotes = remotes_defaults();
+  int status = STATUS_REFUSED;
+  if (options_parse(line, argc, argv, &status) && check_settings(settings) &&
+      remotes_complete(remotes)) {
+    /* Starting libcurl takes longer than a small run does. */
+    bool reaches_out = remotes->allowed.count || remotes->registry;
+    if (reaches_out)
+      remote_start();
+    status = run_with(settings);
+    if (reaches_out)
+      remote_stop();
+  }
+  remotes_free(remotes);
+  return status;
+}
+#else
+#define REMOTE_GROUP(settings)                                                                     \
+  { 0 }
+
+static int parse_and_run(CommandLine *line, Settings *settings, int argc, char **argv) {
+  int status = STATUS_REFUSED;
+  return options_parse(line, argc, argv, &status) && check_settings(settings) ? run_with(settings)
+                                                                              : status;
+}
+#endif
+
 int command_run(int argc, char **argv) {
   Settings settings = {.setup = setup_defaults(), .timing = timing_defaults(), .until = WEIR_NEVER};
   settings.setup.shows_outputs = true;
@@ -403,15 +442,14 @@ int command_run(int argc, char **argv) {
                   "  weir run --data rooms.ttl --rules alarms.ru --format csv \\\n"
                   "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
-      .groups = OPTION_GROUPS(
-          {setup_options, &settings.setup}, {base_options, &settings.setup}, {options, &settings},
-          {database_options, &settings.database}, {event_time_options, &settings.timing},
-          {table_options, &settings.timing.tables}, {clock_options, &settings.timing}),
+      .groups = OPTION_GROUPS({setup_options, &settings.setup}, {base_options, &settings.setup},
+                              {options, &settings}, {database_options, &settings.database},
+                              {event_time_options, &settings.timing},
+                              {table_options, &settings.timing.tables},
+                              {clock_options, &settings.timing}, REMOTE_GROUP(settings)),
       .take_operand = feeds_take_file,
       .operands = &settings.feeds};
-  int status = STATUS_REFUSED;
-  if (options_parse(&line, argc, argv, &status) && check_settings(&settings))
-    status = run_with(&settings);
+  int status = parse_and_run(&line, &settings, argc, argv);
   feeds_free(&settings.feeds);
   VEC_FREE(settings.accounts);
   database_options_free(&settings.database);

@@ -1,5 +1,6 @@
 /* weir serve: reads the options, sets the engine up, and runs the server. */
 
+#include "cli/announce_options.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
 #include "cli/connector_options.h"
@@ -22,6 +23,7 @@ typedef struct {
   ConnectorSettings connectors;
   Strings origins, hosts;
   Remotes remotes;
+  AnnounceSettings announce;
   const char *config;
   bool has_anonymous;
 } Settings;
@@ -115,6 +117,7 @@ static bool complete(Settings *settings) {
   if (!remotes_complete(&settings->remotes))
     return false;
   server->remotes = settings->remotes.options;
+  server->registry = settings->remotes.registry;
   server->engine = settings->setup.engine;
   server->clock = settings->timing.clock;
   server->reader = settings->timing.reader;
@@ -125,6 +128,7 @@ static bool complete(Settings *settings) {
     complain("--anonymous needs --tokens; without them, everyone may do everything");
   else
     return database_options_check(&server->database) &&
+           announce_settings_apply(&settings->announce, settings->remotes.registry_url, server) &&
            connector_settings_apply(&settings->connectors, server);
   return false;
 }
@@ -175,9 +179,10 @@ int command_serve(int argc, char **argv) {
                   "  weir serve --bind 0.0.0.0 --tokens tokens --allow-host weir.example.org\n",
       .groups = OPTION_GROUPS(
           {options, &settings}, {remote_options, &settings.remotes},
-          {database_options, &settings.server.database}, {setup_options, &settings.setup},
-          {connector_options, &settings.connectors}, {event_time_options, &settings.timing},
-          {table_options, &settings.timing.tables}, {clock_options, &settings.timing})};
+          {announce_options, &settings.announce}, {database_options, &settings.server.database},
+          {setup_options, &settings.setup}, {connector_options, &settings.connectors},
+          {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
+          {clock_options, &settings.timing})};
   int status = STATUS_REFUSED;
   Arguments arguments = {0};
   if (config_expand(argc, argv, &arguments) &&
@@ -190,6 +195,7 @@ int command_serve(int argc, char **argv) {
   connector_settings_free(&settings.connectors);
   VEC_FREE(settings.origins);
   VEC_FREE(settings.hosts);
+  announce_settings_free(&settings.announce);
   remotes_free(&settings.remotes);
   return status;
 }

@@ -181,6 +181,7 @@ static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer,
   curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
   transfer->redirect = mem_string(redirect);
   document->type = mem_string(type);
+  document->status = status;
   if (!redirect && status / 100 != 2)
     return refuse_status(transfer, status, error);
   if (status == SEE_OTHER)
@@ -192,14 +193,23 @@ static WeirStatus fetch_http(const Address *address, Transfer *transfer, WeirErr
   CURL *curl = curl_easy_init();
   if (!curl)
     return error_set(error, WEIR_IO, "cannot start libcurl");
-  Buffer accept = {0};
-  buffer_printf(&accept, "Accept: %s", transfer->options->accept);
-  struct curl_slist *headers = curl_slist_append(NULL, buffer_string(&accept));
+  Buffer line = {0};
+  buffer_printf(&line, "Accept: %s", transfer->options->accept);
+  struct curl_slist *headers = curl_slist_append(NULL, buffer_string(&line));
   if (transfer->form) {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->form);
     /* Else a long form waits a second for a "100 Continue" that many servers never send. */
     headers = curl_slist_append(headers, "Expect:");
   }
+  if (transfer->options->form_type) {
+    line.length = 0;
+    buffer_printf(&line, "Content-Type: %s", transfer->options->form_type);
+    headers = curl_slist_append(headers, buffer_string(&line));
+  }
+  if (transfer->options->header)
+    headers = curl_slist_append(headers, transfer->options->header);
+  if (transfer->options->method)
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, transfer->options->method);
   add_credential(curl, address, transfer->options);
   long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
   curl_easy_setopt(curl, CURLOPT_CURLU, address->url);
@@ -216,7 +226,7 @@ static WeirStatus fetch_http(const Address *address, Transfer *transfer, WeirErr
   WeirStatus status = read_response(curl, curl_easy_perform(curl), transfer, error);
   curl_easy_cleanup(curl);
   curl_slist_free_all(headers);
-  buffer_free(&accept);
+  buffer_free(&line);
   return status;
 }
 

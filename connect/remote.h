@@ -28,6 +28,8 @@ typedef struct {
   size_t credential_count;
   const char *accept;
   const char *form; /* URL-encoded, to POST; NULL for a GET */
+  /* Each may be NULL: another method, another type of `form`, and one more line of header. */
+  const char *method, *form_type, *header;
   size_t bytes_max; /* after decompression */
   WeirDuration timeout;
   const _Atomic bool *is_cancelled; /* may be NULL, as may the next */
@@ -36,8 +38,9 @@ typedef struct {
 } RemoteOptions;
 
 typedef struct {
-  char *url;  /* after redirects */
-  char *type; /* its Content-Type, or NULL */
+  char *url;   /* after redirects */
+  char *type;  /* its Content-Type, or NULL */
+  long status; /* HTTP's; 0 if there was no answer */
   Buffer body;
 } RemoteDocument;
 

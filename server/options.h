@@ -56,7 +56,9 @@ typedef struct {
   bool allow_open; /* to bind beyond loopback with no tokens */
   const char *certificate_file, *key_file;
   NameList allowed_origins, allowed_hosts;
-  RemoteOptions remotes; /* for SERVICE; LOAD takes the allowed URLs alone */
+  RemoteOptions remotes;                  /* for SERVICE; LOAD takes the allowed URLs alone */
+  struct RegistryClient *registry;        /* to find sources with; may be NULL */
+  const struct AnnounceOptions *announce; /* NULL unless it registers itself */
   Limits limits;
   DatabaseOptions database;
   /* For a subcommand that has a state and no server. LOAD reads local files, and only a live run

@@ -32,6 +32,12 @@ static const Route routes[] = {
     {"/provenance/service", "GET", RIGHT_READ, handle_provenance_service},
     {"/archive", "GET", RIGHT_READ, handle_archive},
     {"/checkpoint", "POST", RIGHT_ADMIN, handle_checkpoint},
+    {"/registry/entries", "GET", RIGHT_READ, handle_registry_find},
+    {"/registry/entries", "POST", RIGHT_PUBLISH, handle_registry_change},
+    {"/registry/entries/*", "GET", RIGHT_READ, handle_registry_entry},
+    {"/registry/entries/*", "PUT, POST, DELETE", RIGHT_PUBLISH, handle_registry_change},
+    {"/registry/find", "GET, POST", RIGHT_READ, handle_registry_find},
+    {"/registry/sparql", "GET, POST", RIGHT_READ, handle_registry_sparql},
     {"/.well-known/void", "GET", RIGHT_READ, handle_void},
 };
 

@@ -38,6 +38,10 @@ void handle_provenance_why(Request *request);
 void handle_provenance_service(Request *request);
 void handle_archive(Request *request);
 void handle_checkpoint(Request *request);
+void handle_registry_find(Request *request);
+void handle_registry_entry(Request *request);
+void handle_registry_change(Request *request);
+void handle_registry_sparql(Request *request);
 void handle_void(Request *request);
 void handle_resource(Request *request);
 

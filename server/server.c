@@ -10,6 +10,7 @@
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/recovery.h"
+#include "server/registry/registry.h"
 
 enum {
   SWEEP_MILLISECONDS = 200,
@@ -68,6 +69,7 @@ static void sweep(uv_timer_t *timer) {
   http_sweep(server->http);
   hub_sweep(server->hub);
   event_streams_sweep(server);
+  registry_sweep(server->registry);
   if (server->farewell_ends && steady_time() > server->farewell_ends) {
     http_drop_all(server->http);
     sockets_drop_all(server->sockets);
@@ -163,7 +165,7 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
         options->database.folder
             ? state_open(options, (JournalOutput){&server->mailbox, on_disk_failure}, error)
             : state_new(options);
-  if (server->state)
+  if (server->state && (server->registry = registry_new(server, error)))
     return server;
   server_free(server);
   return NULL;
@@ -219,12 +221,14 @@ void server_free(Server *server) {
   if (!server)
     return;
   connectors_stop(server->connectors);
+  registry_stop(server->registry);
   pool_free(server->parsers);
   pool_free(server->fetchers);
   pool_free(server->readers);
   stop_ticks(server, NULL);
   mailbox_run(&server->mailbox, server);
   connectors_free(server->connectors);
+  registry_free(server->registry);
   hub_free(server->hub);
   state_free(server->state);
   /* libwebsockets closes its own handles, over one turn of the loop. */

@@ -43,6 +43,7 @@ struct Server {
   Sockets *sockets;
   Hub *hub;
   struct Connectors *connectors;
+  struct Registry *registry; /* never changes, so any thread may reach its table */
   Link event_streams;
   WeirTime last_heartbeat;
 

@@ -47,6 +47,7 @@ struct State {
   size_t fed_streams;     /* that publishers have put on a clock */
   bool has_live_stream;
   MessageIds message_ids;
+  struct SeenTerms *seen_terms; /* NULL unless the server announces its shape */
 
   Link sets, unnamed; /* of Programs, in order of registration */
   size_t unnamed_count;

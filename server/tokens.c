@@ -113,7 +113,7 @@ void tokens_free(Tokens *tokens) {
   VEC_FREE(tokens->agents);
 }
 
-static WeirStatus append_line(const char *path, const Buffer *line, WeirError *error) {
+WeirStatus tokens_append_line(const char *path, const Buffer *line, WeirError *error) {
   int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
   if (file < 0)
     return file_error(error, WEIR_IO, path, 0, strerror(errno));
@@ -153,7 +153,7 @@ WeirStatus tokens_add(const char *path, const char *name, const char *rights, Bu
   for (size_t i = 0; i < sizeof digest; i++)
     buffer_printf(&line, "%02x", ((const unsigned char *)&digest)[i]);
   buffer_add_char(&line, '\n');
-  WeirStatus status = append_line(path, &line, error);
+  WeirStatus status = tokens_append_line(path, &line, error);
   buffer_free(&line);
   return status;
 }

@@ -44,6 +44,9 @@ void tokens_free(Tokens *tokens);
 WeirStatus tokens_add(const char *path, const char *name, const char *rights, Buffer *secret,
                       WeirError *error);
 
+/* Adds a line to a file of secrets, which is made for its owner alone if it is absent. */
+WeirStatus tokens_append_line(const char *path, const Buffer *line, WeirError *error);
+
 /* `authorization` is "Bearer TOKEN", "Basic …" with the token as the password, or NULL. */
 bool tokens_identify(const Tokens *tokens, const char *authorization, Agent *agent,
                      Problem *problem);

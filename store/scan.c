@@ -1,5 +1,6 @@
 /* Reading the store. */
 #include "store/cursor.h"
+#include "store/distinct.h"
 #include "store/indexes.h"
 
 /* Passing this many rows one by one costs about as much as a seek. */
@@ -92,6 +93,25 @@ bool store_contains(const Store *store, const Quad *quad) {
 
 Term store_next_graph(const Store *store, Term after) {
   return first_from(&store->trees[INDEX_GPOS], &(Key){{after + 1}}).at[0];
+}
+
+/* The least term in `column`, from `key` on, of the two indexes that start with the predicate. */
+static Term least_by_predicate(const Store *store, const Key *key, unsigned column) {
+  Term least = 0;
+  for (int is_named = 0; is_named < 2; is_named++) {
+    Key found = first_from(&store->trees[is_named ? INDEX_POSG : INDEX_POS], key);
+    Term term = column && found.at[0] != key->at[0] ? 0 : found.at[column];
+    least = term && (!least || term < least) ? term : least;
+  }
+  return least;
+}
+
+Term store_next_predicate(const Store *store, Term after) {
+  return least_by_predicate(store, &(Key){{after + 1}}, 0);
+}
+
+Term store_next_object(const Store *store, Term predicate, Term after) {
+  return least_by_predicate(store, &(Key){{predicate, after + 1}}, 1);
 }
 
 bool store_has_graph(const Store *store, Term graph) {
