@@ -56,6 +56,10 @@ uint32_t table_find(const Table *table, const uint64_t *key) {
   return table->count ? BY_KEY_WORDS(table, find, key) : 0;
 }
 
+void table_prefetch(const Table *table, const uint64_t *key) {
+  __builtin_prefetch(&table->slots[hash_words(key, table->key_words) & table->mask]);
+}
+
 static void grow_slots(Table *table) {
   size_t old_size = table->slots ? (size_t)table->mask + 1 : 0;
   size_t size = old_size ? old_size * 2 : FIRST_SLOTS;

@@ -34,6 +34,14 @@ void table_clear(Table *table);
 /* 0 if absent. */
 uint32_t table_find(const Table *table, const uint64_t *key);
 
+/* Whether it has outgrown the cache, so that table_prefetch is worth its cost. */
+static inline bool table_is_large(const Table *table) {
+  return table->count > 8192;
+}
+
+/* Starts to fetch the memory where a search for the key begins. The table is not empty. */
+void table_prefetch(const Table *table, const uint64_t *key);
+
 /* Finds or adds the key, which must not lie in this table. A new payload is all zero. */
 uint32_t table_insert(Table *table, const uint64_t *key, bool *created);
 void table_remove(Table *table, uint32_t id);

@@ -2,6 +2,7 @@
  * terms looked up in the dictionary. */
 #include "base/error.h"
 #include "engine/clock.h"
+#include "engine/look_ahead.h"
 #include "engine/provenance/hooks.h"
 #include "engine/stream.h"
 #include "rdf/batch.h"
@@ -84,8 +85,11 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
     stream_set_clock(stream, clock);
   batch->importer = engine->dict;
   Wanted wanted = wanted_of(stream);
+  Foresight foresight = foresight_for(wanted.own, engine->dict);
   for (size_t i = first; i < first + count; i++) {
     const BatchItem *item = &batch->items.items[i];
+    if (UNLIKELY(foresight.terms || foresight.listeners))
+      look_ahead(foresight, wanted.own, batch, i);
     WeirStatus status = WEIR_OK;
     if (UNLIKELY(item->error)) {
       engine_tell(engine, WEIR_NOTICE_FAILURE, weir_batch_error(batch, i));

@@ -40,9 +40,8 @@ static void add_report(WeirEngine *engine, WeirStatement *statement, const Rows 
   report.added = added_sign ? add_rows(outbox, statement, rows, width, added_sign) : 0;
   report.removed = removed_sign ? add_rows(outbox, statement, rows, width, removed_sign) : 0;
   /* This is where the relative results of IRI() are written out. */
-  const Script *script = statement->algebra->script;
-  for (size_t i = report.first; UNLIKELY(script->instans) && i < outbox->terms.count; i++)
-    outbox->terms.items[i] = dict_resolve(engine->dict, outbox->terms.items[i], script->base);
+  for (size_t i = report.first; UNLIKELY(statement->base) && i < outbox->terms.count; i++)
+    outbox->terms.items[i] = dict_resolve(engine->dict, outbox->terms.items[i], statement->base);
   if (UNLIKELY(statement->trace != NULL))
     lineage_report(engine, &report, rows, added_sign, removed_sign);
   if (report.added || report.removed || even_if_empty)

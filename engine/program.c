@@ -31,6 +31,7 @@ static void add_statement(WeirProgram *program, const Statement *algebra) {
   statement->algebra = algebra;
   statement->name = algebra->name;
   statement->is_graph = algebra->construct.is_present;
+  statement->base = algebra->script->instans ? algebra->script->base : NULL;
   statement->number = engine->statement_number++;
   statement->last_time = statement->last_open = statement->last_close = WEIR_NO_TIME;
   engine->writers += statement_writes(statement);
@@ -128,8 +129,11 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirEr
       return status;
     statement->compiled.outlet->owner = statement;
     name_columns(statement);
-    if (statement->compiled.outlet->kind.reader != READER_QUERY)
+    bool is_query = statement->compiled.outlet->kind.reader == READER_QUERY;
+    if (!is_query)
       rule_prepare(statement);
+    footprint_add(&statement->compiled.outlet->listener.footprint, statement,
+                  is_query ? offsetof(WeirStatement, compiled.births) : sizeof *statement);
   }
   return WEIR_OK;
 }

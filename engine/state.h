@@ -36,23 +36,27 @@ struct WeirStream {
 };
 
 struct WeirStatement {
+  /* What each report needs comes first, to lie in few lines of the cache. */
   WeirProgram *program;
-  const Statement *algebra;
-  Compiled compiled;
-  Arena arena;
   uint64_t number; /* in order of registration */
   const char **columns;
-  const char *name; /* these two are the algebra's, kept at hand for each report */
+  const char *name; /* these three are the algebra's, kept at hand */
+  const char *base; /* against which the IRIs of its reports are resolved, or NULL */
   bool is_graph;
+  bool is_muted; /* is being replaced, or has passed a limit: its news is discarded */
+  Trace *trace;  /* NULL unless it has lineage */
+  uint64_t reports, added, removed;
+  WeirTime last_time; /* reported */
+  Compiled compiled;
+
+  const Statement *algebra;
+  Arena arena;
   uint64_t record_number; /* in its provenance */
-  Trace *trace;           /* NULL unless it has lineage */
   bool is_on_record, has_subscribers, is_fed_by_provenance;
   Births given_births; /* of its blocks, if its windows are to be refilled */
-  bool is_muted;       /* is being replaced, or has passed a limit: its news is discarded */
   bool is_broken;      /* has passed a limit */
 
-  uint64_t reports, added, removed, firings, passed_over;
-  WeirTime last_time;  /* reported */
+  uint64_t firings, passed_over;
   VEC(Term) last_rows; /* of the last RSTREAM report; retained */
   size_t last_count;
   WeirTime last_open, last_close;

@@ -16,7 +16,7 @@
 #include "base/vec.h"
 #include "rdf/calendar.h"
 
-enum { FIRST_SLOTS = 64, SIZE_STEP = 16 };
+enum { FIRST_SLOTS = 64, SIZE_STEP = 16, CACHED_SLOTS = 16384, SWEEP_AHEAD = 8 };
 
 /* Freed entries are kept for reuse, by size. The address sanitizer needs to see each go. */
 #ifdef __SANITIZE_ADDRESS__
@@ -390,6 +390,15 @@ void dict_import_triples(Dict *dict, Triple *triples, size_t count) {
                           dict_import(dict, triples[i].o)};
 }
 
+bool dict_is_large(const Dict *dict) {
+  return dict->mask >= CACHED_SLOTS;
+}
+
+void dict_prefetch(const Dict *dict, const TermEntry *foreign) {
+  __builtin_prefetch(&dict->hashes[foreign->hash & dict->mask]);
+  __builtin_prefetch((const void *)&dict->entries[foreign->hash & dict->mask]);
+}
+
 Term dict_find(Dict *dict, Term foreign) {
   if (!term_has_entry(foreign))
     return foreign;
@@ -432,6 +441,8 @@ void dict_sweep(Dict *dict) {
     return;
   lock_for_change(dict);
   VEC_EACH (entry, dict->listed) {
+    if (&VEC_LAST(dict->listed) - entry >= SWEEP_AHEAD)
+      dict_prefetch(dict, entry[SWEEP_AHEAD]);
     (*entry)->is_listed = false;
     if (!(*entry)->references && !(*entry)->pins)
       remove_entry(dict, *entry);

@@ -50,6 +50,12 @@ Term dict_fresh_blank(Dict *dict, uint64_t high, uint64_t low);
 Term dict_import(Dict *dict, Term foreign);
 void dict_import_triples(Dict *dict, Triple *triples, size_t count); /* in place */
 
+/* Whether its index has outgrown the cache, so that dict_prefetch is worth its cost. */
+bool dict_is_large(const Dict *dict);
+
+/* Starts to fetch the memory that dict_import will need for a term with this entry. */
+void dict_prefetch(const Dict *dict, const TermEntry *foreign);
+
 /* As dict_import, but 0 if `dict` does not hold it. */
 Term dict_find(Dict *dict, Term foreign);
 Term dict_find_iri(Dict *dict, const char *iri, size_t length);

@@ -84,6 +84,15 @@ uint32_t bag_add(Bag *bag, const Term *row, int64_t weight) {
   return 0;
 }
 
+void bag_prefetch(const Bag *bag, const Term *row) {
+  table_prefetch(&bag->rows, row);
+  ROW_BUFFER(key);
+  VEC_EACH (index, bag->indexes) {
+    row_gather(key, row, index->key);
+    table_prefetch(&index->buckets, key);
+  }
+}
+
 void bag_contents(const Bag *bag, Rows *out) {
   TABLE_EACH (id, &bag->rows)
     rows_add_copy(out, bag_row(bag, id), bag_entry(bag, id)->weight);

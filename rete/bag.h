@@ -39,6 +39,9 @@ size_t bag_index(Bag *bag, Columns key);
 /* Returns the row's id, or 0 if it has left. `row` must not lie in the bag. */
 uint32_t bag_add(Bag *bag, const Term *row, int64_t weight);
 
+/* Starts to fetch the memory that bag_add will need. The bag is not empty. */
+void bag_prefetch(const Bag *bag, const Term *row);
+
 void bag_contents(const Bag *bag, Rows *out);
 
 static inline const Term *bag_row(const Bag *bag, uint32_t id) {

@@ -81,6 +81,15 @@ static bool run_bag(Step *step, Run *run) {
   return each_bag_row(step, run, step->index, key);
 }
 
+void chain_prefetch(const Chain *chain) {
+  const Step *step = chain->first;
+  if (step->function != run_bag || !step->bag->rows.count)
+    return;
+  ROW_BUFFER(key);
+  row_gather(key, chain->slots, step->list);
+  table_prefetch(&step->bag->indexes.items[step->index].buckets, key);
+}
+
 static bool run_loose_bag(Step *step, Run *run) {
   const Term key = run->slots[step->in[0]], unbound = 0;
   if (!key)

@@ -106,6 +106,9 @@ static inline bool chain_run(const Chain *chain, Run *run, int64_t weight) {
   return chain->first->function(chain->first, run);
 }
 
+/* If its first step looks up a bag, starts to fetch the memory for that. */
+void chain_prefetch(const Chain *chain);
+
 static inline void run_finish(Node *node, const Run *run) {
   if (UNLIKELY(run->budget < 0))
     node_break(node);

@@ -29,8 +29,6 @@ typedef struct {
 
 typedef struct {
   Outlet *outlet;
-  Births births; /* of its blocks, in the order of statement_each_source */
-  VEC(SteppedWindow) stepped;
   Streaming streaming;
   WeirMode mode;
   const Var *vars; /* of the outlet's columns */
@@ -39,6 +37,9 @@ typedef struct {
   /* What is left for the reader to do, after sorting. */
   bool distinct;
   uint64_t skip, limit;
+
+  Births births; /* of its blocks, in the order of statement_each_source */
+  VEC(SteppedWindow) stepped;
 } Compiled;
 
 /* The network is at rest, and the statement outlives the outlet. On failure nothing is left. */

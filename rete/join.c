@@ -5,6 +5,8 @@
  * store is probed in place, and its changes arrive one at a time, before the pass. */
 #include "rete/join.h"
 
+enum { PREFETCHED_ROWS_MAX = 16 };
+
 static void take_inputs(Join *self, bool emits) {
   Run run = run_start(&self->node, &self->node.out);
   ROW_BUFFER(gathered);
@@ -22,7 +24,23 @@ static void take_inputs(Join *self, bool emits) {
   run_finish(&self->node, &run);
 }
 
+/* With large inputs, the look-ups of a pass wait for memory together, and not one after another. */
+static void prefetch(const Join *self) {
+  for (size_t i = 0; i < self->inputs.count; i++) {
+    JoinInput *input = self->inputs.items[i];
+    const Rows *in = &self->node.inputs.items[i]->out;
+    if (!table_is_large(&input->rows.rows) || in->count > PREFETCHED_ROWS_MAX)
+      continue;
+    ROWS_EACH (row, in) {
+      row_gather(input->chain.slots + SLOT_FIRST, row, input->columns);
+      chain_prefetch(&input->chain);
+      bag_prefetch(&input->rows, input->chain.slots + SLOT_FIRST);
+    }
+  }
+}
+
 static void run(Node *node) {
+  prefetch((Join *)node);
   take_inputs((Join *)node, true);
 }
 
@@ -52,24 +70,18 @@ static void quad_changed(QuadWatch *watch, const Quad *quad, int64_t weight) {
     node_touch(node);
 }
 
-void join_run_whole(Node *node, Rows *out) {
-  Run run = run_start(node, out);
-  if (!node->is_broken)
-    chain_run(&((Join *)node)->whole, &run, 1);
-  run_finish(node, &run);
-}
-
 static void contents(Node *node, Rows *out) {
   const Join *self = (Join *)node;
+  Run run = run_start(node, out);
   if (!self->inputs.count) {
-    join_run_whole(node, out);
+    chain_run(&self->whole, &run, 1);
+    run_finish(node, &run);
     return;
   }
   JoinInput *least = self->inputs.items[0];
   VEC_EACH (input, self->inputs)
     if ((*input)->rows.rows.count < least->rows.rows.count)
       least = *input;
-  Run run = run_start(node, out);
   TABLE_EACH (id, &least->rows.rows) {
     words_copy(least->chain.slots + SLOT_FIRST, bag_row(&least->rows, id), least->columns.count);
     chain_run(&least->chain, &run, bag_entry(&least->rows, id)->weight);

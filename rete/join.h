@@ -41,9 +41,6 @@ Join *join_new(Network *network, bool is_pulse);
 JoinInput *join_add_input(Join *join, Source source);
 JoinQuad *join_add_quad(Join *join, const Quad *pattern);
 
-/* Appends the rows of the `whole` chain. */
-void join_run_whole(Node *node, Rows *out);
-
 typedef enum {
   MATCH_OPTIONAL, /* each matching pair, or else the left row as `bare` arranges it */
   MATCH_EXISTS,   /* each left row, and whether it has a match */

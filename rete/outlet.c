@@ -70,6 +70,20 @@ static void find_stamps(Outlet *self, Node *input) {
   VEC_FREE(nodes);
 }
 
+/* A pulse's steps, slots and expressions lie in its arena, and its label follows them. */
+static void take_pulse(Outlet *self, const Join *pulse) {
+  self->pulse = pulse->whole;
+  rows_add(&self->news, 0);
+  self->news.count = 0;
+  const char *first = (const char *)pulse->whole.first;
+  Footprint *footprint = &self->listener.footprint;
+  footprint_add(footprint, self, offsetof(Node, digest));
+  footprint_add(footprint, &self->kind,
+                offsetof(Outlet, listener.footprint) - offsetof(Outlet, kind));
+  footprint_add(footprint, first, (uintptr_t)pulse->node.label - (uintptr_t)first);
+  footprint_add(footprint, self->news.words, (self->news.width + 1) * sizeof(Term));
+}
+
 Outlet *outlet_new(Source source, OutletKind kind, const NodeList *closers) {
   Network *network = source.node->network;
   Outlet *self = node_new(network, &outlet_type, sizeof *self, source.columns.count);
@@ -79,6 +93,8 @@ Outlet *outlet_new(Source source, OutletKind kind, const NodeList *closers) {
   self->open = self->close = WEIR_NO_TIME;
   self->news.width = source.columns.count;
   bag_init(&self->kept, network->dict, source.columns.count);
+  if (kind.is_pulse)
+    take_pulse(self, (const Join *)source.node);
   if (kind.is_gated && kind.is_whole)
     find_stamps(self, source.node);
   node_add_input(&self->node, source.node);
@@ -106,7 +122,9 @@ static void take_unread_changes(Outlet *self) {
 bool outlet_read(Outlet *outlet) {
   Rows *news = &outlet->news;
   if (outlet->kind.is_pulse) {
-    join_run_whole(outlet->node.inputs.items[0], news);
+    Run run = run_start(&outlet->node, news);
+    chain_run(&outlet->pulse, &run, 1);
+    run_finish(&outlet->node, &run);
     return news->count != 0;
   }
   if (!outlet->kind.is_gated) {

@@ -5,7 +5,7 @@
 #ifndef WEIR_RETE_OUTLET_H
 #define WEIR_RETE_OUTLET_H
 
-#include "rete/bag.h"
+#include "rete/chain.h"
 #include "rete/operators.h"
 
 typedef struct {
@@ -18,16 +18,17 @@ typedef struct {
 typedef struct {
   Node node;
   OutletKind kind;
-  Columns columns;
-  void *owner;
-  Listener listener; /* of a statement that is read at each event */
-  int rank;          /* the greatest of the streams that it reads; set by the owner */
-
   bool is_ready;
+  void *owner;
   WeirTime open, close; /* of the close that made it ready, or WEIR_NO_TIME */
   Rows news;
-  Bag kept; /* all the rows if it is whole; else, if it is gated, the unread changes */
   NodeList stamps;
+  Chain pulse;       /* its input's `whole` chain, if that is a pulse */
+  Listener listener; /* of a statement that is read at each event */
+
+  Columns columns;
+  int rank; /* the greatest of the streams that it reads; set by the owner */
+  Bag kept; /* all the rows if it is whole; else, if it is gated, the unread changes */
 } Outlet;
 
 /* Its input's contents are its first news. `closers` are the windows that tell of its closes. The

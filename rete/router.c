@@ -10,6 +10,7 @@ void channel_init(Channel *channel, Term stream) {
 void channel_free(Channel *channel) {
   table_free(&channel->routes);
   VEC_FREE(channel->always);
+  VEC_FREE(channel->expected);
 }
 
 Route *channel_look_up(const Channel *channel, Term predicate) {
@@ -77,6 +78,7 @@ void listener_attach(Listener *listener, Channel *channel) {
 
 static void detach(Listener *listener, Channel *channel) {
   memset(channel->cache, 0, sizeof channel->cache);
+  channel->expected.count = 0;
   channel->listeners--;
   channel->name_readers -= listener->needs.name;
   channel->meta_readers -= listener->needs.meta;

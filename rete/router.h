@@ -3,6 +3,7 @@
 #define WEIR_RETE_ROUTER_H
 
 #include "rdf/event.h"
+#include "rete/footprint.h"
 #include "rete/selector.h"
 #include "rete/timeline.h"
 
@@ -27,10 +28,11 @@ typedef struct Listener {
   bool (*make_room)(struct Listener *listener);
   void (*enter)(struct Listener *listener);
   void *owner;
+  uint64_t woken_by; /* the serial number of the last such event */
+  Footprint footprint;
   VEC(Trigger) triggers;
   Needs needs;
   VEC(Channel *) channels;
-  uint64_t woken_by; /* the serial number of the last such event */
 } Listener;
 
 typedef struct {
@@ -57,6 +59,7 @@ struct Channel {
     Route *route;
   } cache[1 << ROUTE_CACHE_BITS];
   Targets always;
+  Targets expected; /* listeners that an event soon to come will wake */
   size_t listeners, all_readers, name_readers, meta_readers;
 };
 

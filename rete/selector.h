@@ -31,9 +31,11 @@ typedef struct {
 /* All zero is an empty selector. */
 typedef struct {
   Targets always;
-  Table by_term; /* to Targets */
+  Table by_term; /* to their targets */
   VEC(Interval) intervals;
-  VEC(double) lows; /* of the sorted intervals, packed for the search */
+  /* The span of the sorted intervals' lows is cut into equal bands, to start a search nearby. */
+  VEC(uint32_t) band_starts; /* the first interval of each, and then their number */
+  double least_low, bands_per_unit;
   bool is_sorted;
   size_t count;
 } Selector;
@@ -48,11 +50,15 @@ size_t selector_crowd(const Selector *selector, Term term);
 /* The part of selector_find that is about targets with a term or a range. */
 void selector_find_choosy(Selector *selector, Term term, Targets *out);
 
+static inline bool selector_is_choosy(const Selector *selector) {
+  return selector->count != selector->always.count;
+}
+
 /* Appends the targets that accept the term. Costs their number, and the logarithm of the rest. */
 static inline void selector_find(Selector *selector, Term term, Targets *out) {
   for (size_t i = 0; i < selector->always.count; i++)
     VEC_PUSH(*out, selector->always.items[i]);
-  if (selector->count != selector->always.count)
+  if (selector_is_choosy(selector))
     selector_find_choosy(selector, term, out);
 }
 
