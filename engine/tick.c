@@ -98,10 +98,11 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
     trace_tick(engine, "the event", event);
   if (UNLIKELY(stream->watch || stream->archive))
     outbox_add_event(engine, stream, event);
-  if (UNLIKELY(engine->lineage != NULL))
-    lineage_event(engine, stream, event);
   if (network_wake(network, stream->channel, event, transaction->is_from_close))
     forget_losses(network);
+  /* It retains the event's subjects, so the network must first have seen whether they are new. */
+  if (UNLIKELY(engine->lineage != NULL))
+    lineage_event(engine, stream, event);
   for (TimerClass class = TIMER_EXPIRY; class <= TIMER_EARLY_EXPIRY; class ++)
     if (timeline_next(timeline, class) <= timeline->now && !timeline->is_ending)
       timeline_expire(timeline, class, timeline->now);

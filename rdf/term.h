@@ -74,7 +74,8 @@ typedef struct {
   uint32_t suffix_length; /* of what follows the text's zero byte */
   uint8_t kind;           /* a WeirTermKind */
   uint8_t datatype;       /* a Datatype */
-  bool is_listed;         /* waits for the next sweep */
+  bool is_listed : 1;     /* waits for the next sweep */
+  bool is_marked : 1;     /* for the owner of a shared dictionary to set and clear */
   bool is_plain;          /* the text holds no control character, '"' or '\\' to escape */
   char text[];
 } TermEntry;

@@ -7,7 +7,7 @@ enum { PAGE_WORDS = 4096, PAGE_WEIGHT = 256, TERMS_PER_WEIGHT = 32 };
 
 void archive_init(Archive *archive, Dict *dict, size_t limit) {
   *archive = (Archive){.dict = dict, .limit = limit};
-  table_init(&archive->names, 1, sizeof(size_t));
+  table_init(&archive->repeats, 1, sizeof(size_t));
 }
 
 void page_release(Dict *dict, Page *page) {
@@ -24,21 +24,26 @@ void archive_free(Archive *archive) {
   VEC_EACH (page, archive->pages)
     page_release(archive->dict, *page);
   VEC_FREE(archive->pages);
-  table_free(&archive->names);
+  table_free(&archive->repeats);
 }
 
 bool archive_claim_name(Archive *archive, Term name) {
-  bool is_new = false;
-  ++*(size_t *)table_payload(&archive->names, table_insert(&archive->names, &name, &is_new));
+  bool is_new = !term_entry(name)->is_marked;
+  term_entry(name)->is_marked = true;
+  if (!is_new)
+    ++*(size_t *)table_payload(&archive->repeats,
+                               table_insert(&archive->repeats, &name, &(bool){false}));
   return is_new;
 }
 
 void archive_drop_name(Archive *archive, const Record *record) {
   if (record->kind != RECORD_EVENT || term_kind(record->name) != WEIR_IRI)
     return;
-  uint32_t id = table_find(&archive->names, &record->name);
-  if (!--*(size_t *)table_payload(&archive->names, id))
-    table_remove(&archive->names, id);
+  uint32_t id = table_find(&archive->repeats, &record->name);
+  if (!id)
+    term_entry(record->name)->is_marked = false;
+  else if (!--*(size_t *)table_payload(&archive->repeats, id))
+    table_remove(&archive->repeats, id);
 }
 
 static void drop_oldest(Archive *archive) {

@@ -3,7 +3,7 @@
 
 #include "engine/provenance/hooks.h"
 
-enum { QUAD_WORDS = 4, ORIGIN_WORDS = sizeof(Origin) / sizeof(uint64_t) };
+enum { QUAD_WORDS = 4 };
 
 /* The terms of the follower's quads are dropped after this many records. */
 enum { FOLLOWED_PER_DICT = 1024 };

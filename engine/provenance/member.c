@@ -1,6 +1,9 @@
 /* The members of a shadow, the index of their triples, and how each change is taken back. */
 #include "engine/provenance/lineage.h"
 
+/* Matching a star's arms within a larger event would take the square of its size. */
+enum { SMALL_EVENT = 64 };
+
 static void link_fact(Shadow *shadow, Fact *fact, int index, uint32_t id) {
   Bucket *bucket = table_payload(&shadow->buckets[index], id);
   fact->links[index].previous = NULL;
@@ -33,13 +36,38 @@ static Fact *find_twin(const Shadow *shadow, const Fact *fact, const uint32_t *i
   return twin;
 }
 
-static void index_fact(Shadow *shadow, Fact *fact) {
+static uint32_t bucket_for(Shadow *shadow, const Fact *fact, int index) {
   const Triple *triple = &fact->triple;
-  bool is_new = false;
-  const uint32_t ids[] = {
-      table_insert(&shadow->buckets[BY_SUBJECT], (const Term[]){triple->p, triple->s}, &is_new),
-      table_insert(&shadow->buckets[BY_OBJECT], (const Term[]){triple->p, triple->o}, &is_new)};
-  fact->newer = NULL;
+  const Term key[] = {triple->p, index == BY_SUBJECT ? triple->s : triple->o};
+  return table_insert(&shadow->buckets[index], key, &(bool){false});
+}
+
+void shadow_make_index(Shadow *shadow, int index) {
+  shadow->has_index[index] = true;
+  SHADOW_MEMBERS_EACH (member, shadow)
+    for (Fact *fact = member->facts; fact < member->facts + member->fact_count; fact++)
+      link_fact(shadow, fact, index, bucket_for(shadow, fact, index));
+}
+
+static void allow_repeats(Shadow *shadow) {
+  shadow->has_no_repeats = false;
+  shadow->engine->network->windows_without_repeats--;
+  rosters_free(&shadow->rosters);
+  for (int index = 0; index < FACT_INDEXES; index++)
+    if (!shadow->has_index[index])
+      shadow_make_index(shadow, index);
+}
+
+static void index_fact(Shadow *shadow, Fact *fact) {
+  fact->newer = fact->older = NULL;
+  if (shadow->has_no_repeats) {
+    for (int index = 0; index < FACT_INDEXES; index++)
+      if (shadow->has_index[index])
+        link_fact(shadow, fact, index, bucket_for(shadow, fact, index));
+    return;
+  }
+  const uint32_t ids[] = {bucket_for(shadow, fact, BY_SUBJECT),
+                          bucket_for(shadow, fact, BY_OBJECT)};
   fact->older = find_twin(shadow, fact, ids);
   if (fact->older)
     fact->older->newer = fact;
@@ -60,7 +88,8 @@ static void unindex_fact(Shadow *shadow, const Fact *fact) {
   for (int index = 0; index < FACT_INDEXES; index++) {
     if (fact->older)
       link_fact(shadow, fact->older, index, fact->links[index].bucket);
-    unlink_fact(shadow, fact, index);
+    if (shadow->has_index[index])
+      unlink_fact(shadow, fact, index);
   }
 }
 
@@ -80,6 +109,8 @@ static void attach(Member *member) {
   member->lane->shadow->live_count += member->is_live;
   for (size_t i = 0; member->is_live && i < member->fact_count; i++)
     index_fact(member->lane->shadow, &member->facts[i]);
+  if (member->is_live && member->lane->shadow->rosters.key_predicate)
+    rosters_change(&member->lane->shadow->rosters, member, 1);
 }
 
 static void detach(Member *member) {
@@ -89,6 +120,8 @@ static void detach(Member *member) {
   member->lane->shadow->live_count -= member->is_live;
   for (size_t i = 0; member->is_live && i < member->fact_count; i++)
     unindex_fact(member->lane->shadow, &member->facts[i]);
+  if (member->is_live && member->lane->shadow->rosters.key_predicate)
+    rosters_change(&member->lane->shadow->rosters, member, -1);
 }
 
 static WeirEngine *engine_of(const Member *member) {
@@ -129,11 +162,13 @@ static bool is_kept(const Shadow *shadow, Term predicate) {
 }
 
 Member *member_add(ShadowLane *lane, const Member *present, int64_t stamp, const Triple *only) {
-  const Shadow *shadow = lane->shadow;
+  Shadow *shadow = lane->shadow;
   const Event *event = &present->event;
   size_t count = 0, meta_count = shadow->indexes_names ? event->meta_count : 0;
   for (size_t i = 0; i < event->count; i++)
     count += is_kept(shadow, event->triples[i].p);
+  if (shadow->has_no_repeats && (!shadow->engine->network->subjects_are_new || count > SMALL_EVENT))
+    allow_repeats(shadow);
   size_t fact_count = (only ? 1 : count) + shadow->indexes_names;
   Member *member =
       mem_alloc(sizeof *member + fact_count * sizeof(Fact) + (count + meta_count) * sizeof(Triple));

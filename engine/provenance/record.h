@@ -70,7 +70,8 @@ typedef struct {
   Dict *dict;
   Pages pages; /* oldest first */
   size_t weight, limit;
-  Table names; /* from the name of an event to the number of records that have it */
+  /* The name of each recorded event is marked. This counts any further records that have it. */
+  Table repeats;
 } Archive;
 
 void archive_init(Archive *archive, Dict *dict, size_t limit);

@@ -59,7 +59,7 @@ const Clue *clue_of_event(Search *search, const Member *event) {
   return clue;
 }
 
-const Shadow *search_shadow(const Search *search, const StreamSource *source) {
+Shadow *search_shadow(const Search *search, const StreamSource *source) {
   for (size_t i = 0; i < search->block_count; i++)
     if (search->blocks[i].source == source)
       return search->blocks[i].shadow;

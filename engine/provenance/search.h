@@ -32,7 +32,7 @@ typedef struct {
   const Member *event; /* in this event alone; or else */
   Term graph;          /* in this stored graph; or else in the shadow */
   bool is_in_stream;   /* GRAPH ranges over the shadow's events or, with none, over `event` */
-  const Shadow *shadow;
+  Shadow *shadow;
   Term stream;       /* of the shadow's events; 0 for any */
   const Term *outer; /* the bindings that an EXISTS hands down, or NULL */
 } Site;
@@ -108,7 +108,7 @@ Solution *search_solution(Search *search, const Term *row, const Clue *clue);
 bool search_agree(const Search *search, const Term *a, const Term *b);
 const Clue *clue_both(Search *search, const Clue *a, const Clue *b);
 const Clue *clue_of_event(Search *search, const Member *event);
-const Shadow *search_shadow(const Search *search, const StreamSource *source);
+Shadow *search_shadow(const Search *search, const StreamSource *source);
 
 /* Pushes the triples that match on `found`. In the pattern, 0 matches any term. */
 void search_scan(Search *search, const Site *site, Triple pattern);

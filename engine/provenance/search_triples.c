@@ -57,7 +57,7 @@ static void offer_fact(Search *search, const Fact *fact, Term stream, Triple pat
 
 /* Returns the index that has the shorter list for the pattern, or FACT_INDEXES if neither has one.
  */
-static int choose_bucket(const Shadow *shadow, Triple pattern, Bucket *bucket) {
+static int choose_bucket(Shadow *shadow, Triple pattern, Bucket *bucket) {
   int index = FACT_INDEXES;
   *bucket = (Bucket){.count = shadow->live_count};
   if (pattern.p && pattern.s)
@@ -71,7 +71,7 @@ static int choose_bucket(const Shadow *shadow, Triple pattern, Bucket *bucket) {
   return BY_OBJECT;
 }
 
-static void scan_shadow(Search *search, const Shadow *shadow, Term stream, Triple pattern) {
+static void scan_shadow(Search *search, Shadow *shadow, Term stream, Triple pattern) {
   Bucket bucket;
   int index = choose_bucket(shadow, pattern, &bucket);
   search->budget -= (int64_t)bucket.count;
@@ -113,7 +113,7 @@ static void scan_default(Search *search, Triple pattern) {
   for (size_t i = 0; i < dataset->default_count; i++)
     search_scan_store(search, dataset->defaults[i], pattern);
   for (size_t i = 0; i < dataset->stream_count; i++) {
-    const Shadow *shadow = search_shadow(search, &dataset->streams[i]);
+    Shadow *shadow = search_shadow(search, &dataset->streams[i]);
     if (shadow)
       scan_shadow(search, shadow, 0, pattern);
     else if (search->present && search->present->event.stream == dataset->streams[i].stream.term)
@@ -136,7 +136,7 @@ void search_scan(Search *search, const Site *site, Triple pattern) {
     scan_default(search, pattern);
 }
 
-static size_t estimate_shadow(const Shadow *shadow, Triple pattern) {
+static size_t estimate_shadow(Shadow *shadow, Triple pattern) {
   Bucket bucket = {.count = 1};
   if (shadow)
     choose_bucket(shadow, pattern, &bucket);

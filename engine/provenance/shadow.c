@@ -60,8 +60,14 @@ Shadow *shadow_new(WeirEngine *engine, Block block, uint64_t first_number) {
   op_any(scope_of(block), note_needs, shadow);
   table_init(&shadow->lanes, 1 + shadow->window.key_count + (shadow->window.kind == WINDOW_TRIPLES),
              sizeof(ShadowLane *));
-  for (int index = 0; index < FACT_INDEXES; index++)
+  /* These windows may hold one event, or one name, several times. */
+  shadow->has_no_repeats = !shadow->indexes_names && shadow->window.kind != WINDOW_TRIPLES &&
+                           shadow->window.kind != WINDOW_PARTITION;
+  engine->network->windows_without_repeats += shadow->has_no_repeats;
+  for (int index = 0; index < FACT_INDEXES; index++) {
     table_init(&shadow->buckets[index], 2, sizeof(Bucket));
+    shadow->has_index[index] = !shadow->has_no_repeats;
+  }
   return shadow;
 }
 
@@ -84,6 +90,8 @@ void shadow_free(Shadow *shadow) {
   table_free(&shadow->lanes);
   for (int index = 0; index < FACT_INDEXES; index++)
     table_free(&shadow->buckets[index]);
+  shadow->engine->network->windows_without_repeats -= shadow->has_no_repeats;
+  rosters_free(&shadow->rosters);
   VEC_FREE(shadow->predicates);
   VEC_FREE(shadow->users);
   mem_free(shadow);

@@ -7,6 +7,7 @@
 #define WEIR_ENGINE_PROVENANCE_SHADOW_H
 
 #include "engine/provenance/record.h"
+#include "engine/provenance/roster.h"
 #include "engine/state.h"
 
 /* An entity that others may derive from. */
@@ -16,9 +17,10 @@ typedef struct {
   WeirTime time;
 } Origin;
 
+enum { ORIGIN_WORDS = sizeof(Origin) / sizeof(uint64_t) };
+
 typedef struct Shadow Shadow;
 typedef struct ShadowLane ShadowLane;
-typedef struct Member Member;
 
 enum { BY_SUBJECT, BY_OBJECT, FACT_INDEXES };
 
@@ -91,6 +93,12 @@ struct Shadow {
   ShadowLane *last_lane;
   Table buckets[FACT_INDEXES]; /* from a predicate and a subject, or an object */
   size_t live_count;
+
+  /* While no two of its events have had one subject, no fact has a twin, and each index is made
+   * only when it is first searched. */
+  bool has_no_repeats;
+  bool has_index[FACT_INDEXES];
+  Rosters rosters;
 };
 
 /* Takes the block as its first user. */
@@ -113,11 +121,20 @@ void shadow_reset(Shadow *shadow, const Timeline *timeline);
   for (ShadowLane *lane = shadow_lane_at(shadow, 1); (lane);                                       \
        (lane) = shadow_lane_at(shadow, (lane)->id + 1))
 
+/* Those in view, the oldest of each lane first. */
+#define SHADOW_MEMBERS_EACH(member, shadow)                                                        \
+  SHADOW_LANES_EACH (member##_lane, shadow)                                                        \
+    for (Member *member = member##_lane->live.first; (member); (member) = (member)->next)
+
 static inline ShadowLane *shadow_lane_at(const Shadow *shadow, uint32_t id) {
   return id <= shadow->lanes.count ? *(ShadowLane **)table_payload(&shadow->lanes, id) : NULL;
 }
 
-static inline Bucket shadow_bucket(const Shadow *shadow, int index, Term predicate, Term term) {
+void shadow_make_index(Shadow *shadow, int index);
+
+static inline Bucket shadow_bucket(Shadow *shadow, int index, Term predicate, Term term) {
+  if (UNLIKELY(!shadow->has_index[index]))
+    shadow_make_index(shadow, index);
   const Table *buckets = &shadow->buckets[index];
   uint32_t id = table_find(buckets, (const Term[]){predicate, term});
   return id ? *(Bucket *)table_payload(buckets, id) : (Bucket){0};

@@ -3,13 +3,11 @@
  * solution need be built. */
 #include "engine/provenance/lineage.h"
 
-enum { ARMS_MAX = 8 };
-
 const TriplePattern *star_group_key(const Op *group) {
   const Op *block = group->inputs[0];
   if (group->var_count != 1 || block->kind != OP_STREAM || !block->source.stream.term ||
       block->source.window.kind == WINDOW_NONE || block->source.window.kind == WINDOW_PARTITION ||
-      block->inputs[0]->kind != OP_BGP || block->inputs[0]->pattern_count > ARMS_MAX)
+      block->inputs[0]->kind != OP_BGP || block->inputs[0]->pattern_count > STAR_GROUP_ARMS_MAX)
     return NULL;
   const TriplePattern *arms = block->inputs[0]->patterns, *key = NULL;
   for (size_t i = 0; i < block->inputs[0]->pattern_count; i++) {
@@ -25,14 +23,44 @@ const TriplePattern *star_group_key(const Op *group) {
   return key;
 }
 
+/* The first statement to ask decides the key. Returns whether they are this statement's. */
+static bool use_rosters(Shadow *shadow, const Op *star, const TriplePattern *key) {
+  Rosters wanted = {.key_predicate = key->p.term}, *rosters = &shadow->rosters;
+  for (size_t i = 0; i < star->pattern_count; i++)
+    if (&star->patterns[i] != key)
+      wanted.others[wanted.other_count++] = star->patterns[i].p.term;
+  if (rosters->key_predicate)
+    return rosters->key_predicate == wanted.key_predicate &&
+           words_equal(rosters->others, wanted.others, STAR_GROUP_ARMS_MAX);
+  *rosters = wanted;
+  table_init(&rosters->by_key, 1, sizeof(Roster));
+  SHADOW_MEMBERS_EACH (member, shadow)
+    rosters_change(rosters, member, 1);
+  return true;
+}
+
+static bool read_roster(Lineage *lineage, const Table *rosters, Term key, int64_t budget) {
+  uint32_t id = table_find(rosters, &key);
+  const Roster *roster = id ? table_payload(rosters, id) : NULL;
+  if (!roster || roster->cost > budget)
+    return false;
+  VEC_RESERVE(lineage->sources, roster->events.count);
+  for (uint32_t i = roster->events.count; i--;)
+    memcpy(&lineage->sources.items[lineage->sources.count++], ring_row(&roster->events, i),
+           sizeof(Origin));
+  return roster->events.count;
+}
+
 bool star_group_read(Lineage *lineage, const Trace *trace, Term key, Cause *cause) {
   const Op *star = trace->pattern->inputs[0];
-  const Shadow *shadow = trace->blocks.items[0].shadow;
+  Shadow *shadow = trace->blocks.items[0].shadow;
+  if (shadow->has_no_repeats && use_rosters(shadow, star, trace->star_key))
+    return read_roster(lineage, &shadow->rosters.by_key, key, trace->budget);
   Bucket members = shadow_bucket(shadow, BY_OBJECT, trace->star_key->p.term, key);
   int64_t budget = trace->budget - (int64_t)members.count;
   for (const Fact *member = members.first; member && budget >= 0;
        member = member->links[BY_OBJECT].next) {
-    const Fact *arms[ARMS_MAX];
+    const Fact *arms[STAR_GROUP_ARMS_MAX];
     size_t count = 0;
     bool is_whole = true;
     for (size_t i = 0; is_whole && i < star->pattern_count; i++) {

@@ -1,5 +1,7 @@
 """Which events and graphs a result names, and what its entities are called."""
 
+import random
+
 from tests.cli.support import EACH, EX, counting, event, reports, stamp
 from tests.provenance.support import PROV, TYPE, WEIR, ProvenanceTest, entities
 
@@ -23,6 +25,34 @@ class Contributions(ProvenanceTest):
             query = f"SELECT ?s (SUM(?v + 1) AS ?n) {{ {block} }} GROUP BY ?s"
             with self.subTest(window):
                 self.assertEqual(self.lineages(query, counting(4)), lineages)
+
+    def test_lineage_is_the_same_whenever_a_subject_first_repeats(self):
+        """Until then, windows are searched by other means."""
+        draw = random.Random(1)
+        shapes = [":by S ; :v V", ":by S ; :v V, 9", ":by S, :s0 ; :v V", ":v V", ":by S"]
+        shapes.append(":by S ; :v V . [] :by S ; :v 1")
+        seconds = sorted(range(1, 60), key=lambda n: n + draw.choice([0, 0, 0, 4]))
+        events = [
+            event(n, f":r{n} " + shape.replace("S", f":s{draw.randrange(3)}").replace("V", str(n)))
+            for n, shape in zip(seconds, draw.choices(shapes, k=59), strict=True)
+        ]
+        star = "STREAM :in [RANGE 9s] { ?r :by ?s ; :v ?v }"
+        queries = f"""SELECT ?s (SUM(?v) AS ?n) {{ {star} }} GROUP BY ?s ;
+            SELECT ?v (COUNT(*) AS ?n) {{ {star} }} GROUP BY ?v ;
+            SELECT ?r ?q {{ {star} STREAM :in [RANGE 3s] {{ ?q :by ?s }} }}"""
+
+        def lineages(repeats_at):
+            """A subject that lacks the other arm changes no row."""
+            marked = [
+                text.replace("{", "{ :again :v 0 .") if n in repeats_at else text
+                for n, text in enumerate(events)
+            ]
+            return self.lineages(queries, "".join(marked))
+
+        never = lineages(())
+        self.assertGreater(len(never), 100)
+        self.assertEqual(lineages((0, 1)), never)
+        self.assertEqual(lineages((30, 31)), never)
 
     def test_a_late_event_counts_only_where_it_was_counted(self):
         query = "SELECT (SUM(?v) AS ?n) { STREAM :in [RANGE 4s STEP 2s] { ?s :v ?v } }"
