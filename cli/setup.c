@@ -70,8 +70,11 @@ const Option setup_options[] = {
      offsetof(Setup, engine.vocabulary), 0},
     {0}};
 
-const Option parameter_options[] = {
-    {"--set", "NAME=VALUE", "give a parameter to the file before it", take_parameter, 0, 0}, {0}};
+const Option translation_options[] = {
+    {"--set", "NAME=VALUE", "give a parameter to the file before it", take_parameter, 0, 0},
+    {"--dialect", "instans", "read the file as INSTANS does; its translation needs this too",
+     take_dialect, offsetof(Setup, engine.instans), 0},
+    {0}};
 
 const Option base_options[] = {{"--base", "IRI", "the base of names in .pasn, .smc and .aql files",
                                 option_iri, offsetof(Setup, base), 0},

@@ -25,8 +25,8 @@ typedef struct {
  */
 extern const Option setup_options[];
 
-/* --set alone, for a subcommand whose operands are statement files. */
-extern const Option parameter_options[];
+/* --set and --dialect alone, for a subcommand that reads its operands and runs nothing. */
+extern const Option translation_options[];
 
 /* --base, into a Setup. */
 extern const Option base_options[];

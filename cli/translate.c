@@ -19,7 +19,8 @@ static int translate(const Setup *setup) {
   }
   Output out = output_standard();
   WeirError error;
-  WeirStatus status = translate_script(sources.items, &out.text, on_warning, NULL, &error);
+  WeirStatus status =
+      translate_script(sources.items, setup->engine.instans, &out.text, on_warning, NULL, &error);
   if (status != WEIR_OK)
     print_error(&error);
   sources_free(&sources);
@@ -29,11 +30,11 @@ static int translate(const Setup *setup) {
 int command_translate(int argc, char **argv) {
   Setup setup = {0};
   CommandLine line = {
-      .usage = "FILE [--set NAME=VALUE]...",
+      .usage = "FILE [OPTION]...",
       .about = "Prints C-SPARQL, RSP-QL, CQELS-QL, PASN-QL, AQL or state components in weir's\n"
                "own syntax. What is in that syntax stays as it is. \"-\" is standard input.\n",
       .examples = "  weir translate traffic.csparql > traffic.rq\n",
-      .groups = OPTION_GROUPS({parameter_options, &setup}, {base_options, &setup}),
+      .groups = OPTION_GROUPS({translation_options, &setup}, {base_options, &setup}),
       .take_operand = setup_take_statements,
       .operands = &setup};
   int status = STATUS_REFUSED;

@@ -422,10 +422,11 @@ static WeirStatus parse_keeping_relative(const WeirSource *source, const ParseOp
   return script_parse(source, options, script, error);
 }
 
-WeirStatus translate_script(const WeirSource *source, Buffer *out, WarningSink warn, void *data,
-                            WeirError *error) {
+WeirStatus translate_script(const WeirSource *source, bool instans, Buffer *out, WarningSink warn,
+                            void *data, WeirError *error) {
   Departures departures = {0};
-  ParseOptions options = {.dict = dict_new_private(), .departures = &departures};
+  ParseOptions options = {
+      .dict = dict_new_private(), .instans = instans, .departures = &departures};
   Script *script = NULL;
   WeirStatus status = parse_keeping_relative(source, &options, &script, error);
   Buffer text = {0};

@@ -54,6 +54,12 @@ class Translate(unittest.TestCase):
                     path.write_text(RSP_QL.rstrip(), encoding=encoding, newline="\r\n")
                     self.assertEqual(self.translation(path), NATIVE)
 
+    def test_an_instans_file_is_read_as_run_reads_it(self):
+        rule = "# @name same\nINSERT { ?s <p> ?o } WHERE { GRAPH ?g { ?s ?p ?o FILTER(?g) } } ;\n"
+        self.assertIn("two statements are named", weir("translate", "-", stdin=2 * rule).stderr)
+        result = weir("translate", "--dialect", "instans", "-", stdin=2 * rule + RSP_QL)
+        self.assertEqual((result.stdout, result.stderr), (2 * rule + NATIVE, ""))
+
     def test_a_bad_statement_is_located_and_nothing_is_printed(self):
         result = weir("translate", "-", stdin="ASK {} ;\nASK FROM STREAM <s> [RANGE 0s] {}")
         self.assertEqual((result.returncode, result.stdout), (2, ""))

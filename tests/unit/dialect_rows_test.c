@@ -104,7 +104,7 @@ static void assert_rows(const char *text, const char *expected) {
   WeirSource source = {.text = text, .length = strlen(text)};
   assert_rows_of(&source, expected);
   Buffer native = {0};
-  CU_ASSERT_EQUAL(translate_script(&source, &native, NULL, NULL, NULL), WEIR_OK);
+  CU_ASSERT_EQUAL(translate_script(&source, false, &native, NULL, NULL, NULL), WEIR_OK);
   assert_rows_of(&(WeirSource){.text = native.bytes, .length = native.length}, expected);
   buffer_free(&native);
 }

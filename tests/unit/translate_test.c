@@ -9,7 +9,7 @@ static char *translated(const char *text, size_t length) {
   Buffer out = {0};
   WeirSource source = {.file = "q.rq", .text = text, .length = length};
   WeirError error = {0};
-  if (translate_script(&source, &out, NULL, NULL, &error) == WEIR_OK)
+  if (translate_script(&source, false, &out, NULL, NULL, &error) == WEIR_OK)
     return (char *)buffer_string(&out);
   CU_ASSERT(error.message[0] && !out.length);
   return NULL;
