@@ -74,7 +74,7 @@ static const char *take_output(void *field, const char *value) {
 }
 
 const Option connector_options[] = {
-    {"--watch", "FOLDER", "publish the files that appear or grow in it", take_watch, 0, 0},
+    {"--watch", "DIR", "publish the files that appear or grow in it", take_watch, 0, 0},
     {"--follow", "FILE", "publish its rows as it grows", take_follow, 0, 0},
     {"--poll", "URL", "publish what it answers, whenever that changes", take_poll, 0, 0},
     {"--mqtt", "URL", "publish the messages of mqtt://HOST/TOPIC", take_mqtt, 0, 0},
@@ -82,7 +82,7 @@ const Option connector_options[] = {
     {"--every", "DURATION", "how often it is looked at (1s; 60s for --poll)", take_interval, 0, 0},
     {"--send", "NAME=PLACE", "send a query's or stream's output to a file, webhook or MQTT",
      take_output, 0, 0},
-    {"--spool", "FOLDER", "keeps sources' progress and unsent output", option_text,
+    {"--spool", "DIR", "keeps sources' progress and unsent output", option_text,
      offsetof(ConnectorSettings, spool_folder), 0},
     {0}};
 
@@ -100,7 +100,7 @@ bool connector_settings_apply(const ConnectorSettings *settings, ServerOptions *
   server->spool_folder = settings->spool_folder;
   VEC_EACH (each, settings->all) {
     if (!settings->spool_folder)
-      complain("sources and outputs need --spool FOLDER, to go on after a restart");
+      complain("sources and outputs need --spool DIR, to go on after a restart");
     else if (is_repeated(settings, each))
       complain("a source or output of %s is given twice", each->name);
     else
