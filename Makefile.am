@@ -5,14 +5,28 @@ AM_CPPFLAGS += $(TABLES_CFLAGS) $(CONNECT_CFLAGS) $(SERVER_CFLAGS) $(DATABASE_CF
 AM_CPPFLAGS += $(REDLAND_CFLAGS) $(NATS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -pthread
 
-lib_LTLIBRARIES = libweir.la
+# Only the core goes into a shared library, so nothing else is compiled as position-independent.
+AM_LIBTOOLFLAGS = --tag=disable-shared
+
+# The core is compiled once. Programs link libweir.la, which is an archive, so that link-time
+# optimisation sees through it. lib/libweir.la is the installed library: the same objects, with
+# only the API exported. Its version follows libtool's rules for current:revision:age.
+noinst_LTLIBRARIES = libweir.la
 libweir_la_SOURCES =
+libweir_la_CFLAGS = $(AM_CFLAGS) $(DIRECT_CALL_CFLAGS)
+libweir_la_LIBTOOLFLAGS =
 libweir_la_LIBADD = $(CORE_LIBS) -lm
+
+lib_LTLIBRARIES = lib/libweir.la
+lib_libweir_la_SOURCES =
+lib_libweir_la_LIBTOOLFLAGS =
+lib_libweir_la_LIBADD = libweir.la
+lib_libweir_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^weir_'
+
 pkginclude_HEADERS =
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = weir.pc
 
-noinst_LTLIBRARIES =
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -38,10 +52,22 @@ include queries/local.am
 include tests/local.am
 include bench/local.am
 
-EXTRA_DIST += LICENSE README.md pyproject.toml bench docs examples mediawiki scripts tests
-
+# The tarball holds every file that git tracks, so no list can fall behind. MANIFEST stands in for
+# git when a tarball is made from a tarball.
 dist-hook:
-	find $(distdir) -type d \( -name __pycache__ -o -name node_modules \) -prune -exec rm -rf {} +
+	if test -e '$(srcdir)/.git'; then git -C '$(srcdir)' -c core.quotePath=false ls-files; \
+	else cat '$(srcdir)/MANIFEST'; fi >'$(distdir)/MANIFEST'
+	chmod -R u+w '$(distdir)'
+	(cd '$(srcdir)' && tar -cf - -T -) <'$(distdir)/MANIFEST' >'$(distdir)/tracked.tar'
+	cd '$(distdir)' && tar -xf tracked.tar && rm tracked.tar
+
+check-local: $(check_PROGRAMS)
+if HAVE_CUNIT
+	./unit-tests
+endif
+
+installcheck-local:
+	CC='$(CC)' $(srcdir)/scripts/check-installed '$(prefix)' '$(libdir)'
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS)

@@ -2,11 +2,27 @@ AC_INIT([weir], [0.1.0])
 AC_CONFIG_SRCDIR([include/weir/weir.h])
 AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_MACRO_DIRS([m4])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
+
+AC_DEFUN([WEIR_IF_CC_TAKES], [
+  AC_MSG_CHECKING([whether $CC takes $1])
+  weir_kept=$CFLAGS
+  CFLAGS="$CFLAGS -Werror $1"
+  AC_LINK_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])], [weir_takes=yes], [weir_takes=no])
+  CFLAGS=$weir_kept
+  AC_MSG_RESULT([$weir_takes])
+  AS_IF([test "$weir_takes" = yes], [$2])])
+
+weir_chooses_flags=${CFLAGS+no}
 AC_PROG_CC
+AS_IF([test "$weir_chooses_flags" != no],
+  [WEIR_IF_CC_TAKES([-flto=auto], [CFLAGS="$CFLAGS -flto=auto"])])
+# Without it, position-independent code may not inline one exported function in another.
+WEIR_IF_CC_TAKES([-fno-semantic-interposition], [DIRECT_CALL_CFLAGS=-fno-semantic-interposition])
+AC_SUBST([DIRECT_CALL_CFLAGS])
 AM_PROG_AR
-LT_INIT([disable-shared])
+LT_INIT([disable-static])
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 PKG_CHECK_MODULES([CORE], [libxxhash libpcre2-8 libutf8proc libcrypto zlib serd-0 raptor2 expat libxml-2.0])
