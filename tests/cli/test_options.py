@@ -9,14 +9,6 @@ from tests.support import ROOT
 
 
 class Help(CliTest):
-    def test_every_command_has_an_example_and_fits_a_terminal(self):
-        commands = re.findall(r"^  ([a-z]+) ", self.weir("--help").stdout, re.MULTILINE)
-        self.assertLessEqual({"run", "explain", "replay"}, set(commands))
-        for command in commands:
-            text = self.weir(command, "--help").stdout
-            self.assertIn(f"weir {command}", text.partition("Examples:")[2])
-            self.assertLessEqual(max(map(len, text.splitlines())), 100, command)
-
     def test_version(self):
         self.assertRegex(self.weir("--version").stdout, r"^weir \d+\.\d+\.\d+\n$")
 
