@@ -61,29 +61,10 @@ class Examples(CliTest):
         self.assertEqual(len(lines), 8)
         self.assertEqual(lines[-2:], [f"sensor={EX}t1 highest=78", f"sensor={EX}t2 highest=22"])
 
-    def test_the_commands_of_the_manual_run(self):
-        for name in ("build", "examples"):
-            (self.folder / name).mkdir()
-        (self.folder / "build/weir").symlink_to(BUILD / "weir")
-        (self.folder / "examples/building").symlink_to(BUILDING)
-        if not shutil.which("dot"):
-            missing("Graphviz")
-        for page in ("README.md", "docs/run.md"):
-            text = (ROOT / page).read_text()
-            for commands, shown in re.findall(
-                r"```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", text, re.DOTALL
-            ):
-                if commands.startswith("scripts/"):
-                    continue  # they run these tests
-                with self.subTest(commands):
-                    shell = ["bash", "-euo", "pipefail", "-c", commands]
-                    output = subprocess.check_output(shell, cwd=self.folder, text=True)
-                    if shown:
-                        self.assertEqual(output, shown)
-
     def test_the_manual_quotes_the_example_as_it_is(self):
         source = (ROOT / "examples/embed.c").read_text()
-        quoted = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
+        quoted = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c-api.md").read_text(), re.DOTALL)
+        quoted = [block for block in quoted if "#include" not in block]  # those stand alone
         self.assertTrue(quoted)
         for block in quoted:
             self.assertIn(block, source)

@@ -36,9 +36,9 @@ class Translate(unittest.TestCase):
                 self.assert_native(self.translation(path))
 
     def test_the_manuals_examples_are_valid(self):
-        for page in ("language.md", "windows.md", "ticks.md", "dialects.md"):
+        for page in ("language.md", "semantics.md", "dialects.md"):
             self.assertTrue(examples(page))
-            for text in examples(page):
+            for text in [text for text in examples(page) if "@param" not in text]:
                 with self.subTest(page=page, text=text):
                     self.assert_native(self.translation(text=text))
 

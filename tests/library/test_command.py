@@ -1,6 +1,5 @@
 """`weir rules`, instances of sets, what a run shows, and the installed library."""
 
-import os
 import re
 import subprocess
 
@@ -115,20 +114,3 @@ class Command(CliTest):
     def test_the_manual_lists_every_set(self):
         page = (ROOT / "docs/rules.md").read_text()
         self.assertEqual([name for name in SETS if f"| `{name}`" not in page], [])
-
-    def test_the_tutorial_gives_what_it_shows(self):
-        path = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
-        for page, least in (("tutorial.md", 6), ("rules.md", 1)):
-            text = (ROOT / "docs" / page).read_text()
-            steps = re.findall(r"```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", text, re.DOTALL)
-            self.assertGreaterEqual(len(steps), least)
-            (self.folder / page).mkdir()
-            for name in ("queries", "examples"):
-                (self.folder / page / name).symlink_to(ROOT / name)
-            for commands, shown in steps:
-                shell = ["bash", "-euo", "pipefail", "-c", commands]
-                output = subprocess.check_output(
-                    shell, cwd=self.folder / page, env=os.environ | path, text=True
-                )
-                if shown:
-                    self.assertEqual(output, shown, commands)

@@ -1,0 +1,3 @@
+#!/bin/bash
+# The page's own rule set.
+sed -n '/^# @summary Emits/,/^}/p' "$MANUAL_ROOT/docs/language.md" >high.ru

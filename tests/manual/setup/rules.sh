@@ -1,0 +1,2 @@
+#!/bin/bash
+cp readings.trig events.trig

@@ -1,0 +1,2 @@
+#!/bin/bash
+gzip --keep readings.trig
