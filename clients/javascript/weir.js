@@ -19,6 +19,7 @@
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1; // a longer one fires at once
 const QUERY = "application/sparql-query";
 const RESULTS = "application/sparql-results+json";
 
@@ -127,15 +128,20 @@ export class Client {
   #url;
   #authorization;
   #retryFor;
+  #timeout;
 
-  /** @param {string} url @param {{token?: string, retryFor?: number}} options in seconds */
-  constructor(url, { token, retryFor = 60 } = {}) {
+  /**
+   * Times are in seconds. `timeout` bounds the wait for an answer to begin.
+   * @param {string} url @param {{token?: string, retryFor?: number, timeout?: number}} options
+   */
+  constructor(url, { token, retryFor = 60, timeout = 120 } = {}) {
     if (!/^https?:$/.test(new URL(url).protocol)) {
       throw new TypeError(`the server's URL must start with http:// or https://: ${url}`);
     }
     this.#url = url.replace(/\/$/, "");
     this.#authorization = token && `Bearer ${token.trim()}`;
     this.#retryFor = retryFor;
+    this.#timeout = timeout;
   }
 
   /**
@@ -225,12 +231,15 @@ export class Client {
    * @param {Record<string, string>} headers @param {AbortSignal} [signal]
    */
   async #fetch(path, body, headers, signal) {
+    const silence = new AbortController();
+    const giveUp = () => silence.abort(new TypeError(`no answer within ${this.#timeout} s`));
+    const timer = setTimeout(giveUp, Math.min(1000 * this.#timeout, LONGEST_TIMER_MS));
     const response = await fetch(this.#url + path, {
       method: body === undefined ? "GET" : "POST",
       headers: { ...headers, ...(this.#authorization && { Authorization: this.#authorization }) },
       body,
-      signal,
-    });
+      signal: signal ? AbortSignal.any([signal, silence.signal]) : silence.signal,
+    }).finally(() => clearTimeout(timer));
     if (!response.ok) throw await refusal(response);
     return response;
   }

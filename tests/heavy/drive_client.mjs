@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { Client, WeirError } from "../../clients/javascript/weir.js";
 
 const [url, token, retryFor] = process.argv.slice(2);
-const client = new Client(url, { token, retryFor: Number(retryFor) });
+const client = new Client(url, { token, retryFor: Number(retryFor), timeout: Number(retryFor) });
 let subscription;
 
 async function call(method, text, options) {

@@ -9,7 +9,7 @@ from weir import Client, WeirError
 
 
 async def main(url, token, retry_for):
-    client = Client(url, token=token, retry_for=float(retry_for))
+    client = Client(url, token=token, retry_for=float(retry_for), timeout=float(retry_for))
     subscription = None
     while line := await asyncio.to_thread(sys.stdin.readline):
         method, text, options = json.loads(line)

@@ -162,6 +162,11 @@ class Calls:
         self.relay.cut()
         self.assertEqual(self.call("ask", "ASK {}"), "lost")
 
+    def test_gives_up_on_a_server_that_never_answers(self):
+        self.start(retry_for=0.2)
+        self.relay.port = self.enterContext(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        self.assertEqual(self.call("ask", "ASK {}"), "lost")
+
     def test_token(self):
         token = weir("token", "--tokens=tokens", "reader", cwd=self.folder).stdout
         self.start("--tokens=tokens", token=token)

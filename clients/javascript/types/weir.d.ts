@@ -7,10 +7,14 @@ export class WeirError extends Error {
     code: string;
 }
 export class Client {
-    /** @param {string} url @param {{token?: string, retryFor?: number}} options in seconds */
-    constructor(url: string, { token, retryFor }?: {
+    /**
+     * Times are in seconds. `timeout` bounds the wait for an answer to begin.
+     * @param {string} url @param {{token?: string, retryFor?: number, timeout?: number}} options
+     */
+    constructor(url: string, { token, retryFor, timeout }?: {
         token?: string;
         retryFor?: number;
+        timeout?: number;
     });
     /**
      * Sends one RDF document. However often it has to be sent, it takes effect once.
