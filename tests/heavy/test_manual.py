@@ -1,4 +1,4 @@
-"""Every command of the manual runs, and prints what the page shows. docs/developing.md tells how."""
+"""Every command of the manual runs, and prints what the page shows."""
 
 import re
 import shutil
