@@ -53,7 +53,7 @@ static const Option options[] = {
     {"--stream", "IRI", "find: sources with this stream", take_stream, AT(terms), 0},
     {"--follow", NULL, "find: go on, and tell of sources as they come and go", option_flag,
      AT(follows), 0},
-    {"--format", "FORMAT", "text or jsonl", take_format, AT(is_json), 0},
+    {"--format", "FORMAT", "text or jsonl", take_format, AT(is_json), 'f'},
     {"--announce-to", "FILE", "token: the provider's file to add it to; made if it is absent",
      option_text, AT(readers_file), 0},
     {0}};
