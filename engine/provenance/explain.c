@@ -128,6 +128,26 @@ static bool find_group(const Question *question, const Clue **clue, Cause *cause
   return search->budget >= 0 && (has_member || !group->var_count);
 }
 
+/* Where no subject repeats, a row that shows each star's subject thereby names its events. */
+static bool find_by_subjects(const Question *question, const Clue **clue) {
+  const Trace *trace = question->statement->trace;
+  Search *search = &question->lineage->search;
+  const Clue *found = NULL;
+  if (!trace->joins_only_windows)
+    return false;
+  VEC_EACH (block, trace->blocks) {
+    const TriplePattern *arm = block->shown_arm;
+    Term subject = arm && block->shadow->has_no_repeats ? question->hints[arm->s.var] : 0;
+    const Fact *fact =
+        subject ? shadow_bucket(block->shadow, BY_SUBJECT, arm->p.term, subject).first : NULL;
+    if (!fact)
+      return false;
+    found = clue_both(search, found, clue_of_event(search, fact->member));
+  }
+  *clue = found;
+  return found;
+}
+
 static Span span_of(const Lineage *lineage, const Shadow *shadow) {
   bool is_timed = shadow->window.kind == WINDOW_RANGE;
   Span span = {shadow->stream, WEIR_NEVER, WEIR_NO_TIME, UINT64_MAX, lineage->next_number - 1};
@@ -217,8 +237,9 @@ static void search_cause(Question *question, bool may_repeat, Cause *cause) {
     hints[statement->compiled.vars[i]] = question->row[i];
   question->hints = hints;
   const Clue *clue = NULL;
-  if (!(statement->trace->group ? find_group(question, &clue, cause)
-                                : find_clue(question, may_repeat, &clue)))
+  if (!(statement->trace->group
+            ? find_group(question, &clue, cause)
+            : find_by_subjects(question, &clue) || find_clue(question, may_repeat, &clue)))
     give_up(lineage, statement->trace, cause);
   const Member *present = lineage->search.present;
   if (present &&

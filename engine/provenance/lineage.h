@@ -20,6 +20,7 @@ struct Trace {
   int64_t budget;
   /* Every row comes from the event of the tick, and from the default graph if it reads that. */
   bool is_plain, reads_store;
+  bool joins_only_windows; /* every row uses each of its windows, and nothing else */
   /* If it reports losses: from a row's hash and a count, to the entity of that copy. A count of 0
    * gives the number of copies. */
   Table standing;

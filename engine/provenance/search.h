@@ -46,6 +46,8 @@ typedef struct {
 typedef struct {
   const StreamSource *source;
   Shadow *shadow;
+  /* If the block is a star whose subject each row shows, one of its patterns; else NULL. */
+  const TriplePattern *shown_arm;
 } TracedBlock;
 
 typedef struct {

@@ -14,6 +14,17 @@ typedef struct {
   bool starts_in_the_past;
 } Tracing;
 
+static const TriplePattern *shown_arm(const WeirStatement *statement, const Op *pattern) {
+  if (!pattern || pattern->kind != OP_BGP || !pattern->pattern_count)
+    return NULL;
+  const TriplePattern *arms = pattern->patterns;
+  for (size_t i = 0; i < pattern->pattern_count; i++)
+    if (arms[i].s.term || arms[i].s.var != arms[0].s.var)
+      return NULL;
+  VarSet shown = varset_of(statement->compiled.vars, statement->compiled.order.width);
+  return arms[0].p.term && varset_has(&shown, arms[0].s.var) ? arms : NULL;
+}
+
 static void trace_block(void *data, const StreamSource *source, const Op *pattern) {
   Tracing *tracing = data;
   Lineage *lineage = tracing->lineage;
@@ -39,7 +50,8 @@ static void trace_block(void *data, const StreamSource *source, const Op *patter
   } else {
     VEC_PUSH((*shadow)->users, block);
   }
-  VEC_PUSH(tracing->statement->trace->blocks, (TracedBlock){source, *shadow});
+  VEC_PUSH(tracing->statement->trace->blocks,
+           (TracedBlock){source, *shadow, shown_arm(tracing->statement, pattern)});
 }
 
 static bool has_exists(const Op *op) {
@@ -115,6 +127,8 @@ static Trace *trace_new(Lineage *lineage, const WeirStatement *statement) {
   trace->reads_store = reads_store(pattern);
   trace->is_plain = streaming.is_per_event && !streaming.has_window && is_conjunctive(pattern) &&
                     !algebra->dataset.has_default && !algebra->dataset.stream_count;
+  trace->joins_only_windows =
+      !streaming.is_per_event && !trace->reads_store && is_conjunctive(pattern);
   term_retain(trace->columns = name_columns(lineage->engine->dict, statement));
   table_init(&trace->standing, 2, sizeof(uint64_t));
   lineage_count_traced(lineage, 1);
