@@ -20,6 +20,7 @@ typedef struct {
   PartState state; /* under the lock */
   Buffer text;     /* the end of the part before, as a run-up, and then its own */
   size_t run_up;
+  unsigned brackets; /* in its own text; a guess at its blank nodes without a label */
   WeirReader *fork;
   uint64_t fingerprint; /* after the run-up */
   WeirBatch *batch;
@@ -123,18 +124,18 @@ void splitter_free(Splitter *splitter) {
 }
 
 /* The inner loop has a fixed length, so that the compiler gives it vector instructions. */
-static unsigned count_lines(const char *text, size_t length) {
-  unsigned lines = 0;
+static unsigned count_bytes(const char *text, size_t length, char byte) {
+  unsigned count = 0;
   size_t at = 0;
   for (; at + 128 <= length; at += 128) {
     unsigned char in_block = 0;
     for (size_t i = 0; i < 128; i++)
-      in_block += text[at + i] == '\n';
-    lines += in_block;
+      in_block += text[at + i] == byte;
+    count += in_block;
   }
   for (; at < length; at++)
-    lines += text[at] == '\n';
-  return lines;
+    count += text[at] == byte;
+  return count;
 }
 
 /* The start of a line by `end` and after `floor`, where the line before ends a graph or else a
@@ -152,6 +153,19 @@ static size_t find_cut(const char *text, size_t floor, size_t end) {
       after_statement = at;
   }
   return after_statement;
+}
+
+/* Until the reader has met a node without a label, any bracket is taken to be mere text. */
+static unsigned count_brackets(const Splitter *self, const char *text, size_t length) {
+  return reader_anonymous_count(self->reader) ? count_bytes(text, length, '[') : 0;
+}
+
+static WeirReader *fork_for(Splitter *self, const Part *part) {
+  uint64_t anonymous = reader_anonymous_count(self->reader);
+  for (uint64_t number = self->taken; number < self->given; number++)
+    anonymous += part_at(self, number)->brackets;
+  return reader_fork(self->reader, self->line - count_bytes(part->text.bytes, part->run_up, '\n'),
+                     anonymous - count_brackets(self, part->text.bytes, part->run_up));
 }
 
 /* Makes a part of the text up to `cut`. */
@@ -172,8 +186,9 @@ static void give(Splitter *self, size_t cut) {
   if (self->rest)
     self->rest--;
   else if (part->run_up && self->taken)
-    part->fork = reader_fork(self->reader, self->line - count_lines(text.bytes, part->run_up));
-  self->line += count_lines(text.bytes + part->run_up, cut - part->run_up);
+    part->fork = fork_for(self, part);
+  self->line += count_bytes(text.bytes + part->run_up, cut - part->run_up, '\n');
+  part->brackets = count_brackets(self, text.bytes + part->run_up, cut - part->run_up);
   pthread_mutex_lock(&self->lock);
   part->state = part->fork ? PART_WAITING : PART_PLAIN;
   self->given++;

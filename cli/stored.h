@@ -3,6 +3,7 @@
 #define WEIR_CLI_STORED_H
 
 #include "cli/driver.h"
+#include "rdf/load.h"
 
 typedef struct State State;
 
@@ -25,6 +26,9 @@ typedef struct {
   uint64_t seed;
   WeirDuration timeout; /* 0 for none */
 } StoredQuery;
+
+/* Gives all the provenance of a database, with terms of `dict`. Complains if it cannot be read. */
+bool stored_provenance(const char *folder, Dict *dict, QuadSink sink, void *data);
 
 /* weir query --db. Returns the exit status. */
 int stored_query(const StoredQuery *query, const WeirSource *source);

@@ -1,4 +1,4 @@
-/* weir query --db. A query reads a copy of the database, so a server may have that open. An update,
+/* Questions to a database. A query reads a copy of the database, so a server may have that open. An update,
  * or --data, writes to it, and the stored rules fire as they would on a server. */
 #include "base/error.h"
 #include "cli/answer.h"
@@ -8,6 +8,7 @@
 #include "cli/stored.h"
 #include "database/history.h"
 #include "engine/embed.h"
+#include "engine/provenance/provenance.h"
 #include "server/recovery.h"
 #include "server/submission.h"
 #include "sparql/parser.h"
@@ -133,4 +134,16 @@ int stored_query(const StoredQuery *query, const WeirSource *source) {
     status = dump_store(engine_store(state->engine), NULL, query->dump, status);
   state_free(state);
   return status;
+}
+
+bool stored_provenance(const char *folder, Dict *dict, QuadSink sink, void *data) {
+  ServerOptions options = stored_options(folder);
+  State *state = stored_read(&options);
+  if (!state)
+    return false;
+  ProvenanceSnapshot *snapshot = provenance_snapshot(state->engine);
+  provenance_snapshot_read(snapshot, WEIR_NEVER, dict, sink, data);
+  provenance_snapshot_free(snapshot);
+  state_free(state);
+  return true;
 }

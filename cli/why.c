@@ -1,10 +1,12 @@
-/* weir why: where something came from, or what depended on it, from files of provenance. */
+/* weir why: where something came from, or what depended on it, from files or a database. */
 #include "engine/provenance/why.h"
 
 #include "cli/commands.h"
+#include "cli/database_options.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/stored.h"
 #include "connect/graphviz.h"
 #include "engine/provenance/provenance.h"
 #include "rdf/calendar.h"
@@ -12,7 +14,7 @@
 
 typedef struct {
   Strings operands, files;
-  const char *format, *output;
+  const char *database, *format, *output;
   WhyQuestion question;
 } Settings;
 
@@ -23,6 +25,8 @@ static const char *take_time(void *time, const char *value) {
 static const Option options[] = {
     {"--provenance", "FILE", "read provenance from a file, such as 'weir run' writes", option_list,
      offsetof(Settings, files), 'p'},
+    {"--db", "DIR", "read it from this database, which a server may have open", option_database,
+     offsetof(Settings, database), 0},
     {"--at", "TIME", "as things were at this time", take_time, offsetof(Settings, question.at), 0},
     {"--forward", NULL, "list what depended on it", option_flag,
      offsetof(Settings, question.is_forward), 0},
@@ -51,8 +55,9 @@ static bool check_settings(Settings *settings) {
     VEC_PUSH(settings->files, settings->operands.items[i]);
   if (!settings->operands.count)
     complain("there is nothing to explain: give an IRI; 'weir why --help' has examples");
-  else if (!settings->files.count)
-    complain("give the provenance to read, with --provenance FILE; 'weir run' writes one");
+  else if (!settings->files.count && !settings->database)
+    complain("give the provenance to read, with --provenance FILE or --db DIR; 'weir run' writes "
+             "either");
   else if (shape_of(settings->format) == AS_RDF &&
            !graph_format_find(settings->format, strlen(settings->format), &(GraphFormat){0}))
     complain("there is no format '%s': expected text, svg, png, dot, turtle, trig, ntriples, "
@@ -78,8 +83,13 @@ static WeirStatus collect(void *data, const Quad *quad) {
   return WEIR_OK;
 }
 
-static bool load(const Strings *files, Dict *dict, Store *store) {
+static bool load(const Settings *settings, Dict *dict, Store *store) {
+  const Strings *files = &settings->files;
   Loading loading = {.account = dict_iri_string(dict, NS_WEIR "anonymousAccount")};
+#ifdef HAVE_SERVER
+  if (settings->database && !stored_provenance(settings->database, dict, collect, &loading))
+    return false;
+#endif
   WeirError error;
   WeirStatus status = WEIR_OK;
   for (size_t i = 0; status == WEIR_OK && i < files->count; i++)
@@ -147,7 +157,7 @@ static int ask(Settings *settings) {
   Store *store = store_new(NULL);
   int status = STATUS_REFUSED;
   settings->question.iri = iri;
-  if (load(&settings->files, dict, store)) {
+  if (load(settings, dict, store)) {
     Why *why = why_ask(store, dict, &settings->question);
     if (!why)
       complain(

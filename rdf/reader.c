@@ -176,7 +176,11 @@ WeirBatch *weir_reader_take(WeirReader *reader) {
   return NULL;
 }
 
-WeirReader *reader_fork(const WeirReader *reader, unsigned line) {
+uint64_t reader_anonymous_count(const WeirReader *reader) {
+  return reader->parser->lexer.names.anonymous_count;
+}
+
+WeirReader *reader_fork(const WeirReader *reader, unsigned line, uint64_t anonymous_count) {
   const TurtleParser *parser = reader->parser;
   const Names *names = &parser->lexer.names;
   if (syntax_is_markup(parser->syntax))
@@ -189,6 +193,7 @@ WeirReader *reader_fork(const WeirReader *reader, unsigned line) {
                                            .zone_minutes = reader->framer.clock.zone_minutes,
                                            .scope = names->scope});
   names_adopt(&fork->parser->lexer.names, names);
+  fork->parser->lexer.names.anonymous_count = anonymous_count;
   fork->parser->lexer.window.line = line;
   fork->parser->is_by_line = parser->is_by_line;
   fork->parser->has_seen_braces = parser->has_seen_braces;

@@ -11,9 +11,12 @@
 /* A fork must read this much before that place, because errors look back so far. */
 enum { FORK_RUN_UP = TEXT_LOOKBACK };
 
-/* It has the reader's options and prefixes, and expects the start of a statement on `line`. Returns
- * NULL for a syntax that cannot be read in parts. */
-WeirReader *reader_fork(const WeirReader *reader, unsigned line);
+/* How many blank nodes without a label it has read. Their labels are made from this count. */
+uint64_t reader_anonymous_count(const WeirReader *reader);
+
+/* It has the reader's options and prefixes, and expects the start of a statement on `line`, after
+ * so many nodes without a label. Returns NULL for a syntax that cannot be read in parts. */
+WeirReader *reader_fork(const WeirReader *reader, unsigned line, uint64_t anonymous_count);
 
 /* Covers all that decides what it makes of further text. 0 if it is within a statement, or holds
  * something that a fork cannot have. Items that are finished are not part of it. */

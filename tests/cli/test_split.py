@@ -31,6 +31,12 @@ def time_after(n):
     return f"{graph(n)}:e{n} {AT} {time_of(n)} .\n"
 
 
+def anonymous(n):
+    """Brackets that are no nodes, and nodes without brackets, come now and then."""
+    extra = {0: '"[ ["', 1: "( 1 [] )"}.get(n % 2500, "[ :deep [] ]")
+    return f':e{n} {AT} {time_of(n)} .\n:e{n} {{ [] :text "{FILLER}" ; :has {extra} }}\n'
+
+
 def quads(n):
     name = f"<http://example.org/e{n}>"
     lines = (f'<urn:r{n}> <urn:p{p}> "{FILLER[: 20 * p]}" {name} .\n' for p in range(3))
@@ -64,7 +70,7 @@ class SplitFile(unittest.TestCase):
         self.assertEqual(split.stderr.replace(str(stream), "<stdin>"), piped.stderr)
 
     def test_each_framing(self):
-        for framing in (time_before, time_after, quads):
+        for framing in (time_before, time_after, anonymous, quads):
             with self.subTest(framing.__name__):
                 self.check(HEAD + "".join(map(framing, range(EVENTS))))
 

@@ -195,6 +195,9 @@ class Durability(ServerTest):
         row, graph = entity(client), dataset(second)
         self.assertEqual(graph.inputs(row), {"e0", "e1", "e2"})
         self.assertEqual(graph.having(WEIR + "isApproximate", "true"), set())
+        tree = weir("why", "--db", self.folder / "db", row).stdout
+        self.assertIn("e2", tree)
+        self.assertEqual(tree, second.get(url("/provenance/why", iri=row, format="text")).text)
 
     def test_after_a_clean_stop(self):
         self.carry_on(Server.stop)
