@@ -1,5 +1,6 @@
 #include "cli/driver.h"
 
+#include "cli/run_services.h"
 #include "cli/stored.h"
 
 static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
@@ -18,6 +19,10 @@ static void finish(Driver *driver) {
   weir_clock_finish(driver->clock);
 }
 
+static void answer(Driver *driver, Buffer *record) {
+  engine_answer(driver->engine, record);
+}
+
 static bool sync_nothing(Driver *driver) {
   (void)driver;
   return true;
@@ -29,18 +34,26 @@ static bool close_engine(Driver *driver) {
   return true;
 }
 
-Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database) {
+Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database,
+                    const Remotes *remotes) {
 #ifdef HAVE_SERVER
   if (database->folder)
-    return stored_driver_open(setup, timing, database);
+    return stored_driver_open(setup, timing, database, remotes);
 #endif
   (void)database;
   Driver *driver = MEM_NEW(Driver);
   WeirEngine *engine = weir_engine_new(&setup->engine);
-  *driver = (Driver){engine,      weir_clock_new(engine, &timing->clock),
-                     0,           set_up,
-                     feed,        advance,
-                     finish,      sync_nothing,
-                     close_engine};
+  *driver = (Driver){engine,
+                     weir_clock_new(engine, &timing->clock),
+                     0,
+                     set_up,
+                     feed,
+                     advance,
+                     finish,
+                     sync_nothing,
+                     close_engine,
+                     answer,
+                     NULL};
+  run_services_allow(driver, remotes);
   return driver;
 }

@@ -17,12 +17,17 @@ struct Driver {
   const WeirProgram *(*set_up)(Driver *driver, const Setup *setup); /* all the statements */
   void (*feed)(Driver *driver, WeirStream *stream, const Slice *slice);
   void (*advance)(Driver *driver, WeirTime time);
-  void (*finish)(Driver *driver); /* the end of input */
-  bool (*sync)(Driver *driver);   /* after it, the output so far may be shown */
-  bool (*close)(Driver *driver);  /* frees it and the engine */
+  void (*finish)(Driver *driver);                 /* the end of input */
+  bool (*sync)(Driver *driver);                   /* after it, the output so far may be shown */
+  bool (*close)(Driver *driver);                  /* frees it and the engine */
+  void (*answer)(Driver *driver, Buffer *record); /* as FollowerOptions' `apply` */
+  struct Follower *follower;                      /* see run_services.h */
 };
 
-/* All three arguments must outlast it. */
-Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database);
+struct Remotes;
+
+/* All the arguments must outlast it. */
+Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database,
+                    const struct Remotes *remotes);
 
 #endif

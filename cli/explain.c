@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/setup.h"
+#include "engine/service.h"
 
 static const char *take_format(void *format, const char *value) {
   int choice = option_choice(value, (const char *[]){"text", "dot", "graphviz", NULL});
@@ -37,6 +38,7 @@ static int explain(Setup *setup, WeirExplainFormat format) {
   setup->engine.on_report = ignore_report;
   setup->engine.on_notice = on_notice;
   WeirEngine *engine = weir_engine_new(&setup->engine);
+  engine_allow_services(engine, NULL, NULL);
   int status = STATUS_REFUSED;
   if (setup_apply(setup, engine)) {
     Output out = output_standard();

@@ -304,7 +304,7 @@ static int parse_and_query(CommandLine line, Settings *settings, int argc, char 
     /* Starting libcurl takes longer than a small query does. */
     if (remotes.allowed.count || remotes.registry)
       remote_start();
-    settings->services = federation_client(&federation, &remotes.options);
+    settings->services = federation_client(&federation, &remotes.options, remotes.registry);
     status = query(settings);
     settings->services = NULL;
     if (remotes.allowed.count || remotes.registry)

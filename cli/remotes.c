@@ -26,6 +26,8 @@ const Option remote_options[] = {
      offsetof(Remotes, credentials_file), 0},
     {"--remote-timeout", "DURATION", "of one request to an endpoint (30s)", option_time_limit,
      offsetof(Remotes, options.timeout), 0},
+    {"--remote-poll", "DURATION", "how often a standing SERVICE asks a plain endpoint (10s)",
+     option_time_limit, offsetof(Remotes, options.poll_period), 0},
     {"--max-reply", "SIZE", "of one reply from an endpoint (64M)", option_size,
      offsetof(Remotes, reply_bytes), 0},
     {"--registry", "URL", "the server at which sources are registered and found", take_registry,
@@ -35,7 +37,8 @@ const Option remote_options[] = {
     {0}};
 
 Remotes remotes_defaults(void) {
-  return (Remotes){.reply_bytes = 64 << 20, .options.timeout = 30 * WEIR_SECOND};
+  return (Remotes){.reply_bytes = 64 << 20,
+                   .options = {.timeout = 30 * WEIR_SECOND, .poll_period = 10 * WEIR_SECOND}};
 }
 
 /* Ends the slice, which lies in the secrets, with a zero byte. */

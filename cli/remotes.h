@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "connect/registry/client.h"
 
-typedef struct {
+typedef struct Remotes {
   Strings allowed;
   const char *credentials_file;
   Buffer secrets; /* that file's text, which the credentials point into */

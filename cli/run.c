@@ -15,6 +15,7 @@
 #include "cli/progress.h"
 #include "cli/provenance_file.h"
 #include "cli/read_ahead.h"
+#include "cli/run_services.h"
 #include "cli/setup.h"
 #include "cli/stop.h"
 #include "cli/wiring.h"
@@ -23,11 +24,16 @@
 #include "rdf/calendar.h"
 
 #ifdef HAVE_SERVER
-#include "cli/remotes.h"
+#define REMOTES_OF(settings) (&(settings)->remotes)
+#else
+#define REMOTES_OF(settings) NULL
 #endif
 
 /* While input keeps coming, output waits at most this long for its buffer to fill. */
 #define FLUSH_INTERVAL (100 * WEIR_MILLISECOND)
+
+/* And an endpoint's answer at most this long, while no input comes. */
+#define ANSWER_INTERVAL (20 * WEIR_MILLISECOND)
 
 enum { LATE_EVENTS_NAMED = 10 };
 
@@ -264,12 +270,16 @@ static void feed_slice(Run *run, const Slice *slice) {
   feed->has_items = true;
   if (slice->first == 0)
     expected_look(&run->expected, feed->stream, slice->batch);
-  size_t step = run->settings->strict ? 1 : slice->count;
-  for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step)
+  bool may_wait = run->driver->follower && !run->settings->timing.clock.live;
+  size_t step = run->settings->strict || may_wait ? 1 : slice->count;
+  for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step) {
     run->driver->feed(run->driver, feed->stream,
                       &(Slice){.batch = slice->batch,
                                .first = slice->first + (uint32_t)done,
                                .count = (uint32_t)step});
+    if (may_wait && engine_needs_answers_now(run->driver->engine))
+      run_services_take(run->driver, engine_awaits_answers);
+  }
 }
 
 static void feed_parcel(Run *run, const Parcel *parcel) {
@@ -289,6 +299,8 @@ static WeirTime earlier(WeirTime a, WeirTime b) {
 static WeirTime next_deadline(const Run *run) {
   WeirTime deadline = run->out.text.length ? run->flush_due : WEIR_NEVER;
   deadline = earlier(deadline, run->progress.next_due);
+  if (run->driver->follower)
+    deadline = earlier(deadline, steady_time() + ANSWER_INTERVAL);
   if (!run->settings->timing.clock.live)
     return deadline;
   /* Never further than a second, as the wall clock may be set meanwhile. */
@@ -306,12 +318,15 @@ static bool follow_wall_clock(Run *run) {
 
 static void read_inputs(Run *run, ReadAhead *ahead) {
   bool is_live = run->settings->timing.clock.live;
-  bool outlasts_input = is_live && run->settings->until != WEIR_NEVER;
+  bool outlasts_input = is_live && (run->settings->until != WEIR_NEVER ||
+                                    (run->driver->follower && !run->settings->feeds.count));
   while (!stop_is_requested()) {
     const Parcel *parcel = read_ahead_next(ahead, next_deadline(run));
     if (is_live && !follow_wall_clock(run))
       return;
     feed_parcel(run, parcel);
+    if (is_live || parcel->is_stalled)
+      run_services_take(run->driver, NULL);
     if (parcel->is_last && !outlasts_input)
       return;
     if (parcel->is_stalled || steady_time() >= run->flush_due)
@@ -341,10 +356,17 @@ static void process(Run *run) {
   stop_on_signals();
   run->progress = progress_start(merge_size(run->merge));
   ReadAhead *ahead = read_ahead_new(run->merge);
+  bool is_live = run->settings->timing.clock.live;
+  run_services_start(run->driver, REMOTES_OF(run->settings), is_live);
+  run_services_take(run->driver, is_live ? NULL : engine_awaits_answers);
   read_inputs(run, ahead);
+  /* An endpoint that is down holds a live run's events until it is back, or the run is over. */
+  run_services_take(run->driver, is_live ? engine_awaits_first_tries : engine_awaits_answers);
   /* A run that is cut short leaves its windows open: a part of one would pass for the whole. */
   if (!stop_is_requested())
     end_input(run);
+  run_services_take(run->driver, is_live ? NULL : engine_awaits_answers);
+  run_services_stop(run->driver);
   read_ahead_free(ahead);
   show_status("");
   if (run->late > LATE_EVENTS_NAMED)
@@ -370,7 +392,8 @@ static int run_with(Settings *settings) {
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;
   settings->setup.expected = &run.expected;
-  run.driver = driver_open(&settings->setup, &settings->timing, &settings->database);
+  run.driver =
+      driver_open(&settings->setup, &settings->timing, &settings->database, REMOTES_OF(settings));
 
   bool is_ready = run.driver && prepare(&run);
   if (is_ready)

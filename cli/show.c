@@ -43,7 +43,7 @@ static bool op_reads(const Op *op, void *stream) {
 static bool is_read(const Scripts *scripts, Term stream) {
   VEC_EACH (script, *scripts) {
     VEC_EACH (statement, (*script)->statements)
-      if ((*statement)->where && op_any((*statement)->where, op_reads, &stream))
+      if ((*statement)->where && op_any_local((*statement)->where, op_reads, &stream))
         return true;
   }
   return false;

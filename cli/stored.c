@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "cli/messages.h"
+#include "cli/remotes.h"
 #include "cli/show.h"
 #include "engine/embed.h"
 #include "rdf/batch.h"
@@ -125,6 +126,12 @@ static void finish(Driver *driver) {
         &(Prepared){0});
 }
 
+static void answer(Driver *driver, Buffer *record) {
+  Command command = {.kind = COMMAND_ANSWER, .text = *record};
+  *record = (Buffer){0};
+  apply((StoredDriver *)driver, &command, &(Prepared){0});
+}
+
 static bool sync_log(Driver *driver) {
   StoredDriver *self = (StoredDriver *)driver;
   WeirError error;
@@ -143,13 +150,15 @@ static bool close_database(Driver *driver) {
 }
 
 Driver *stored_driver_open(const Setup *setup, const Timing *timing,
-                           const DatabaseOptions *database) {
+                           const DatabaseOptions *database, const Remotes *remotes) {
   StoredDriver *self = MEM_NEW(StoredDriver);
   self->options = stored_options(database->folder);
   self->options.database = *database;
   self->options.engine = setup->engine;
   self->options.clock = timing->clock;
   self->options.reader = timing->reader;
+  self->options.remotes = remotes->options;
+  self->options.registry = remotes->registry;
   self->clock = timing->clock.live ? LIVE_CLOCK : RECORDED_CLOCK;
   self->state = stored_open(&self->options);
   if (!self->state) {
@@ -164,6 +173,8 @@ Driver *stored_driver_open(const Setup *setup, const Timing *timing,
                           advance,
                           finish,
                           sync_log,
-                          close_database};
+                          close_database,
+                          answer,
+                          NULL};
   return &self->driver;
 }

@@ -58,7 +58,8 @@ static const json_t *rows_of(const json_t *notification, const char *name) {
 }
 
 static void print_notification(Watch *self, const json_t *notification) {
-  static const char *const members[] = {"query", "stream", "sequence", "restart", "time", "window"};
+  static const char *const members[] = {"query", "stream", "sequence", "restart",
+                                        "time",  "window", "failures"};
   Buffer *out = &self->out.text;
   buffer_add_char(out, '{');
   for (size_t i = 0; i < COUNT_OF(members); i++)

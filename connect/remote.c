@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <limits.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -10,7 +11,7 @@
 #include "connect/system_time.h"
 #include "rdf/input.h"
 
-enum { REDIRECTS_MAX = 5, SEE_OTHER = 303, COMPLAINT_SHOWN = 160 };
+enum { SEE_OTHER = 303 };
 
 void remote_start(void) {
   (void)curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -38,10 +39,24 @@ static bool is_file(const Address *address) {
   return strcmp(address->scheme, "file") == 0;
 }
 
+bool remote_is_socket(const char *url) {
+  return strncasecmp(url, "ws:", 3) == 0 || strncasecmp(url, "wss:", 4) == 0;
+}
+
+static bool set_url(CURLU *url, const char *text) {
+  Buffer plain = {0};
+  if (remote_is_socket(text))
+    buffer_printf(&plain, "http%s", text + strlen("ws"));
+  CURLUcode code =
+      curl_url_set(url, CURLUPART_URL, plain.length ? plain.bytes : text, CURLU_DISALLOW_USER);
+  buffer_free(&plain);
+  return code == CURLUE_OK;
+}
+
 static bool address_parse(Address *address, const char *text) {
   *address = (Address){.url = curl_url()};
   CURLU *url = address->url;
-  if (curl_url_set(url, CURLUPART_URL, text, CURLU_DISALLOW_USER) != CURLUE_OK ||
+  if (!set_url(url, text) ||
       curl_url_get(url, CURLUPART_SCHEME, &address->scheme, 0) != CURLUE_OK ||
       curl_url_get(url, CURLUPART_PATH, &address->path, CURLU_URLDECODE) != CURLUE_OK)
     return false;
@@ -108,7 +123,8 @@ WeirStatus remote_permits(const char *url, const RemoteOptions *options, WeirErr
   return is_permitted ? WEIR_OK : forbid(url, false, error);
 }
 
-static void add_credential(CURL *curl, const Address *address, const RemoteOptions *options) {
+static const RemoteCredential *credential_for(const Address *address,
+                                              const RemoteOptions *options) {
   const RemoteCredential *best = NULL;
   size_t longest = 0;
   for (size_t i = 0; i < options->credential_count; i++) {
@@ -120,6 +136,18 @@ static void add_credential(CURL *curl, const Address *address, const RemoteOptio
     }
     address_free(&covered);
   }
+  return best;
+}
+
+bool remote_has_credential(const char *url, const RemoteOptions *options) {
+  Address address;
+  bool has_one = address_parse(&address, url) && credential_for(&address, options);
+  address_free(&address);
+  return has_one;
+}
+
+static void add_credential(CURL *curl, const Address *address, const RemoteOptions *options) {
+  const RemoteCredential *best = credential_for(address, options);
   if (!best)
     return;
   curl_easy_setopt(curl, CURLOPT_HTTPAUTH, best->is_basic ? CURLAUTH_BASIC : CURLAUTH_BEARER);
@@ -151,14 +179,21 @@ static int on_progress(void *data, curl_off_t down_total, curl_off_t down, curl_
          (options->should_stop && options->should_stop(options->data));
 }
 
+void remote_complaint(char out[REMOTE_COMPLAINT_SIZE], const Buffer *text) {
+  size_t length = 0;
+  for (; length < text->length && length + 1 < REMOTE_COMPLAINT_SIZE; length++) {
+    char byte = text->bytes[length];
+    out[length] = (char)(byte >= ' ' && byte <= '~' ? byte : ' ');
+  }
+  out[length] = '\0';
+}
+
 /* An endpoint's body says what it holds against the query. */
 static WeirStatus refuse_status(const Transfer *transfer, long status, WeirError *error) {
   const RemoteDocument *document = transfer->document;
-  char complaint[COMPLAINT_SHOWN + 1] = "";
-  for (size_t i = 0; transfer->form && i < document->body.length && i < COMPLAINT_SHOWN; i++) {
-    char byte = document->body.bytes[i];
-    complaint[i] = (char)(byte >= ' ' && byte <= '~' ? byte : ' ');
-  }
+  char complaint[REMOTE_COMPLAINT_SIZE] = "";
+  if (transfer->form)
+    remote_complaint(complaint, &document->body);
   return error_set(error, WEIR_IO, "<%s> answered with status %ld%s%s", document->url, status,
                    *complaint ? ": " : "", complaint);
 }
@@ -255,8 +290,9 @@ WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDoc
     if (!address_parse(&address, document->url) || !is_allowed(&address, options) ||
         (redirects && is_file(&address)))
       status = forbid(document->url, redirects, error);
-    else if (redirects > REDIRECTS_MAX)
-      status = error_set(error, WEIR_IO, "<%s> redirects more than %d times", url, REDIRECTS_MAX);
+    else if (redirects > REMOTE_REDIRECTS_MAX)
+      status =
+          error_set(error, WEIR_IO, "<%s> redirects more than %d times", url, REMOTE_REDIRECTS_MAX);
     else
       status = (is_file(&address) ? fetch_file : fetch_http)(&address, &transfer, error);
     address_free(&address);
@@ -269,4 +305,74 @@ void remote_document_free(RemoteDocument *document) {
   mem_free(document->type);
   buffer_free(&document->body);
   *document = (RemoteDocument){0};
+}
+
+static void add_part(Buffer *out, const Address *address, const char *lead, CURLUPart which) {
+  char *part = NULL;
+  if (curl_url_get(address->url, which, &part, 0) == CURLUE_OK)
+    buffer_printf(out, "%s%s", lead, part);
+  curl_free(part);
+}
+
+static void write_authorization(Buffer *out, const RemoteCredential *credential) {
+  size_t length = strlen(credential->secret);
+  if (!credential->is_basic) {
+    buffer_printf(out, "Bearer %s", credential->secret);
+    return;
+  }
+  buffer_add_string(out, "Basic ");
+  unsigned char *room = (unsigned char *)buffer_reserve(out, (length + 2) / 3 * 4 + 1);
+  out->length +=
+      (size_t)EVP_EncodeBlock(room, (const unsigned char *)credential->secret, (int)length);
+}
+
+static CURLcode connect_only(CURL *curl, const Address *address, Transfer *transfer) {
+  char *url = NULL;
+  if (!curl || curl_url_get(address->url, CURLUPART_URL, &url, 0) != CURLUE_OK)
+    return CURLE_FAILED_INIT;
+  long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
+  curl_easy_setopt(curl, CURLOPT_URL, url);
+  curl_free(url);
+  curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+  curl_easy_setopt(curl, CURLOPT_HTTPPROXYTUNNEL, 1L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, milliseconds > 0 ? milliseconds : 1L);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  CURLcode result = curl_easy_perform(curl);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
+  return result;
+}
+
+WeirStatus remote_connect(const char *url, bool is_redirect, const RemoteOptions *options,
+                          WeirTime deadline, RemoteConnection *connection, WeirError *error) {
+  Address address;
+  if (!address_parse(&address, url) || is_file(&address) || !is_allowed(&address, options)) {
+    address_free(&address);
+    return forbid(url, is_redirect, error);
+  }
+  add_part(&connection->target, &address, "", CURLUPART_PATH);
+  add_part(&connection->target, &address, "?", CURLUPART_QUERY);
+  add_part(&connection->host, &address, "", CURLUPART_HOST);
+  add_part(&connection->host, &address, ":", CURLUPART_PORT);
+  const RemoteCredential *credential = credential_for(&address, options);
+  if (credential)
+    write_authorization(&connection->authorization, credential);
+  connection->curl = curl_easy_init();
+  CURLcode result = connect_only(connection->curl, &address,
+                                 &(Transfer){.options = options, .deadline = deadline});
+  address_free(&address);
+  return result == CURLE_OK
+             ? WEIR_OK
+             : error_set(error, WEIR_IO, "cannot reach <%s>: %s", url, curl_easy_strerror(result));
+}
+
+void remote_disconnect(RemoteConnection *connection) {
+  curl_easy_cleanup(connection->curl);
+  buffer_free(&connection->target);
+  buffer_free(&connection->host);
+  buffer_free(&connection->authorization);
+  *connection = (RemoteConnection){0};
 }

@@ -1,7 +1,8 @@
 /* Fetching a document from outside, within what the operator allows.
  *
  * A URL is allowed if it has the scheme, host and port of an allowed one, and lies at or below its
- * path. Every redirect is checked in the same way, and a file after its links are followed. */
+ * path. Every redirect is checked in the same way, and a file after its links are followed.
+ * ws: counts as http:, and wss: as https:. */
 #ifndef WEIR_CONNECT_REMOTE_H
 #define WEIR_CONNECT_REMOTE_H
 
@@ -9,6 +10,8 @@
 
 #include "base/buffer.h"
 #include "weir/status.h"
+
+enum { REMOTE_REDIRECTS_MAX = 5 };
 
 /* Around all other calls, while there is one thread. */
 void remote_start(void);
@@ -32,6 +35,7 @@ typedef struct {
   const char *method, *form_type, *header;
   size_t bytes_max; /* after decompression */
   WeirDuration timeout;
+  WeirDuration poll_period;         /* of a standing SERVICE that states none */
   const _Atomic bool *is_cancelled; /* may be NULL, as may the next */
   bool (*should_stop)(void *data);
   void *data;
@@ -55,5 +59,25 @@ WeirStatus remote_permits(const char *url, const RemoteOptions *options, WeirErr
 WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDocument *document,
                         WeirError *error);
 void remote_document_free(RemoteDocument *document);
+
+/* Whether its scheme is ws: or wss:. */
+bool remote_is_socket(const char *url);
+bool remote_has_credential(const char *url, const RemoteOptions *options);
+
+/* A connection on which nothing has been sent, and the parts of the request for its URL. */
+typedef struct {
+  void *curl;
+  Buffer target, host;
+  Buffer authorization; /* the header's value; may be empty */
+} RemoteConnection;
+
+/* Checks the URL as remote_fetch does. `deadline` is a steady_time. Disconnect either way. */
+WeirStatus remote_connect(const char *url, bool is_redirect, const RemoteOptions *options,
+                          WeirTime deadline, RemoteConnection *connection, WeirError *error);
+void remote_disconnect(RemoteConnection *connection);
+
+/* The start of what a peer has written, fit for an error. */
+enum { REMOTE_COMPLAINT_SIZE = 161 };
+void remote_complaint(char out[REMOTE_COMPLAINT_SIZE], const Buffer *text);
 
 #endif

@@ -6,6 +6,24 @@
 #include "base/hash.h"
 #include "rdf/chars.h"
 
+Reply reply_start(Slice text, const char *format, const ServiceCall *call, uint64_t scope,
+                  WeirError *error) {
+  return (Reply){.call = call,
+                 .text = text,
+                 .scope = scope,
+                 .format = format,
+                 .row = mem_zalloc(call->width + 1, sizeof(Term)),
+                 .error = error};
+}
+
+WeirStatus reply_end(Reply *reply) {
+  mem_free(reply->row);
+  buffer_free(&reply->value);
+  buffer_free(&reply->language);
+  buffer_free(&reply->datatype);
+  return reply->status;
+}
+
 bool reply_refuse(Reply *reply, size_t offset, const char *reason) {
   if (reply->status == WEIR_OK)
     reply->status = error_set(reply->error, WEIR_IO, "<%s> sent bad %s results: %s, at byte %zu",
@@ -103,16 +121,7 @@ WeirStatus reply_read(Slice text, const char *type, const ServiceCall *call, uin
   if (!format)
     return error_set(error, WEIR_IO, "<%s> sent no SPARQL results in JSON, XML, CSV or TSV",
                      call->endpoint);
-  Reply reply = {.call = call,
-                 .text = text,
-                 .scope = scope,
-                 .format = format->name,
-                 .row = mem_zalloc(call->width + 1, sizeof(Term)),
-                 .error = error};
+  Reply reply = reply_start(text, format->name, call, scope, error);
   format->read(&reply);
-  mem_free(reply.row);
-  buffer_free(&reply.value);
-  buffer_free(&reply.language);
-  buffer_free(&reply.datatype);
-  return reply.status;
+  return reply_end(&reply);
 }

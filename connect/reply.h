@@ -15,6 +15,19 @@ enum { REPLY_DEPTH_MAX = 64 };
 WeirStatus reply_read(Slice text, const char *type, const ServiceCall *call, uint64_t scope,
                       WeirError *error);
 
+/* A message of SPARQL 1.1 Subscribe. All zero is ready for use, and it may be used again. */
+typedef struct {
+  enum { NOTIFICATION_OTHER, NOTIFICATION_ROWS, NOTIFICATION_RESUMED, NOTIFICATION_ERROR } kind;
+  Buffer spuid, complaint;
+  int64_t sequence; /* -1 if it has none */
+  bool is_restart;
+  bool is_removal; /* of the row that the sink is being given */
+} Notification;
+
+WeirStatus reply_read_notification(Slice text, const ServiceCall *call, uint64_t scope,
+                                   Notification *notification, WeirError *error);
+void notification_free(Notification *notification);
+
 /* The rest is for the formats. Each function that returns a bool gives false once the reading has
  * failed, and the first failure stands. */
 typedef struct {
@@ -27,6 +40,10 @@ typedef struct {
   WeirStatus status;
   WeirError *error;
 } Reply;
+
+Reply reply_start(Slice text, const char *format, const ServiceCall *call, uint64_t scope,
+                  WeirError *error);
+WeirStatus reply_end(Reply *reply);
 
 bool reply_refuse(Reply *reply, size_t offset, const char *reason);
 

@@ -10,6 +10,7 @@ typedef struct {
   Buffer name; /* of the member in hand */
   WeirTermKind kind;
   bool has_value, has_bindings;
+  Notification *notification;
 } Json;
 
 typedef bool (*Reader)(Json *json);
@@ -181,4 +182,71 @@ void reply_read_json(Reply *reply) {
   if (!json.has_bindings)
     reply_refuse(reply, json.at, "it has no results.bindings");
   buffer_free(&json.name);
+}
+
+/* SEPA sends {} where there is no row. */
+static bool read_changes(Json *json, bool is_removal) {
+  json->notification->is_removal = is_removal;
+  return peek(json) == 'n' ? skip_value(json) : read_each(json, "{}", read_document_member);
+}
+
+static bool read_sequence(Json *json) {
+  enum { DIGITS_MAX = 18 };
+  peek(json);
+  size_t start = json->at;
+  int64_t sequence = 0;
+  for (; rest(json).length && char_is_digit((unsigned char)*rest(json).text) &&
+         json->at - start < DIGITS_MAX;
+       json->at++)
+    sequence = sequence * 10 + (*rest(json).text - '0');
+  json->notification->sequence = sequence;
+  return json->at > start || refuse(json, "the sequence is no count");
+}
+
+static bool read_notification_member(Json *json) {
+  Notification *notification = json->notification;
+  if (is_named(json, "addedResults") || is_named(json, "removedResults"))
+    return read_changes(json, is_named(json, "removedResults"));
+  if (is_named(json, "spuid"))
+    return read_string(json, &notification->spuid);
+  if (is_named(json, "sequence"))
+    return read_sequence(json);
+  if (is_named(json, "restart"))
+    notification->is_restart = peek(json) == 't';
+  return skip_value(json);
+}
+
+static bool read_message_member(Json *json) {
+  Notification *notification = json->notification;
+  if (is_named(json, "notification") || is_named(json, "resumed")) {
+    notification->kind = is_named(json, "resumed") ? NOTIFICATION_RESUMED : NOTIFICATION_ROWS;
+    return read_each(json, "{}", read_notification_member);
+  }
+  bool is_error = is_named(json, "error");
+  if (is_error)
+    notification->kind = NOTIFICATION_ERROR;
+  bool complains =
+      is_named(json, "error_description") || (is_error && !notification->complaint.length);
+  return complains && peek(json) == '"' ? read_string(json, &notification->complaint)
+                                        : skip_value(json);
+}
+
+WeirStatus reply_read_notification(Slice text, const ServiceCall *call, uint64_t scope,
+                                   Notification *notification, WeirError *error) {
+  notification->spuid.length = notification->complaint.length = 0;
+  *notification = (Notification){
+      .spuid = notification->spuid, .complaint = notification->complaint, .sequence = -1};
+  Reply reply = reply_start(text, "JSON", call, scope, error);
+  Json json = {.reply = &reply, .notification = notification};
+  read_each(&json, "{}", read_message_member);
+  peek(&json);
+  if (rest(&json).length)
+    refuse(&json, "text follows the message");
+  buffer_free(&json.name);
+  return reply_end(&reply);
+}
+
+void notification_free(Notification *notification) {
+  buffer_free(&notification->spuid);
+  buffer_free(&notification->complaint);
 }

@@ -1,5 +1,6 @@
 #include "engine/checkpoint_statement.h"
 
+#include "engine/service.h"
 #include "rete/chain.h"
 #include "rete/schedule.h"
 
@@ -336,6 +337,7 @@ void statement_put_memory(const WeirStatement *statement, RecordWriter *writer) 
   put_count(writer, statement->last_count);
   put_count(writer, statement->last_rows.count);
   put_terms(writer, statement->last_rows.items, statement->last_rows.count);
+  services_put(statement, writer);
   put_stamps(statement, writer);
   put_unread(statement, writer);
   put_alarms(statement, writer);
@@ -354,6 +356,7 @@ void statement_get_memory(WeirStatement *statement, RecordReader *reader) {
   terms_retain(statement->last_rows.items, statement->last_rows.count);
   if (statement->last_count * statement->compiled.visible != statement->last_rows.count)
     record_damaged(reader);
+  services_get(statement, reader);
   get_stamps(statement, reader);
   get_unread(statement, reader);
   get_alarms(statement, reader);

@@ -2,6 +2,7 @@
 #include "engine/clock.h"
 #include "engine/program.h"
 #include "engine/provenance/hooks.h"
+#include "engine/service.h"
 #include "engine/stream.h"
 #include "engine/view.h"
 #include "rete/window.h"
@@ -58,6 +59,9 @@ void weir_engine_free(WeirEngine *engine) {
     clock_free(*clock);
   VEC_EACH (stream, engine->streams)
     stream_free(*stream);
+  if (engine->services)
+    VEC_FREE(engine->services->statements);
+  mem_free(engine->services);
   VEC_FREE(engine->programs);
   VEC_FREE(engine->clocks);
   VEC_FREE(engine->streams);

@@ -3,6 +3,7 @@
 #include "engine/outbox.h"
 #include "engine/provenance/hooks.h"
 #include "engine/rule.h"
+#include "engine/service.h"
 #include "engine/stream.h"
 
 /* What a stored row takes, about, with its indexes. */
@@ -63,6 +64,7 @@ WeirProgram *program_new(WeirEngine *engine, Script **scripts, size_t count,
 
 static void statement_free(WeirEngine *engine, WeirStatement *statement) {
   provenance_statement_leaves(statement);
+  services_close(statement);
   if (statement->compiled.outlet)
     node_remove(&statement->compiled.outlet->node);
   engine->writers -= statement_writes(statement);
@@ -123,12 +125,15 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirEr
     CompileOptions options = {engine->options.retain_events, inherited, &program->births,
                               &statement->arena, statement->given_births.items};
     engine->network->new_node_limits = statement_limits(statement);
-    WeirStatus status =
-        rete_compile(engine->network, statement->algebra, &options, &statement->compiled, error);
+    WeirStatus status = services_check(engine, statement->algebra, error);
+    if (status == WEIR_OK)
+      status =
+          rete_compile(engine->network, statement->algebra, &options, &statement->compiled, error);
     if (status != WEIR_OK)
       return status;
     statement->compiled.outlet->owner = statement;
     name_columns(statement);
+    services_open(statement);
     bool is_query = statement->compiled.outlet->kind.reader == READER_QUERY;
     if (!is_query)
       rule_prepare(statement);

@@ -30,7 +30,7 @@ void rule_prepare(WeirStatement *statement) {
   for (size_t i = 0; i < algebra->inserts.count; i++)
     statement->emits |= atom_is_present(algebra->inserts.quads[i].stream);
   VarSet names = {0};
-  op_any(algebra->where, add_graph_name, &names);
+  op_any_local(algebra->where, add_graph_name, &names);
   uint32_t *columns = ARENA_ARRAY(&statement->arena, uint32_t, compiled->visible);
   statement->graph_names.at = columns;
   for (uint32_t i = 0; i < compiled->visible; i++)

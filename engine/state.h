@@ -45,6 +45,7 @@ struct WeirStatement {
   bool is_graph;
   bool is_muted; /* is being replaced, or has passed a limit: its news is discarded */
   Trace *trace;  /* NULL unless it has lineage */
+  struct StatementServices *services; /* NULL unless it has a SERVICE */
   uint64_t reports, added, removed;
   WeirTime last_time; /* reported */
   Compiled compiled;
@@ -152,6 +153,7 @@ struct WeirEngine {
   Provenance *provenance;
   Lineage *lineage; /* NULL unless a statement is traced */
   bool has_provenance_news;
+  struct EngineServices *services; /* NULL unless SERVICE is allowed */
 
   VEC(WeirProgram *) programs;
   VEC(WeirStream *) streams;

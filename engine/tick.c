@@ -9,6 +9,7 @@
 #include "engine/trace.h"
 #include "engine/transaction.h"
 #include "engine/view.h"
+#include "engine/waiting.h"
 
 /* A runaway is blamed on the rules that fired in this many of its last rounds. */
 enum { ROUNDS_BLAMED = 1000 };
@@ -44,7 +45,8 @@ static void read_ready(WeirEngine *engine, ReaderKind kind,
   VEC_EACH (node, *ready) {
     Outlet *outlet = (Outlet *)*node;
     WeirStatement *statement = outlet->owner;
-    if (!statement->is_muted && outlet_read(outlet) && tick_may_act(engine, statement))
+    bool waits = UNLIKELY(statement->services != NULL) && waiting_holds_event(statement->services);
+    if (!waits && !statement->is_muted && outlet_read(outlet) && tick_may_act(engine, statement))
       read(engine, statement);
     outlet_discard(outlet);
   }

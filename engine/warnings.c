@@ -28,7 +28,7 @@ static const Op *check_needed_events(const WeirStatement *statement, const Op *o
   if (op->kind == OP_STREAM)
     return op->source.window.kind == WINDOW_NONE && op->source.stream.term ? op : NULL;
   const Op *first = NULL;
-  for (size_t i = 0; i < op->input_count; i++) {
+  for (size_t i = 0; i < op->input_count && op->kind != OP_SERVICE; i++) {
     const Op *block = check_needed_events(statement, op->inputs[i]);
     if (op->kind == OP_UNION || !block)
       continue;
@@ -49,7 +49,7 @@ typedef struct {
 } Summed;
 
 static void find_summed(const Op *op, bool in_window, Summed *out) {
-  if (op->kind == OP_GROUP || (op->kind == OP_GRAPH && in_window))
+  if (op->kind == OP_GROUP || op->kind == OP_SERVICE || (op->kind == OP_GRAPH && in_window))
     return;
   if (op->kind == OP_STREAM) {
     const Window *window = &op->source.window;
@@ -108,6 +108,6 @@ void program_warn(const WeirProgram *program) {
     const Statement *algebra = (*statement)->algebra;
     statement_each_source(algebra, check_growth, *statement);
     check_needed_events(*statement, algebra->where);
-    op_any(algebra->where, check_equal_triples, *statement);
+    op_any_local(algebra->where, check_equal_triples, *statement);
   }
 }

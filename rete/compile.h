@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
   Outlet *outlet;
   Streaming streaming;
+  bool has_services;
   WeirMode mode;
   const Var *vars; /* of the outlet's columns */
   size_t visible;  /* how many of them a query shows. The rest are sort keys */

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   VEC(Term) predicates; /* 0 stands for all */
   bool name, meta;
-} Needs;
+} EventNeeds;
 
 typedef struct Channel Channel;
 
@@ -31,7 +31,7 @@ typedef struct Listener {
   uint64_t woken_by; /* the serial number of the last such event */
   Footprint footprint;
   VEC(Trigger) triggers;
-  Needs needs;
+  EventNeeds needs;
   VEC(Channel *) channels;
 } Listener;
 

@@ -1,7 +1,7 @@
 /* Changes to the store, each request in one tick: SPARQL Update, and the Graph Store Protocol. */
 #include "base/hash.h"
 #include "engine/embed.h"
-#include "server/state.h"
+#include "server/following.h"
 #include "sparql/update.h"
 
 typedef struct {
@@ -39,9 +39,11 @@ static WeirStatus run_update(void *data, const UpdateTarget *target, WeirError *
   if (!command_parse(change->command, settings, engine_dict(engine), &script, &change->refusal))
     return WEIR_BAD_INPUT;
   WeirStatus status = check_script(change, script) ? WEIR_OK : WEIR_BAD_INPUT;
+  ServiceClient services = update_services(change->command);
   EvalOptions options = {.store = engine_store(engine),
                          .dict = engine_dict(engine),
                          .now = engine_now(engine),
+                         .services = &services,
                          .should_stop = is_overdue,
                          .memory_limit = settings->limits.query_bytes,
                          .data = change};

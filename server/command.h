@@ -32,6 +32,7 @@ typedef enum {
   COMMAND_FOLLOW,        /* the statement `id` of the set `target` has its first subscriber */
   COMMAND_FEED,          /* as COMMAND_EVENTS, but `text` is from feed_write */
   COMMAND_ACCOUNT, /* `text` in `syntax`, to the account `target`; undated if `time` is none */
+  COMMAND_ANSWER,  /* `text`, for engine_answer */
   COMMAND_KINDS
 } CommandKind;
 

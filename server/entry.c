@@ -4,7 +4,7 @@
 #include "server/topic.h"
 
 /* These numbers are stored. A new kind, mode or syntax goes at the end of its enum. */
-_Static_assert(COMMAND_ACCOUNT == 15 && WEIR_CHANGES == 5 && WEIR_RDFA == 6,
+_Static_assert(COMMAND_ANSWER == 16 && WEIR_CHANGES == 5 && WEIR_RDFA == 6,
                "the format has changed");
 
 static void put_buffer(RecordWriter *writer, const Buffer *buffer) {

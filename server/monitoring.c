@@ -1,6 +1,8 @@
 /* /health and /metrics. */
 #include <inttypes.h>
 
+#include "connect/follow/follower.h"
+#include "engine/service.h"
 #include "server/journal.h"
 #include "server/programs.h"
 #include "server/reading.h"
@@ -92,6 +94,32 @@ static void add_statement_metrics(Buffer *out, const State *state) {
   }
 }
 
+typedef struct {
+  Buffer *out;
+  const Family *family;
+} Sampling;
+
+static void add_endpoint_sample(void *data, const EndpointStats *stats) {
+  const Sampling *sampling = data;
+  add_sample(sampling->out, sampling->family->name,
+             (const char *[]){"endpoint", stats->endpoint, NULL},
+             value_in(stats, sampling->family));
+}
+
+static void add_endpoint_metrics(Buffer *out, Follower *follower) {
+  static const Family families[] = {
+      {"remote_requests_total", offsetof(EndpointStats, requests),
+       "Requests and subscriptions of standing SERVICE blocks."},
+      {"remote_answers_total", offsetof(EndpointStats, answers), "Replies and notifications."},
+      {"remote_failures_total", offsetof(EndpointStats, failures), "Tries that failed."},
+      {"remote_blocks", offsetof(EndpointStats, followed), "SERVICE blocks that follow it."},
+      {"remote_failing_blocks", offsetof(EndpointStats, failing), "Those whose last try failed."}};
+  for (const Family *family = families; family < families + COUNT_OF(families); family++) {
+    add_family(out, family->name, family->help);
+    follower_each_endpoint(follower, add_endpoint_sample, &(Sampling){out, family});
+  }
+}
+
 static void add_journal_metrics(Buffer *out, Journal *journal) {
   JournalStats stats = journal_stats(journal);
   add_metric(out, "commits_total", stats.commits, "Batches of the log that were synced.");
@@ -123,6 +151,10 @@ static bool gather_metrics(Reading *reading, State *state) {
     add_journal_metrics(out, state->journal);
   add_stream_metrics(out, state);
   add_statement_metrics(out, state);
+  add_endpoint_metrics(out, state->follower);
+  ServiceCounts services = engine_count_services(state->engine);
+  add_metric(out, "remote_keys", services.keys, "Endpoints and lookups whose answers are held.");
+  add_metric(out, "remote_waiting_events", services.waiting, "Events that wait for a SERVICE.");
   return true;
 }
 

@@ -159,16 +159,17 @@ static const Event *read_window(void *reading, const StreamSource *source, size_
 }
 
 EvalOptions reading_eval_options(Reading *reading) {
-  return (EvalOptions){
-      .store = reading->store,
-      .dict = reading->dict,
-      .now = wall_time(),
-      .seed = random_word(),
-      .should_stop = should_stop,
-      .memory_limit = reading->server->options->limits.query_bytes,
-      .window = reading->history ? read_window : NULL,
-      .data = reading,
-      .services = federation_client(&reading->federation, &reading->server->options->remotes)};
+  return (EvalOptions){.store = reading->store,
+                       .dict = reading->dict,
+                       .now = wall_time(),
+                       .seed = random_word(),
+                       .should_stop = should_stop,
+                       .memory_limit = reading->server->options->limits.query_bytes,
+                       .window = reading->history ? read_window : NULL,
+                       .data = reading,
+                       .services = federation_client(&reading->federation,
+                                                     &reading->server->options->remotes,
+                                                     reading->server->options->registry)};
 }
 
 bool reading_choose(Reading *reading, const Offer *offers) {

@@ -150,6 +150,12 @@ static BodyKind read_body(Request *request) {
 }
 
 void handle_sparql(Request *request) {
+  /* For a client that is allowed, or has a token for, this URL alone. */
+  if (request_wants_socket(request) && !request->query.count &&
+      !starts_with(request->path, "/update")) {
+    handle_subscribe(request);
+    return;
+  }
   BodyKind body = read_body(request);
   if (body == BODY_REFUSED)
     return;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "engine/checkpoint.h"
 #include "server/entry.h"
+#include "server/following.h"
 #include "server/journal.h"
 #include "server/log.h"
 #include "server/programs.h"
@@ -56,6 +57,7 @@ void state_make_engine(State *state) {
   settings.data = state;
   state->engine = weir_engine_new(&settings);
   engine_set_fetch(state->engine, state_fetch, state);
+  following_allow(state);
   clocks_start(state);
   if (state->database)
     engine_keep_events(state->engine);
@@ -196,6 +198,8 @@ static bool dispatch(State *state, const Command *command, Prepared *prepared, O
     return state_stream(state, command->target, false, &outcome->problem);
   case COMMAND_FOLLOW:
     return programs_follow(state, command, outcome);
+  case COMMAND_ANSWER:
+    return apply_answer(state, command);
   case COMMAND_FEED:
     return apply_feed(state, command, prepared, outcome);
   default:

@@ -68,7 +68,8 @@ struct State {
 
   Findings findings;
 
-  TaskList outbox; /* for the network thread */
+  TaskList outbox;           /* for the network thread */
+  struct Follower *follower; /* of standing SERVICE blocks; NULL unless it serves */
 
   /* With a database; see recovery.h. */
   Database *database; /* never changes, so any thread may open a reader beside it */

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "connect/remote.h"
 #include "rdf/iri.h"
+#include "server/following.h"
 #include "server/programs.h"
 #include "server/server.h"
 #include "server/unpack.h"
@@ -132,14 +133,17 @@ static bool takes_loads(const Command *command) {
   return command->kind == COMMAND_UPDATE || command->kind == COMMAND_REGISTER;
 }
 
-static bool may_load(const Command *command) {
-  if (!takes_loads(command))
-    return false;
-  const Buffer *text = &command->text;
-  for (size_t i = 0; i + 4 <= text->length; i++)
-    if ((text->bytes[i] | ' ') == 'l' && strncasecmp(text->bytes + i, "load", 4) == 0)
+static bool holds_word(const Buffer *text, const char *word) {
+  size_t length = strlen(word);
+  for (size_t i = 0; i + length <= text->length; i++)
+    if ((text->bytes[i] | ' ') == *word && strncasecmp(text->bytes + i, word, length) == 0)
       return true;
   return false;
+}
+
+static bool may_load(const Command *command) {
+  return (takes_loads(command) && holds_word(&command->text, "load")) ||
+         (command->kind == COMMAND_UPDATE && holds_word(&command->text, "service"));
 }
 
 void command_fetch(Command *command, const ServerOptions *options,
@@ -160,6 +164,10 @@ void command_fetch(Command *command, const ServerOptions *options,
     VEC_EACH (each, script->statements)
       if ((*each)->kind == STATEMENT_LOAD && command->documents.count < LOADS_MAX)
         fetch_document(command, term_entry((*each)->from.name)->text, &remote, options->is_offline);
+    RemoteOptions endpoints = options->remotes;
+    endpoints.is_cancelled = is_cancelled;
+    if (command->kind == COMMAND_UPDATE)
+      update_fetch_services(command, script, &endpoints);
     script_free(script);
   }
   dict_free(dict);

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "server/following.h"
 #include "server/journal.h"
 
 enum { QUICK_STREAK = 8 };
@@ -18,6 +19,8 @@ struct Ticker {
   TaskList tasks;
   bool is_busy; /* some thread has the state */
   bool is_stopping;
+  Task answers; /* in `tasks` while `has_answers` */
+  bool has_answers;
   unsigned streak;    /* of turns that were quick */
   WeirTime due;       /* when the clock must next be moved */
   WeirTime wake_time; /* of the thread's present sleep */
@@ -45,6 +48,7 @@ static void take_turn(Ticker *ticker, Task *task) {
     task->run(task, ticker->state);
   else
     state_apply_own(ticker->state, &(Command){.kind = COMMAND_TIME_PASSES});
+  follower_pump(ticker->state->follower);
   WeirDuration work = steady_time() - started;
   bool was_quick = work < QUICK_TIME;
   WeirTime due = next_due(ticker->state);
@@ -104,7 +108,27 @@ void ticker_submit_quick(Ticker *ticker, Task *task, TaskRun run) {
     pthread_cond_signal(&ticker->changed);
 }
 
+/* The turn itself takes them. */
+static void take_answers(Task *task, void *state) {
+  (void)state;
+  Ticker *ticker = CONTAINER_OF(task, Ticker, answers);
+  pthread_mutex_lock(&ticker->lock);
+  ticker->has_answers = false;
+  pthread_mutex_unlock(&ticker->lock);
+}
+
+static void wake_for_answers(void *data) {
+  Ticker *ticker = data;
+  pthread_mutex_lock(&ticker->lock);
+  if (!ticker->has_answers && !ticker->is_stopping)
+    tasks_add(&ticker->tasks, &ticker->answers, take_answers);
+  ticker->has_answers = true;
+  pthread_mutex_unlock(&ticker->lock);
+  pthread_cond_signal(&ticker->changed);
+}
+
 static void ticker_free(Ticker *ticker) {
+  following_stop(ticker->state);
   pthread_cond_destroy(&ticker->changed);
   pthread_mutex_destroy(&ticker->lock);
   mem_free(ticker);
@@ -115,6 +139,8 @@ Ticker *ticker_start(State *state, Mailbox *network) {
   *ticker = (Ticker){.state = state, .network = network, .due = next_due(state)};
   pthread_mutex_init(&ticker->lock, NULL);
   pthread_cond_init(&ticker->changed, NULL);
+  following_start(state, wake_for_answers, ticker);
+  wake_for_answers(ticker); /* for the statements that it starts with */
   if (thread_start(&ticker->thread, "weir-ticks", run_ticks, ticker))
     return ticker;
   ticker_free(ticker);

@@ -4,6 +4,7 @@
 
 #include "engine/embed.h"
 #include "engine/report_format.h"
+#include "server/following.h"
 #include "server/hub.h"
 #include "server/programs.h"
 
@@ -183,6 +184,7 @@ static void write_report(const Topic *topic, const WeirReport *report, Buffer *o
   add_results(out, "addedResults", report, report->added, report->added_count);
   add_results(out, "removedResults", report, report->removed, report->removed_count);
   report_write_entities_json(out, report);
+  following_add_failures(out, report->statement);
 }
 
 /* One command's output waits until the command is done, so it has a limit of its own. */
@@ -296,5 +298,14 @@ void topic_restart(Topic *topic) {
   text->length = 0;
   json_add_flag(text, "restart", true);
   topic_write_current(topic, text);
+  send_scratch(topic, &topic->state->outbox);
+}
+
+void topic_report_nothing(Topic *topic) {
+  WeirStatementInfo info;
+  weir_statement_info(topic->statement, &info);
+  Buffer *text = &topic->state->scratch;
+  text->length = 0;
+  (info.mode == WEIR_RSTREAM ? topic_write_current : topic_write_empty)(topic, text);
   send_scratch(topic, &topic->state->outbox);
 }

@@ -99,4 +99,8 @@ void topic_write_empty(Topic *topic, Buffer *out);
 /* Sends the current result, marked to replace what subscribers hold. */
 void topic_restart(Topic *topic);
 
+/* Sends a note that changes no row, for its other members. In RSTREAM mode that is the last report
+ * again. */
+void topic_report_nothing(Topic *topic);
+
 #endif

@@ -179,8 +179,21 @@ typedef enum {
   OP_STREAM,    /* inputs[0], `source` */
   OP_GROUP,     /* inputs[0], keys in `vars` (none: one group always), `aggregates` */
   OP_SELECT,    /* inputs[0], then `order`, projection on `vars`, `distinct`, `skip`, `limit` */
-  OP_SERVICE    /* inputs[0], `name`, `silent`, `text` */
+  OP_SERVICE    /* inputs[0], `name`, `silent`, `text`, `manner` */
 } OpKind;
+
+/* SERVICE ALL is a join of two: the first binds a variable to each source that the registry finds
+ * for the pattern, and the second calls them. A SILENT failure of either gives no solution. */
+typedef enum { SERVICE_ALONE, SERVICE_FINDS_SOURCES, SERVICE_OF_SOURCES } ServiceRole;
+
+/* But for the role, it matters only to a standing statement. */
+typedef struct {
+  enum { SERVICE_FOLLOWED, SERVICE_POLLED, SERVICE_LOOKED_UP } kind;
+  ServiceRole role;
+  WeirDuration period; /* between polls, or that a lookup stays fresh; 0 for the usual */
+  size_t cache;        /* keys of a lookup */
+  const Op *sought;    /* the pattern for which sources are found */
+} ServiceManner;
 
 #define NO_LIMIT UINT64_MAX
 
@@ -209,6 +222,7 @@ struct Op {
   bool silent;
   const char *text; /* the pattern, with braces, as an endpoint gets it; NULL inside a SERVICE */
   size_t text_length;
+  ServiceManner manner;
   StreamSource source;
 
   Aggregate *aggregates;

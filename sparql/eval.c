@@ -41,8 +41,8 @@ static WeirStatus check_service(const Check *check, const Op *op) {
   const ServiceClient *client = check->options->services;
   if (!client)
     return script_error(check->script, op->offset, check->error, WEIR_UNSUPPORTED,
-                        "SERVICE is not supported here; it runs in 'weir query' and in a server's "
-                        "one-shot queries");
+                        "SERVICE is not supported here; it runs in 'weir query', 'weir run' and a "
+                        "server");
   WeirError cause;
   WeirStatus status = op->name.term
                           ? client->permits(client->data, term_entry(op->name.term)->text, &cause)

@@ -40,6 +40,8 @@ static VarSet own_possible(const Op *op) {
   VarSet set = op->kind == OP_VALUES ? varset_of(op->vars, op->var_count) : own_certain(op);
   if (op->kind == OP_EXTEND)
     varset_add(&set, op->var);
+  if (op->kind == OP_SERVICE)
+    varset_add_atom(&set, op->name);
   for (size_t i = 0; op->kind == OP_GRAPH && i < op->fact_count; i++)
     varset_add(&set, op->facts[i].var);
   for (size_t i = 0; op->kind == OP_GROUP && i < op->aggregate_count; i++)
@@ -61,7 +63,7 @@ Bindings op_bindings(const Op *op) {
     VarSet kept = varset_of(op->vars, op->var_count);
     all.possible = varset_intersection(all.possible, kept);
     all.certain = varset_intersection(all.certain, kept);
-  } else if (op->kind == OP_SERVICE && op->silent) {
+  } else if (op->kind == OP_SERVICE && op->silent && op->manner.role == SERVICE_ALONE) {
     all.certain = (VarSet){0};
   } else if (op->kind == OP_EXTEND &&
              (op->expr->kind == EXPR_CONSTANT ||
@@ -93,8 +95,6 @@ static void add_op_mentions(const Op *op, VarSet *set) {
   for (size_t i = 0; i < op->aggregate_count; i++)
     if (op->aggregates[i].argument != VAR_NONE)
       varset_add(set, op->aggregates[i].argument);
-  if (op->kind == OP_SERVICE)
-    varset_add_atom(set, op->name);
   for (size_t i = 0; op->kind == OP_STREAM && i < op->source.window.key_count; i++)
     varset_add(set, op->source.window.keys[i]);
   if (op->expr)

@@ -97,7 +97,7 @@ static void find_ways(Question *question) {
     find_all_ways(question, trace->budget);
   } else if (!find_all_ways(question, QUICK_BUDGET)) {
     search->budget = trace->budget;
-    op_any(trace->pattern, start_from_event, question);
+    op_any_local(trace->pattern, start_from_event, question);
     if (!question->ways.count)
       find_all_ways(question, trace->budget);
   }

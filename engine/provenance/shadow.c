@@ -40,7 +40,7 @@ static bool note_needs(const Op *op, void *data) {
 
 uint64_t shadow_signature(Block block) {
   Shadow needs = {0};
-  op_any(scope_of(block), note_needs, &needs);
+  op_any_local(scope_of(block), note_needs, &needs);
   uint64_t signature = needs.keeps_all_triples * 2U + needs.indexes_names;
   VEC_EACH (predicate, needs.predicates)
     signature = hash_combine(signature, *predicate);
@@ -57,7 +57,7 @@ Shadow *shadow_new(WeirEngine *engine, Block block, uint64_t first_number) {
   if (shadow->window.kind == WINDOW_NOW)
     shadow->window.size = 1;
   VEC_PUSH(shadow->users, block);
-  op_any(scope_of(block), note_needs, shadow);
+  op_any_local(scope_of(block), note_needs, shadow);
   table_init(&shadow->lanes, 1 + shadow->window.key_count + (shadow->window.kind == WINDOW_TRIPLES),
              sizeof(ShadowLane *));
   /* These windows may hold one event, or one name, several times. */
@@ -235,7 +235,7 @@ void shadow_enter(Shadow *shadow, Channel *channel, const Member *present) {
     return;
   }
   if (window->kind == WINDOW_TRIPLES) {
-    op_any(scope_of(block), enter_triples, &(Arrival){shadow, channel, present, 0});
+    op_any_local(scope_of(block), enter_triples, &(Arrival){shadow, channel, present, 0});
     return;
   }
   if (!shadow->last_lane || shadow->last_lane->channel != channel)

@@ -81,7 +81,7 @@ static bool reads_store(const Op *op) {
 /* Whether each of its solutions uses all its parts, and the store's default graph alone. */
 static bool is_conjunctive(const Op *op) {
   if (op->kind == OP_STREAM)
-    return !op_any(op->inputs[0], is_stream_block, NULL);
+    return !op_any_local(op->inputs[0], is_stream_block, NULL);
   bool is_so = !has_exists(op) && (op->kind == OP_BGP || op->kind == OP_JOIN ||
                                    op->kind == OP_FILTER || op->kind == OP_EXTEND);
   for (size_t i = 0; i < op->input_count; i++)
@@ -122,7 +122,7 @@ static Trace *trace_new(Lineage *lineage, const WeirStatement *statement) {
       trace->group && !algebra->dataset.stream_count ? star_group_key(trace->group) : NULL;
   trace->budget = ROW_BUDGET;
   if (streaming.has_window && (!streaming.is_stepped || streaming.is_per_event) &&
-      op_any(pattern, is_group_or_slice, NULL))
+      op_any_local(pattern, is_group_or_slice, NULL))
     trace->budget = trace->group ? SLIDING_GROUP_BUDGET : NESTED_GROUP_BUDGET;
   trace->reads_store = reads_store(pattern);
   trace->is_plain = streaming.is_per_event && !streaming.has_window && is_conjunctive(pattern) &&

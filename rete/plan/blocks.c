@@ -21,7 +21,7 @@ void statement_each_source(const Statement *statement, SourceVisit visit, void *
   for (size_t i = 0; i < statement->dataset.stream_count; i++)
     visit(data, &statement->dataset.streams[i], NULL);
   if (statement->where)
-    op_any(statement->where, visit_stream, &(Visitor){visit, data});
+    op_any_local(statement->where, visit_stream, &(Visitor){visit, data});
 }
 
 typedef struct {

@@ -10,9 +10,9 @@ typedef struct {
   Chain *chain;
   Step **tail;
   VEC(Term) slots;
-  Needs *needs;    /* receives what it reads of an event; may be NULL if it reads nothing */
-  Join *pulse;     /* keeps the rows of what cannot be searched; may be NULL */
-  bool has_failed; /* the pattern cannot be a pulse */
+  EventNeeds *needs; /* receives what it reads of an event; may be NULL if it reads nothing */
+  Join *pulse;       /* keeps the rows of what cannot be searched; may be NULL */
+  bool has_failed;   /* the pattern cannot be a pulse */
 } Builder;
 
 /* The chain starts from `width` values, in the slots from SLOT_FIRST on. */

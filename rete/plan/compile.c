@@ -6,18 +6,11 @@
 #include "base/hash.h"
 #include "rete/plan/blocks.h"
 #include "rete/plan/builder.h"
+#include "rete/plan/plan_service.h"
 #include "rete/plan/plan_window.h"
 #include "rete/plan/triggers.h"
 
 static const Site default_site = {SITE_DEFAULT, {0, VAR_NONE}, VAR_NONE, NULL};
-
-/* SILENT too: with no call made, its answer would not be that of the same query asked once. */
-static bool refuse_service(const Op *op, void *planner) {
-  if (op->kind == OP_SERVICE)
-    planner_fail(planner, op->offset, WEIR_UNSUPPORTED,
-                 "SERVICE is not supported in a standing statement");
-  return op->kind == OP_SERVICE;
-}
 
 static bool is_query(const Statement *statement) {
   return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK;
@@ -64,7 +57,8 @@ static Scope in_outlet_order(Planner *planner, Scope scope, const Compiled *comp
 
 /* A statement that is read only at an event can be searched from that event, and then needs no
  * node for what the event matches. Returns a plan with no node if it cannot. */
-static Plan plan_pulse(Planner *planner, const Op *op, const Compiled *compiled, Needs *needs) {
+static Plan plan_pulse(Planner *planner, const Op *op, const Compiled *compiled,
+                       EventNeeds *needs) {
   Var first_new_var = planner->next_var;
   Join *pulse = join_new(planner->network, true);
   Builder builder = builder_start(planner, &pulse->node, &pulse->whole, 0);
@@ -76,7 +70,7 @@ static Plan plan_pulse(Planner *planner, const Op *op, const Compiled *compiled,
     node_remove(&pulse->node);
     planner->next_var = first_new_var;
     VEC_FREE(needs->predicates);
-    *needs = (Needs){0};
+    *needs = (EventNeeds){0};
     return (Plan){0};
   }
   label_node(&pulse->node, "%s", text_of_op(planner, op));
@@ -112,7 +106,7 @@ static void choose_columns(Planner *planner, const Op *select, Compiled *out) {
   out->order = (RowOrder){keys, select->order_count, count};
 }
 
-static Plan plan_top(Planner *planner, Compiled *out, OutletKind *kind, Needs *needs) {
+static Plan plan_top(Planner *planner, Compiled *out, OutletKind *kind, EventNeeds *needs) {
   const Statement *statement = planner->statement;
   const Op *select = statement->kind == STATEMENT_SELECT ? statement->where : NULL;
   if (statement->kind == STATEMENT_ASK) {
@@ -123,7 +117,7 @@ static Plan plan_top(Planner *planner, Compiled *out, OutletKind *kind, Needs *n
   choose_columns(planner, select, out);
   VarSet vars = varset_of(out->vars, out->order.width);
   Plan plan = {0};
-  if (kind->is_gated && only_tick_channel(planner))
+  if (kind->is_gated && !out->has_services && only_tick_channel(planner))
     plan = plan_pulse(planner, select ? select->inputs[0] : statement->where, out, needs);
   kind->is_pulse = plan.node != NULL;
   if (kind->is_pulse && select) {
@@ -138,7 +132,7 @@ static Plan plan_top(Planner *planner, Compiled *out, OutletKind *kind, Needs *n
                 : plan_pattern(planner, statement->where, context, vars);
 }
 
-static void listen_for_events(const Planner *planner, Outlet *outlet, Needs needs) {
+static void listen_for_events(const Planner *planner, Outlet *outlet, EventNeeds needs) {
   Listener *listener = &outlet->listener;
   listener->needs = needs;
   VEC_EACH (block, planner->blocks) {
@@ -156,8 +150,8 @@ static void listen_for_events(const Planner *planner, Outlet *outlet, Needs need
 
 static Outlet *plan_outlet(Planner *planner, Compiled *out) {
   OutletKind kind = outlet_kind(planner->statement, out);
-  Needs needs = {0};
-  Plan plan = plan_top(planner, out, &kind, &needs);
+  EventNeeds needs = {0};
+  Plan plan = plan_when_answered(planner, plan_top(planner, out, &kind, &needs));
   if (planner->status != WEIR_OK) {
     VEC_FREE(needs.predicates);
     return NULL;
@@ -190,7 +184,7 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
     planner_fail(&planner, statement->offset, WEIR_UNSUPPORTED,
                  "this DESCRIBE was parsed to run once, so it cannot stand");
   else
-    op_any(statement->where, refuse_service, &planner);
+    out->has_services = op_has_service(statement->where);
   if (planner.status == WEIR_OK) {
     planner_find_blocks(&planner);
     out->streaming = planner.streaming;
@@ -199,6 +193,7 @@ WeirStatus rete_compile(Network *network, const Statement *statement, const Comp
   }
   network_drop_unused(network, out->outlet ? &out->outlet->node : NULL);
   VEC_FREE(planner.blocks);
+  VEC_FREE(planner.waits);
   arena_free(&planner.arena);
   return planner.status;
 }

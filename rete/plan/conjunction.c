@@ -56,7 +56,7 @@ static bool is_tick_block(const Op *op, void *data) {
 }
 
 bool op_has_tick_block(const Op *op) {
-  return op_any(op, is_tick_block, NULL);
+  return op_any_local(op, is_tick_block, NULL);
 }
 
 bool graph_sees_tick(const Planner *planner) {
@@ -94,7 +94,7 @@ static bool overlap_is_own(const Op *minus, VarSet outer) {
 
 bool substitution_is_join(const Op *op, VarSet outer) {
   outer = varset_intersection(outer, op_mentions(op));
-  if (varset_is_empty(outer))
+  if (varset_is_empty(outer) || op->kind == OP_SERVICE)
     return true;
   for (size_t i = 0; i < op->input_count; i++)
     if (!substitution_is_join(op->inputs[i], outer))
@@ -131,7 +131,8 @@ static bool looks_at_site(const Factor *factor, const Site *site) {
   if (factor->site != site)
     return false;
   OpKind kind = factor->kind == FACTOR_OP ? factor->op->kind : OP_BGP;
-  return kind != OP_VALUES && kind != OP_STREAM && (kind != OP_GRAPH || site->kind == SITE_WINDOW);
+  return kind != OP_VALUES && kind != OP_STREAM && kind != OP_SERVICE &&
+         (kind != OP_GRAPH || site->kind == SITE_WINDOW);
 }
 
 static void add_domain(const Flattener *self, const Site *site) {

@@ -1,6 +1,7 @@
 /* A conjunction as nodes: its factors as plans and patterns of the store, in one delta join. */
 #include "base/buffer.h"
 #include "rete/plan/builder.h"
+#include "rete/plan/plan_service.h"
 #include "rete/plan/triggers.h"
 
 /* A join has a chain for each factor, so its size is the square of their number. */
@@ -173,7 +174,10 @@ static Plan plan_seeded(Planner *planner, Conjunction *conjunction, const Seed *
   plan_window_triples(planner, conjunction, false);
   VarSet wanted = wanted_vars(conjunction, needed);
   VEC_EACH (factor, conjunction->factors) {
-    if (factor->kind == FACTOR_OP)
+    if (factor->kind == FACTOR_OP && planner->compiled->has_services && op_has_service(factor->op))
+      factor->plan = plan_led_factor(planner, conjunction, factor, seed,
+                                     varset_intersection(wanted, factor->possible));
+    else if (factor->kind == FACTOR_OP)
       factor->plan = plan_operator(planner, factor->op, (Context){factor->site, seed},
                                    varset_intersection(wanted, factor->possible));
     else if (factor->kind == FACTOR_DOMAIN)

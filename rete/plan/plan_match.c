@@ -4,6 +4,7 @@
  * depends on the left row more deeply, it is kept once for each distinct binding that it can see.
  */
 #include "rete/plan/builder.h"
+#include "rete/plan/plan_service.h"
 #include "sparql/builtin.h"
 
 typedef struct {
@@ -95,6 +96,10 @@ static Plan plan_matching(Planner *planner, Matching *how) {
   return (Plan){node_add(&match->node), scope};
 }
 
+Plan plan_without(Planner *planner, Plan left, Plan right) {
+  return plan_matching(planner, &(Matching){MATCH_MINUS, .left = left, .right = right});
+}
+
 static bool is_plain(const Expr *expr) {
   return !expr_has_exists(expr) && !(expr_flags(expr) & BUILTIN_VOLATILE);
 }
@@ -118,7 +123,9 @@ Plan plan_optional(Planner *planner, const Op *op, Context context, VarSet neede
       VEC_PUSH(how.tests, *test);
   }
   how.left = plan_pattern(planner, op->inputs[0], context, wanted);
+  OuterLead outer = lead_begin(planner, how.left);
   how.right = plan_pattern(planner, inner, context, wanted);
+  how.left = lead_end(planner, outer, how.left);
   if (hard.count) {
     Seed seed = plan_seed(planner, &how.left, varset_union(tested, scope_vars(how.right.scope)));
     wanted = varset_union(wanted, seed.keys);
@@ -138,7 +145,9 @@ Plan plan_minus(Planner *planner, const Op *op, Context context, VarSet needed) 
   how.left = plan_pattern(planner, op->inputs[0], context, varset_union(needed, shared));
   if (varset_is_empty(shared))
     return how.left;
+  OuterLead outer = lead_begin(planner, how.left);
   how.right = plan_pattern(planner, op->inputs[1], context, shared);
+  how.left = lead_end(planner, outer, how.left);
   return plan_matching(planner, &how);
 }
 
@@ -169,6 +178,7 @@ Plan plan_exists(Planner *planner, Plan plan, const Op *pattern, const Site *sit
   VarSet keys = site_keys(site), own = scope_vars(plan.scope);
   VarSet outer = varset_intersection(own, op_mentions(pattern));
   Matching how = {MATCH_EXISTS, .left = plan};
+  OuterLead lead = lead_begin(planner, plan);
   Conjunction conjunction = conjunction_of(planner, pattern, site);
   if (split_off_outer_tests(&conjunction, outer, varset_union(op_bindings(pattern).certain, keys),
                             &how.tests)) {
@@ -181,6 +191,7 @@ Plan plan_exists(Planner *planner, Plan plan, const Op *pattern, const Site *sit
     Seed seed = plan_seed(planner, &how.left, varset_union(outer, keys));
     how.right = plan_pattern(planner, pattern, (Context){site, &seed}, (VarSet){0});
   }
+  how.left = lead_end(planner, lead, how.left);
   Plan marked = plan_restrict(planner, plan_matching(planner, &how), own);
   marked.scope =
       scope_with(planner, marked.scope, (Binding){answer, (uint32_t)how.left.scope.count, true});

@@ -1,5 +1,5 @@
 /* UNION, VALUES, GROUP BY and subqueries as nodes. */
-#include "rete/plan/conjunction.h"
+#include "rete/plan/plan_service.h"
 #include "sparql/builtin.h"
 
 Plan plan_empty(Planner *planner) {
@@ -194,6 +194,8 @@ Plan plan_operator(Planner *planner, const Op *op, Context context, VarSet neede
     return plan_group(planner, op, context);
   case OP_SELECT:
     return plan_select(planner, op, context, needed, false);
+  case OP_SERVICE:
+    return plan_service(planner, op);
   default:
     return plan_pattern(planner, op, context, needed);
   }

@@ -102,7 +102,7 @@ static bool anchors(const Op *join, void *path) {
 
 bool path_is_anchored(const Statement *statement, const Op *path) {
   return path_repeats(path->path) && !path_has_empty_step(path->path->left) &&
-         op_any(statement->where, anchors, (void *)path);
+         op_any_local(statement->where, anchors, (void *)path);
 }
 
 /* The site's keys and then `vars`. */

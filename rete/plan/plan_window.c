@@ -2,6 +2,7 @@
 
 #include "rete/plan/borrow.h"
 #include "rete/plan/builder.h"
+#include "rete/plan/plan_service.h"
 #include "rete/plan/triggers.h"
 
 /* Paths, aggregates and slices within one event go to the one-shot evaluator. An event never
@@ -36,6 +37,10 @@ static Scope evaluate_in_event(Builder *builder, const Op *pattern) {
 static Scope search_in_event(Builder *builder, WindowNode *window, const Op *pattern) {
   Planner *planner = builder->planner;
   builder->needs = &window->listener.needs;
+  if (planner->compiled->has_services && op_has_service(pattern))
+    planner_fail(planner, pattern->offset, WEIR_UNSUPPORTED,
+                 "this window matches within single events, so its block cannot hold a SERVICE: "
+                 "put that after the block");
   if (!op_is_searchable_in_event(pattern, true))
     return evaluate_in_event(builder, pattern);
   const Site *site =
@@ -51,6 +56,9 @@ static bool has_gate(const Block *block) {
 WindowNode *plan_bare_window(Planner *planner, const Block *block) {
   WindowNode *window = window_new(planner->network, block->channel, &block->source->window,
                                   block->birth, planner->streaming.is_stepped);
+  /* An event that has waited for a SERVICE is shown again, to this statement alone. */
+  if (planner->compiled->has_services && block->source->window.kind == WINDOW_NONE)
+    node_make_private(&window->node);
   if (has_gate(block)) {
     Builder builder = builder_start(planner, &window->node, &window->gate, 0);
     search_in_event(&builder, window, block->pattern);

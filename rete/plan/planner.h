@@ -65,6 +65,12 @@ typedef struct {
   const Seed *seed; /* may be NULL */
 } Context;
 
+/* The rows of a SERVICE's lead whose keys have no answer yet. See plan_service.h. */
+typedef struct {
+  Plan rows;
+  VarSet keys;
+} Wait;
+
 typedef struct {
   Network *network;
   const Statement *statement;
@@ -77,6 +83,8 @@ typedef struct {
   Var next_var;
   VEC(Block *) blocks;
   Block tick_block; /* the event that GRAPH ?variable sees */
+  Plan lead;        /* of a SERVICE here; it may have no node */
+  VEC(Wait) waits;
   WeirStatus status;
   WeirError *error;
 } Planner;
@@ -158,6 +166,9 @@ Seed plan_seed(Planner *planner, Plan *plan, VarSet vars);
 Plan plan_exists(Planner *planner, Plan plan, const Op *pattern, const Site *site, Var answer);
 Plan plan_optional(Planner *planner, const Op *op, Context context, VarSet needed);
 Plan plan_minus(Planner *planner, const Op *op, Context context, VarSet needed);
+
+/* The rows of `left` that agree with none of `right`. */
+Plan plan_without(Planner *planner, Plan left, Plan right);
 
 Plan plan_group(Planner *planner, const Op *op, Context context);
 

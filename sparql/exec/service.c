@@ -16,8 +16,6 @@
 #include "sparql/exec/steps.h"
 #include "sparql/scope.h"
 
-enum { REQUEST_KEY_BYTES = 512 << 10 };
-
 typedef enum { KEY_WANTED, KEY_ASKED, KEY_ANSWERED, KEY_FAILED } KeyState;
 
 typedef struct {
@@ -58,8 +56,7 @@ static bool hold(Service *service, Run *run) {
                   service->solutions.count * sizeof(Term) + table_bytes(&service->answers));
 }
 
-/* An IRI that SPARQL cannot spell stays here, and is compared when the solutions come. */
-static bool can_spell(Term term) {
+bool service_can_spell(Term term) {
   if (!term_has_entry(term))
     return true;
   const TermEntry *entry = term_entry(term);
@@ -70,16 +67,21 @@ static bool can_spell(Term term) {
          iri_has_valid_characters(entry_suffix(entry), entry->suffix_length);
 }
 
+size_t service_read_number(Term number, size_t count) {
+  WeirTermText digits;
+  weir_term_text(number, &digits);
+  size_t at = 0;
+  for (size_t i = 0; i < digits.length && at < count; i++)
+    at = char_is_digit((unsigned char)digits.text[i]) ? at * 10 + (size_t)(digits.text[i] - '0')
+                                                      : SIZE_MAX;
+  return at;
+}
+
 /* The id of the answer that a solution belongs to, or 0. */
 static uint32_t owner_of(Service *service, const Term *row) {
   Term number = row[service->columns.count];
   if (number) {
-    WeirTermText digits;
-    weir_term_text(number, &digits);
-    size_t at = 0;
-    for (size_t i = 0; i < digits.length && at < service->asked.count; i++)
-      at = char_is_digit((unsigned char)digits.text[i]) ? at * 10 + (size_t)(digits.text[i] - '0')
-                                                        : SIZE_MAX;
+    size_t at = service_read_number(number, service->asked.count);
     return at < service->asked.count ? service->asked.items[at] : 0;
   }
   const Term *shape = table_key(&service->answers, service->asked.items[0]);
@@ -158,7 +160,7 @@ static bool write_query(Buffer *out, Service *service) {
   VEC_EACH (id, service->wanted) {
     const Term *key = table_key(&service->answers, *id);
     if (service->asked.count == SERVICE_BATCH ||
-        (service->asked.count && table.length > REQUEST_KEY_BYTES) ||
+        (service->asked.count && table.length > SERVICE_KEY_BYTES) ||
         !have_same_shape(service, shape, key)) {
       service->wanted.items[kept++] = *id;
       continue;
@@ -191,6 +193,7 @@ static void send_request(Service *service, Run *run) {
   ServiceCall call = {.endpoint = term_entry(endpoint)->text,
                       .query = buffer_string(&query),
                       .query_length = query.length,
+                      .sought = service->op->manner.sought,
                       .columns = service->names,
                       .width = service->columns.count + 1,
                       .dict = run->options.dict,
@@ -243,7 +246,8 @@ static void service_open(Step *step, Run *run) {
   service->key[0] = endpoint;
   for (size_t i = 0; i < service->key_count; i++) {
     Term value = run->row[service->columns.items[i]];
-    service->key[1 + i] = can_spell(value) ? value : 0;
+    /* What cannot be spelled stays here, and is compared when the solutions come. */
+    service->key[1 + i] = service_can_spell(value) ? value : 0;
   }
   bool is_new;
   uint32_t id = table_insert(&service->answers, service->key, &is_new);
@@ -259,7 +263,7 @@ static void service_open(Step *step, Run *run) {
 static bool service_next(Step *step, Run *run) {
   Service *service = (Service *)step;
   if (service->has_failed)
-    return step_begins(step) && run->status == WEIR_OK;
+    return step_begins(step) && run->status == WEIR_OK && service->op->manner.role == SERVICE_ALONE;
   while (service->next && run_tick(run)) {
     const Term *solution = solution_at(service, service->next);
     service->next = solution[0];
@@ -279,12 +283,15 @@ static void service_free(Step *step) {
   VEC_FREE(service->solutions);
 }
 
-/* A name that the pattern does not use. */
+void service_number_name(Buffer *out, const Op *op) {
+  buffer_add_string(out, "weir_row");
+  if (strlen(op->text) < op->text_length || strstr(op->text, "weir_row"))
+    buffer_printf(out, "%" PRIx64, hash_bytes(op->text, op->text_length, 0));
+}
+
 static const char *number_name(Run *run, const Op *op) {
   Buffer name = {0};
-  buffer_add_string(&name, "weir_row");
-  if (strlen(op->text) < op->text_length || strstr(op->text, buffer_string(&name)))
-    buffer_printf(&name, "%" PRIx64, hash_bytes(op->text, op->text_length, 0));
+  service_number_name(&name, op);
   const char *kept = arena_text(&run->arena, name.bytes, name.length);
   buffer_free(&name);
   return kept;
@@ -293,7 +300,7 @@ static const char *number_name(Run *run, const Op *op) {
 static void add_columns(Service *service, const Run *run, Var *columns, VarSet vars) {
   VARSET_EACH (var, vars) {
     const Variable *variable = &run->statement->variables[var];
-    if (variable->kind == VAR_NAMED) {
+    if (variable->kind == VAR_NAMED || service->op->manner.role == SERVICE_FINDS_SOURCES) {
       service->names[service->columns.count] = variable->name;
       columns[service->columns.count++] = var;
     }
@@ -311,7 +318,9 @@ Step *step_service(Run *run, const Op *op) {
   service->names = ARENA_ARRAY(&run->arena, const char *, room);
   service->key = ARENA_ARRAY(&run->arena, Term, room);
   add_columns(service, run, columns, remote.certain);
-  service->key_count = service->columns.count;
+  bool sends_keys =
+      op->manner.role != SERVICE_FINDS_SOURCES && !run->options.services->takes_no_keys;
+  service->key_count = sends_keys ? service->columns.count : 0;
   add_columns(service, run, columns, varset_difference(remote.possible, remote.certain));
   service->names[service->columns.count] = number_name(run, op);
   table_init(&service->answers, 1 + service->key_count, sizeof(Answer));

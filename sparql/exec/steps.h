@@ -62,8 +62,6 @@ Step *step_group(Run *run, const Op *op, Step *inner, Vars named);
 
 /* service.c */
 
-enum { SERVICE_BATCH = 500 }; /* keys in one request */
-
 Step *step_service(Run *run, const Op *op);
 
 /* Sends the requests for all that the run's SERVICE steps want. */

@@ -14,8 +14,8 @@ static bool at_count_unit(const Parser *parser) {
 }
 
 static bool ends_duration(const Parser *parser) {
-  static const char *const followers[] = {"STEP", "SLIDE", "TUMBLING", "DELAY",   "TO",
-                                          "EMIT", "AS",    "FUTURE",   "LATENESS"};
+  static const char *const followers[] = {"STEP", "SLIDE", "TUMBLING", "DELAY",    "TO",
+                                          "EMIT", "AS",    "FUTURE",   "LATENESS", "CACHE"};
   for (size_t i = 0; i < COUNT_OF(followers); i++)
     if (parser_at(parser, followers[i]))
       return true;

@@ -20,11 +20,9 @@ class Help(CliTest):
 
 
 class StandingService(CliTest):
-    def test_it_is_refused_by_name_even_if_silent(self):
-        for keywords in ("SERVICE", "SERVICE SILENT"):
-            query = self.file("q.rq", f"SELECT * {{ {keywords} <urn:s> {{ ?s ?p ?o }} }}")
-            done = self.weir("explain", query, status=2)
-            self.assertIn("SERVICE is not supported in a standing statement", done.stderr)
+    def test_it_is_explained_with_no_endpoint_allowed(self):
+        query = self.file("q.rq", "SELECT * { SERVICE <urn:s> { ?s ?p ?o } }")
+        self.assertRegex(self.weir("explain", query).stdout, "service .*urn:s")
 
 
 class Refusals(CliTest):

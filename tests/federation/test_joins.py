@@ -146,7 +146,7 @@ class Joins(FederationTest):
         text = "INSERT { ?s :q ?o } WHERE { SERVICE <E> { ?s :p ?o } } ; SELECT ?o { :s :q ?o }"
         self.assertEqual(self.rows(text, self.site.url), [("1",)])
 
-    def test_the_server_calls_for_one_shot_queries_alone(self):
+    def test_the_server_calls_for_its_one_shot_queries(self):
         self.set_up("", ":s :p 1 . :t :p 2 .")
         dead = self.dead_url()
         server = self.serve("--allow-remote", self.site.url, "--allow-remote", dead)
@@ -156,10 +156,5 @@ class Joins(FederationTest):
         self.refused(
             server.get(url("/sparql", query=f"ASK {{ SERVICE <{dead}> {{}} }}")), 502, dead
         )
-        standing = server.request("PUT", "/queries/q", f"{PREFIXES} SELECT * {pattern}")
-        self.refused(standing, 400, "SERVICE")
-        update = f"{PREFIXES} INSERT {{ ?s :q ?o }} WHERE {pattern}"
-        headers = {"Content_Type": "application/sparql-update"}
-        self.refused(server.request("POST", "/update", update, **headers), 400, "SERVICE")
         self.assertEqual(len(self.site.asked), 1)
         self.assertEqual(re.findall(r"\(<(.*)> 0\)", self.site.asked[0].query), [EX + "s"])

@@ -1,0 +1,127 @@
+"""SERVICE ALL: every source that the registry finds."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+
+from tests.cli.support import EX, PATIENCE
+from tests.federation.standing import StandingTest, Table
+from tests.registry.support import entries, register
+from tests.server.support import wait_for
+from tests.support import BUILD, ROOT
+
+BUSES = ROOT / "examples/buses"
+ALL = "SELECT ?source ?v { SERVICE ALL ?source { ?s :v ?v } }"
+
+
+class Sources(StandingTest):
+    def test_sources_are_followed_as_they_come_and_go(self):
+        hub = self.start(db=None)
+        joins = ["--registry", hub.url]
+        first, other = self.remote(":a :v 1 .", *joins), self.remote(":a :w 1 .", *joins)
+        second, barred = self.remote(":b :v 2 ."), self.fixed("")
+        register(hub, {"endpoint": barred.url, "properties": [EX + "v"]})
+        local = self.local(first.url, second.url, other.url, options=[*joins, "--no-announce"])
+        table = Table(local, ALL)
+        table.becomes((first.endpoint, "1"))
+        register(hub, {"endpoint": second.endpoint, "properties": [EX + "v"]})
+        both = sorted([(first.endpoint, "1"), (second.endpoint, "2")])
+        table.becomes(*both)
+        self.assertEqual(sorted(local.select(ALL)), both)
+        self.assertEqual(
+            local.select("SELECT * { VALUES ?s { :b } SERVICE ALL { ?s :v ?v } }"), [("b", "2")]
+        )
+        done = self.run_standing(ALL, second.url, *joins)
+        self.assertEqual(self.reported(done), [(second.endpoint, "2")])
+        first.stop()
+        table.becomes((second.endpoint, "2"))
+        table.recovers()
+        self.assertEqual((other.metric("subscriptions"), barred.asked), (0, []))
+
+        hub.kill()
+        table.fails(hub.url)
+        second.update("INSERT DATA { :c :v 3 }")
+        table.becomes((second.endpoint, "2"), (second.endpoint, "3"))
+
+    def test_a_source_that_is_down_fails_a_query_unless_it_is_silent(self):
+        hub, dead = self.start(db=None), self.dead_url()
+        source = self.remote(":a :v 1 .", "--registry", hub.url)
+        register(hub, {"endpoint": dead, "properties": [EX + "v"]})
+        wait_for(lambda: len(entries(hub)) == 2)
+        options = ["--allow-remote", dead, "--registry", hub.url]
+        self.assert_fails(self.run_query(ALL, source.url, *options), 1, dead)
+        silent = ALL.replace("ALL", "SILENT ALL")
+        self.assertEqual(self.rows(silent, source.url, *options), [(source.endpoint, "1")])
+        done = self.run_standing(silent, source.url, *options)
+        self.assertEqual(self.reported(done), [(source.endpoint, "1")])
+        self.assert_fails(self.run_query(ALL, source.url), 2, "--registry")
+
+
+class DelayedBusesNearMe(StandingTest):
+    def test_the_answers_are_right_again_after_the_operator_was_killed(self):
+        hub = self.start(db=None)
+        options = ["--data", BUSES / "stops.ttl", "--registry", hub.url, "--announce-lease", "1s"]
+        operator = self.start(*options, db="operator")
+        phone = self.local(operator.url, options=["--registry", hub.url, "--no-announce"])
+        phone.succeed("PUT", "/queries/delayed", (BUSES / "delayed.rq").read_text())
+        table = Table(phone, query="delayed")
+        source = operator.url + "/sparql"
+
+        def arrives(bus, stop, minutes):
+            operator.publish(f":{bus} :nextStop :{stop} ; :delay {minutes} .", EX + "arrivals")
+
+        def move(x, y):
+            phone.publish(f":me :x {x} ; :y {y} .", EX + "location")
+
+        move(100, 0)
+        arrives("bus0", "harbour", 0)
+        wait_for(lambda: operator.metric("subscriptions") == 1)
+        arrives("bus1", "library", 7)
+        arrives("bus2", "hospital", 12)
+        arrives("bus3", "harbour", 2)
+        table.becomes(("library", "bus1", "7", source))
+        move(1900, 1400)
+        table.becomes(("hospital", "bus2", "12", source))
+
+        operator.kill()
+        self.hold_port(operator)
+        table.fails(source)
+        table.becomes()
+        operator = self.start(*options, "--port", operator.port, db="operator")
+        wait_for(lambda: operator.metric("subscriptions") == 1)
+        arrives("bus2", "hospital", 1)
+        arrives("bus4", "hospital", 6)
+        table.becomes(("hospital", "bus4", "6", source))
+        self.assertEqual(table.failures, [])
+        self.assertNotIn(EX + "location", str(entries(hub)))
+
+    def test_the_manual_gives_what_it_shows(self):
+        page = (ROOT / "docs/federation.md").read_text()
+        self.assertIn((BUSES / "delayed.rq").read_text(), page)
+        commands, shown = re.search(
+            r"```sh\n(weir serve.*?)```\n\n```text\n(.*?)```", page, re.DOTALL
+        ).groups()
+        for written in ("8000", "8001", "8002"):
+            held = self.enterContext(socket.socket())
+            held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            held.bind(("127.0.0.1", 0))
+            port = str(held.getsockname()[1])
+            commands, shown = (re.sub(rf"\b{written}\b", port, text) for text in (commands, shown))
+        shell = subprocess.Popen(
+            ["bash", "-uc", commands],
+            cwd=ROOT,
+            env=os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,
+        )
+        try:
+            output = shell.communicate(timeout=PATIENCE)[0]
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGTERM)
+        self.assertIn(shown, output.replace("\r\n", "\n"))
