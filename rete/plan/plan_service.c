@@ -114,7 +114,7 @@ Plan plan_service(Planner *planner, const Op *op) {
   }
   if (key.count)
     waiting = plan_pair(planner, lead, waiting, scope_vars(lead.scope));
-  VEC_PUSH(planner->waits, (Wait){waiting, key_vars});
+  VEC_PUSH(planner->waits, (Wait){waiting, key_vars, key_vars});
   return plan_restrict(planner, solutions, op_bindings(op).possible);
 }
 
@@ -172,16 +172,17 @@ static Plan join_taken(Planner *planner, const Conjunction *conjunction, const F
   return plan_conjunction(planner, &lead, vars);
 }
 
-/* A row with an unbound key has failed, and must not join with the solutions of other keys. */
-static void drop_unbound(Planner *planner, Conjunction *conjunction, const bool *is_taken,
-                         VarSet keys) {
-  for (size_t i = 0; i < conjunction->factors.count; i++) {
-    Factor *factor = &conjunction->factors.items[i];
+/* A row with an unbound key has failed, and must not join with the solutions of other keys. That
+ * can be told where one factor alone binds the variable. */
+static void drop_unbound(Planner *planner, Conjunction *conjunction, const Factor *factors,
+                         const bool *is_taken, VarSet keys) {
+  for (size_t i = 1; i <= conjunction->factors.count; i++) {
+    Factor *factor = &conjunction->factors.items[i - 1];
     VarSet own = keys;
-    for (size_t other = 0; other < conjunction->factors.count; other++)
-      if (is_taken[1 + other] && other != i)
-        own = varset_difference(own, conjunction->factors.items[other].possible);
-    if (is_taken[1 + i] && factor->kind == FACTOR_PLAN)
+    for (size_t other = 0; other <= conjunction->factors.count; other++)
+      if (is_taken[other] && other != i)
+        own = varset_difference(own, factors[other].possible);
+    if (is_taken[i] && factor->kind == FACTOR_PLAN)
       factor->plan = only_bound(planner, factor->plan, own);
   }
 }
@@ -214,11 +215,18 @@ Plan plan_led_factor(Planner *planner, Conjunction *conjunction, Factor *factor,
       take_connected(factors, count, varset_of(&var, 1), is_taken, &reached);
   }
 
+  size_t waits = planner->waits.count;
   planner->lead = join_taken(planner, conjunction, factors, is_taken, reached);
   Plan plan = plan_operator(planner, op, (Context){factor->site, seed}, needed);
   planner->lead = outer;
   if (op->kind == OP_SERVICE && planner->status == WEIR_OK)
-    drop_unbound(planner, conjunction, is_taken, VEC_LAST(planner->waits).keys);
+    drop_unbound(planner, conjunction, factors, is_taken, VEC_LAST(planner->waits).keys);
+  for (; waits < planner->waits.count; waits++) {
+    Wait *wait = &planner->waits.items[waits];
+    for (size_t i = 1; i < count; i++)
+      if (is_taken[i])
+        wait->passed_in = varset_difference(wait->passed_in, factors[i].possible);
+  }
   return plan;
 }
 
@@ -231,9 +239,10 @@ OuterLead lead_begin(Planner *planner, Plan left) {
 Plan lead_end(Planner *planner, OuterLead outer, Plan left) {
   planner->lead = outer.lead;
   for (size_t i = outer.waits; i < planner->waits.count; i++) {
-    Wait wait = planner->waits.items[i];
-    if (!varset_is_empty(wait.keys))
-      left = plan_without(planner, only_bound(planner, left, wait.keys), wait.rows);
+    Wait *wait = &planner->waits.items[i];
+    if (!varset_is_empty(wait->keys))
+      left = plan_without(planner, only_bound(planner, left, wait->passed_in), wait->rows);
+    wait->passed_in = (VarSet){0};
   }
   return left;
 }

@@ -69,6 +69,7 @@ typedef struct {
 typedef struct {
   Plan rows;
   VarSet keys;
+  VarSet passed_in; /* those of them that an outer lead alone binds */
 } Wait;
 
 typedef struct {

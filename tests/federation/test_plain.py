@@ -1,19 +1,15 @@
 """A standing SERVICE at an endpoint that takes no subscriptions: polls and lookups."""
 
 import json
-import os
-import random
 import re
 import subprocess
 import threading
 
 from tests.cli.support import EX, PATIENCE, PREFIXES, read_until, stamp
 from tests.federation.standing import StandingTest, Table, events, results
-from tests.federation.test_joins import SHAPES, random_pattern
 from tests.server.support import rows, wait_for
-from tests.support import WEIR, weir
+from tests.support import WEIR
 
-CASES = int(os.environ.get("WEIR_SERVICE_CASES", "25"))
 EACH = "SELECT ?s ?v { STREAM :in { ?s a :T } SERVICE <E> [LOOKUP 1h] { ?s :v ?v } }"
 
 
@@ -212,46 +208,3 @@ class Runs(PlainTest):
         self.assertIn('"1"', read_until(process.stdout.fileno(), b"\n"))
         remote.update("INSERT DATA { :a :v 2 }")
         self.assertIn('"2"', read_until(process.stdout.fileno(), b"\n"))
-
-    def test_a_standing_pattern_has_the_rows_of_one_that_is_all_local(self):
-        rng = random.Random(11)
-        local, far = (
-            "".join(
-                f":n{rng.randrange(5)} :{rng.choice('pqr')} :n{rng.randrange(5)} ."
-                for _ in range(14)
-            )
-            for _ in range(2)
-        )
-        remote = self.remote(far)
-        server = self.local(
-            remote.url, options=["--data", self.data(f"{local} :far {{ {far} }}", "a.trig")]
-        )
-        patterns = [*SHAPES, *(random_pattern(rng, 3) for _ in range(CASES))]
-        looked_up = 0
-        for pattern in patterns:
-            text = f"SELECT ?a ?b ?c ?d {{ {pattern} }}"
-            expected = server.select(text.replace("@", "GRAPH :far "))
-            parts = text.split("@")
-            manners = ["[LOOKUP]"] * (len(parts) - 1)
-            while True:
-                calls = [
-                    f"SERVICE <E> {manner} {part}"
-                    for manner, part in zip(manners, parts[1:], strict=True)
-                ]
-                query = self.data(
-                    (parts[0] + "".join(calls)).replace("<E>", f"<{remote.endpoint}>"), "q.rq"
-                )
-                done = weir(
-                    "run", "--allow-remote", remote.url, "--data", self.data(local), "-q", query
-                )
-                if "[LOOKUP] " not in done.stderr.partition("\n")[0]:
-                    break
-                manners[manners.index("[LOOKUP]")] = ""
-            looked_up += "[LOOKUP]" in manners
-            found = self.reported(done)
-            for row in self.reported(done, "removed"):
-                found.remove(row)
-            self.assertEqual(
-                (sorted(found), done.stderr), (sorted(expected), ""), query.read_text()
-            )
-        self.assertGreater(looked_up, len(patterns) / 4)

@@ -1,7 +1,8 @@
 """SERVICE against an endpoint that is not weir."""
 
 from tests.cli.support import PREFIXES
-from tests.federation.support import CSV, JSON, TSV, XML, FederationTest
+from tests.federation.standing import StandingTest, Table
+from tests.federation.support import CSV, JSON, TSV, XML
 from tests.support import missing
 
 try:
@@ -10,16 +11,21 @@ except ImportError:
     pyoxigraph = None
 
 
-class Oxigraph(FederationTest):
+class Oxigraph(StandingTest):
     def oxigraph(self, data, media):
         if not pyoxigraph:
             missing("pyoxigraph")
-        store = pyoxigraph.Store()
+        store = self.store = pyoxigraph.Store()
         store.load(PREFIXES + data, pyoxigraph.RdfFormat.TURTLE)
         form = pyoxigraph.QueryResultsFormat.from_media_type(media)
-        return self.endpoint(
-            lambda request: request.reply(store.query(request.query).serialize(format=form), media)
-        )
+
+        def answer(request):
+            if request.query:
+                request.reply(store.query(request.query).serialize(format=form), media)
+            else:
+                request.reply("no query", "text/plain", 400)
+
+        return self.endpoint(answer)
 
     def test_a_join_of_ten_thousand_rows_in_each_format(self):
         local = self.write("a.ttl", PREFIXES + "".join(f":s{i} a :T ." for i in range(10000)))
@@ -43,3 +49,16 @@ class Oxigraph(FederationTest):
         inner = "SELECT ?s (COUNT(*) AS ?n) { ?s :p+ ?o FILTER(?o != :c) } GROUP BY ?s"
         text = f"SELECT ?s ?n {{ VALUES ?s {{ :a :c }} SERVICE <E> {{ {inner} }} }}"
         self.assertEqual(self.rows(text, site.url), [("a", "2")])
+
+    def test_standing_statements_poll_it_and_look_keys_up(self):
+        site = self.oxigraph(':a :name "Ann" . :b :name "Bob" .', XML)
+        local = self.local(site.url)
+        call = f"SERVICE <{site.url}> @ {{ ?s :name ?name }}"
+        polled = Table(local, f"SELECT ?name {{ {call.replace('@', '')} }}")
+        each = f"SELECT ?name {{ STREAM :in {{ ?s a :T }} {call.replace('@', '[LOOKUP]')} }}"
+        looked_up = Table(local, each)
+        polled.becomes(("Ann",), ("Bob",))
+        self.store.update(PREFIXES + 'DELETE WHERE { :a ?p ?o } ; INSERT DATA { :c :name "Cy" }')
+        polled.becomes(("Bob",), ("Cy",))
+        local.publish(":e1 { :a a :T } :e2 { :c a :T }")
+        looked_up.becomes(("Cy",))
