@@ -1,4 +1,5 @@
-/* Hashing. Every function gives the same value on every run and machine. */
+/* Hashing. Every function gives the same value on every run and machine, so a table of keys
+ * that come from input takes those of keyed_hash.h instead. */
 #ifndef WEIR_BASE_HASH_H
 #define WEIR_BASE_HASH_H
 
@@ -16,16 +17,6 @@ static inline uint64_t hash_mix(uint64_t word) {
 
 static inline uint64_t hash_combine(uint64_t hash, uint64_t word) {
   return hash_mix(hash + UINT64_C(0x9e3779b97f4a7c15)) ^ hash_mix(word + hash);
-}
-
-/* Quick, and good enough for a table. */
-static inline uint32_t hash_words(const uint64_t *words, size_t count) {
-  uint64_t hash = 0;
-  for (size_t i = 0; i < count; i++) {
-    hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    hash ^= hash >> 29;
-  }
-  return (uint32_t)((hash * UINT64_C(0xbf58476d1ce4e5b9)) >> 32);
 }
 
 #endif

@@ -3,15 +3,46 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#define SYSTEM_SIZE_OF malloc_usable_size
+#else
+#define SYSTEM_SIZE_OF NULL
+#endif
 
+#include "base/breach.h"
+#include "base/error.h"
 #include "weir/memory.h"
 
-static WeirAllocator current = {realloc, free, NULL};
+static WeirAllocator current = {realloc, free, NULL, SYSTEM_SIZE_OF, 0};
+static _Atomic(void *) reserve;
+static _Atomic ptrdiff_t bytes_in_use;
+_Atomic bool memory_is_tight;
+
+static bool release_reserve(void) {
+  void *block = atomic_exchange(&reserve, NULL);
+  if (block)
+    current.release(block);
+  return block != NULL;
+}
+
+static bool hold_reserve(void) {
+  if (!current.reserve || atomic_load(&reserve))
+    return true;
+  void *block = current.reallocate(NULL, current.reserve), *none = NULL;
+  if (block && !atomic_compare_exchange_strong(&reserve, &none, block))
+    current.release(block);
+  return block != NULL;
+}
 
 void weir_set_allocator(const WeirAllocator *allocator) {
+  release_reserve();
+  current = *allocator;
   current.reallocate = allocator->reallocate ? allocator->reallocate : realloc;
   current.release = allocator->release ? allocator->release : free;
-  current.exhausted = allocator->exhausted;
+  if (!allocator->size_of && !allocator->reallocate)
+    current.size_of = SYSTEM_SIZE_OF;
+  memory_is_tight = !hold_reserve();
 }
 
 static _Noreturn void exhausted(size_t size) {
@@ -20,13 +51,60 @@ static _Noreturn void exhausted(size_t size) {
   abort();
 }
 
+static int64_t admitted_bytes(void) {
+  return (int64_t)(limit_of(LIMIT_MEMORY) - limit_of(LIMIT_MEMORY) / 8);
+}
+
+WeirStatus memory_make_room(WeirError *error) {
+  if (breach_memory_is_overlooked())
+    return WEIR_OK;
+  if (!hold_reserve())
+    return error_set(error, WEIR_LIMIT, "out of memory: the system's limit was reached");
+  if (bytes_in_use > admitted_bytes())
+    return error_set(error, WEIR_LIMIT, "memory is full (%s)", LIMIT_LABEL(LIMIT_MEMORY));
+  memory_is_tight = false;
+  return WEIR_OK;
+}
+
+bool memory_is_out(void) {
+  return !breach_memory_is_overlooked() &&
+         (bytes_in_use > (int64_t)limit_of(LIMIT_MEMORY) || !hold_reserve());
+}
+
+static ptrdiff_t size_of(void *block) {
+  return block && current.size_of ? (ptrdiff_t)current.size_of(block) : 0;
+}
+
+static void count_growth(ptrdiff_t growth) {
+  int64_t total = atomic_fetch_add_explicit(&bytes_in_use, growth, memory_order_relaxed) + growth;
+  if (LIKELY(total <= admitted_bytes()))
+    return;
+  memory_is_tight = true;
+  if (total > (int64_t)limit_of(LIMIT_MEMORY))
+    breach_note(LIMIT_MEMORY);
+}
+
+/* Another thread may have just released the reserve, so it is worth a try even if there is none. */
+NEVER_INLINE void *resize_on_reserve(void *block, size_t bytes) {
+  release_reserve();
+  memory_is_tight = true;
+  breach_note_refusal();
+  void *resized = current.reallocate(block, bytes);
+  if (!resized)
+    exhausted(bytes);
+  return resized;
+}
+
 void *mem_resize(void *block, size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes))
     exhausted(SIZE_MAX);
-  void *resized = current.reallocate(block, bytes ? bytes : 1);
-  if (!resized)
-    exhausted(bytes);
+  bytes = bytes ? bytes : 1;
+  ptrdiff_t before = size_of(block);
+  void *resized = current.reallocate(block, bytes);
+  if (UNLIKELY(!resized))
+    resized = resize_on_reserve(block, bytes);
+  count_growth(size_of(resized) - before);
   return resized;
 }
 
@@ -51,6 +129,8 @@ char *mem_string(const char *string) {
 }
 
 void mem_free(void *block) {
-  if (block)
-    current.release(block);
+  if (!block)
+    return;
+  atomic_fetch_sub_explicit(&bytes_in_use, size_of(block), memory_order_relaxed);
+  current.release(block);
 }

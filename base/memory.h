@@ -1,5 +1,5 @@
-/* Heap memory. No function here returns NULL: exhaustion goes to the allocator's handler, so
- * input is kept in bounds by the stated limits and not by failed allocations. */
+/* Heap memory. No function here returns NULL: a failed allocation is made again from a reserve,
+ * and noted as a breach (see breach.h). Past the reserve, the allocator's handler is called. */
 #ifndef WEIR_BASE_MEMORY_H
 #define WEIR_BASE_MEMORY_H
 

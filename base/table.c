@@ -2,10 +2,13 @@
 
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "base/memory.h"
 
 enum { FIRST_SLOTS = 8, SLOTS_KEPT_BY_CLEAR = 256, SPARSE_SLOTS_MAX = 1 << 14 };
+
+/* The top half of a removed entry's first word. Few keys have it, and only those are looked up. */
+#define VACANT_MARK UINT32_C(0x9e3779b9)
 
 void table_init(Table *table, size_t key_words, size_t payload_bytes) {
   size_t entry_words = key_words + (payload_bytes + 7) / 8;
@@ -126,15 +129,19 @@ void table_remove(Table *table, uint32_t id) {
     }
   }
   table->slots[hole].id = 0;
-  *table_key(table, id) = table->vacant;
+  *table_key(table, id) = (uint64_t)VACANT_MARK << 32 | table->vacant;
   table->vacant = id;
   table->count--;
 }
 
+/* By id, since the order of slots would give the process's secret a say in the output. A removed
+ * entry is known by not being found under what is left of its key. */
 uint32_t table_next(const Table *table, uint32_t *cursor) {
-  while (table->count && *cursor <= table->mask) {
-    uint32_t id = table->slots[(*cursor)++].id;
-    if (id)
+  while (table->count && *cursor < table->highest) {
+    uint32_t id = ++*cursor;
+    const uint64_t *key = table_key(table, id);
+    if (table->count == table->highest || (uint32_t)(*key >> 32) != VACANT_MARK ||
+        table_find(table, key) == id)
       return id;
   }
   return 0;

@@ -46,7 +46,7 @@ void table_prefetch(const Table *table, const uint64_t *key);
 uint32_t table_insert(Table *table, const uint64_t *key, bool *created);
 void table_remove(Table *table, uint32_t id);
 
-/* The next entry in no particular order, or 0. Start `*cursor` at 0; do not change the table. */
+/* The next entry in the order of ids, or 0. Start `*cursor` at 0; do not change the table. */
 uint32_t table_next(const Table *table, uint32_t *cursor);
 
 #define TABLE_EACH(id, table)                                                                      \

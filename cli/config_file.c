@@ -10,9 +10,29 @@ enum { CONFIG_BYTES_MAX = 1 << 20 };
 
 static bool add_members(Arguments *arguments, const char *path, json_t *object);
 
+static bool add_limits(Arguments *arguments, const char *path, json_t *limits) {
+  for (void *at = json_object_iter(limits); at; at = json_object_iter_next(limits, at)) {
+    const char *name = json_object_iter_key(at);
+    json_t *value = json_object_iter_value(at);
+    Buffer option = {0};
+    if (json_is_string(value)) {
+      buffer_printf(&option, "--limit=%s=%s", name, json_string_value(value));
+    } else if (json_is_integer(value)) {
+      buffer_printf(&option, "--limit=%s=%" JSON_INTEGER_FORMAT, name, json_integer_value(value));
+    } else {
+      complain("%s: the limit '%s' must be a string or a whole number", path, name);
+      return false;
+    }
+    VEC_PUSH(*arguments, option.bytes);
+  }
+  return true;
+}
+
 static bool add_option(Arguments *arguments, const char *path, const char *name, json_t *value) {
   if (json_is_false(value))
     return true;
+  if (json_is_object(value) && strcmp(name, "limit") == 0)
+    return add_limits(arguments, path, value);
   if (json_is_object(value))
     return add_members(arguments, path, value);
   if (json_is_array(value)) {

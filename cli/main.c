@@ -5,9 +5,12 @@
 
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/limit_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "weir/memory.h"
+
+enum { RESERVE_BYTES = 32 << 20 }; /* never touched, so it takes only addresses */
 
 typedef struct {
   const char *name, *summary;
@@ -73,7 +76,8 @@ static void out_of_memory(size_t size) {
 }
 
 int main(int argc, char **argv) {
-  weir_set_allocator(&(WeirAllocator){.exhausted = out_of_memory});
+  weir_set_allocator(&(WeirAllocator){.exhausted = out_of_memory, .reserve = RESERVE_BYTES});
+  limits_fit_machine();
   /* Both become errors of write(), which Output handles. */
   (void)signal(SIGPIPE, SIG_IGN);
   (void)signal(SIGXFSZ, SIG_IGN);

@@ -9,6 +9,7 @@
 
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/limit_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "rdf/iri.h"
@@ -33,6 +34,7 @@ static int print_help(const CommandLine *line, const char *command) {
   for (const OptionGroup *group = line->groups; group->options; group++)
     for (const Option *option = group->options; option->name; option++)
       add_option_help(&out.text, option);
+  add_option_help(&out.text, &limit_option);
   add_option_help(&out.text, &(Option){.name = "--help", .help = "show this text", .letter = 'h'});
   buffer_printf(&out.text, "\nExamples:\n%s", line->examples);
   return output_close(&out, STATUS_OK);
@@ -49,7 +51,10 @@ static const Option *find_option(const CommandLine *line, const char *command, c
                                  size_t length, void **field) {
   size_t dashes = strspn(word, "-");
   Suggestion suggestion = suggestion_start(word + dashes, length - dashes);
+  if (spells(&limit_option, word, length))
+    return &limit_option;
   suggestion_consider(&suggestion, "help");
+  suggestion_consider(&suggestion, "limit");
   for (const OptionGroup *group = line->groups; group->options; group++) {
     for (const Option *option = group->options; option->name; option++) {
       if (spells(option, word, length)) {

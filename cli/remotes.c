@@ -1,6 +1,8 @@
 #include "cli/remotes.h"
 
 #include "base/error.h"
+#include "base/limit.h"
+#include "cli/limit_options.h"
 #include "cli/messages.h"
 #include "cli/setup.h"
 #include "connect/registry/call.h"
@@ -19,6 +21,11 @@ static const char *take_registry(void *url, const char *value) {
   return refusal ? refusal : option_text(url, value);
 }
 
+static const char *take_reply_size(void *unused, const char *value) {
+  (void)unused;
+  return limit_take("reply-size", value);
+}
+
 const Option remote_options[] = {
     {"--allow-remote", "URL", "let SERVICE and a server's LOAD reach what lies under it",
      take_remote, offsetof(Remotes, allowed), 0},
@@ -28,8 +35,7 @@ const Option remote_options[] = {
      offsetof(Remotes, options.timeout), 0},
     {"--remote-poll", "DURATION", "how often a standing SERVICE asks a plain endpoint (10s)",
      option_time_limit, offsetof(Remotes, options.poll_period), 0},
-    {"--max-reply", "SIZE", "of one reply from an endpoint (64M)", option_size,
-     offsetof(Remotes, reply_bytes), 0},
+    {"--max-reply", "SIZE", "of one reply from an endpoint (64M)", take_reply_size, 0, 0},
     {"--registry", "URL", "the server at which sources are registered and found", take_registry,
      offsetof(Remotes, registry_url), 0},
     {"--registry-tokens", "FILE", "find the private entries that these tokens open, too",
@@ -37,8 +43,7 @@ const Option remote_options[] = {
     {0}};
 
 Remotes remotes_defaults(void) {
-  return (Remotes){.reply_bytes = 64 << 20,
-                   .options = {.timeout = 30 * WEIR_SECOND, .poll_period = 10 * WEIR_SECOND}};
+  return (Remotes){.options = {.timeout = 30 * WEIR_SECOND, .poll_period = 10 * WEIR_SECOND}};
 }
 
 /* Ends the slice, which lies in the secrets, with a zero byte. */
@@ -111,7 +116,7 @@ bool remotes_complete(Remotes *remotes) {
   options->allowed_count = remotes->allowed.count;
   options->credentials = remotes->credentials.items;
   options->credential_count = remotes->credentials.count;
-  options->bytes_max = remotes->reply_bytes;
+  options->bytes_max = limit_of(LIMIT_REPLY_SIZE);
   return open_registry(remotes);
 }
 

@@ -10,7 +10,6 @@ typedef struct Remotes {
   const char *credentials_file;
   Buffer secrets; /* that file's text, which the credentials point into */
   VEC(RemoteCredential) credentials;
-  uint64_t reply_bytes;
   RemoteOptions options; /* whole after remotes_complete */
 
   const char *registry_url;

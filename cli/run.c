@@ -127,7 +127,7 @@ static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) 
   flush_during_input(run);
   if (kind == WEIR_NOTICE_TRACE) {
     print_line(notice->message);
-  } else if (kind == WEIR_NOTICE_FAILURE) {
+  } else if (kind == WEIR_NOTICE_FAILURE || notice->status == WEIR_LIMIT) {
     print_error(notice);
     run->has_failed = true;
     if (run->settings->strict)

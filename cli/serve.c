@@ -1,10 +1,12 @@
 /* weir serve: reads the options, sets the engine up, and runs the server. */
 
+#include "base/limit.h"
 #include "cli/announce_options.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
 #include "cli/connector_options.h"
 #include "cli/database_options.h"
+#include "cli/limit_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/remotes.h"
@@ -14,7 +16,8 @@
 #include "server/server.h"
 #include "server/submission.h"
 
-#define MEBIBYTE (UINT64_C(1) << 20)
+/* A server's queries share it with others, so these are below those of a command. */
+enum { SERVED_QUERY_BYTES = 1 << 30, SERVED_QUERY_WORK = 20000000 };
 
 typedef struct {
   ServerOptions server;
@@ -34,11 +37,19 @@ static const char *take_port(void *port, const char *value) {
              : NULL;
 }
 
-static const char *take_count(void *count, const char *value) {
-  return option_uint64(count, value) || !*(uint64_t *)count || *(uint64_t *)count > INT32_MAX
-             ? "expected a number from 1 to 2147483647"
-             : NULL;
-}
+/* The options that stand for --limit with one name. */
+#define LIMIT_TAKER(function, name)                                                                \
+  static const char *function(void *unused, const char *value) {                                   \
+    (void)unused;                                                                                  \
+    return limit_take(name, value);                                                                \
+  }
+
+LIMIT_TAKER(take_message_size, "message-size")
+LIMIT_TAKER(take_connections, "connections")
+LIMIT_TAKER(take_subscriptions, "subscriptions")
+LIMIT_TAKER(take_backlog_size, "backlog-size")
+LIMIT_TAKER(take_query_memory, "query-memory")
+LIMIT_TAKER(take_query_work, "query-work")
 
 static const char *take_anonymous(void *field, const char *value) {
   Settings *settings = field;
@@ -85,18 +96,13 @@ static const Option options[] = {
      0},
     {"--allow-host", "NAME", "answer to this name, beside localhost and addresses", option_list,
      AT(hosts), 0},
-    {"--max-message", "SIZE", "of a body or a WebSocket message (64M)", option_size,
-     AT(server.limits.message_bytes), 0},
-    {"--max-connections", "N", "open at once (10000)", take_count, AT(server.limits.connections),
-     0},
-    {"--max-subscriptions", "N", "open at once (50000)", take_count,
-     AT(server.limits.subscriptions), 0},
-    {"--max-backlog", "SIZE", "that a subscriber may leave unread (64M)", option_size,
-     AT(server.limits.backlog_bytes), 0},
-    {"--query-memory", "SIZE", "that one query may hold (1G)", option_size,
-     AT(server.limits.query_bytes), 0},
-    {"--query-work", "N", "rows that one change may cost an operator (20000000)", take_count,
-     AT(server.limits.query_work), 0},
+    {"--max-message", "SIZE", "of a body or a WebSocket message (64M)", take_message_size, 0, 0},
+    {"--max-connections", "N", "open at once (10000)", take_connections, 0, 0},
+    {"--max-subscriptions", "N", "open at once (50000)", take_subscriptions, 0, 0},
+    {"--max-backlog", "SIZE", "that a subscriber may leave unread (64M)", take_backlog_size, 0, 0},
+    {"--query-memory", "SIZE", "that one query may hold (1G)", take_query_memory, 0, 0},
+    {"--query-work", "N", "rows that one change may cost an operator (20000000)", take_query_work,
+     0, 0},
     {"--query-timeout", "DURATION", "of a one-shot query or an update (60s)", option_time_limit,
      AT(server.limits.query_time), 0},
     {"--linger", "DURATION", "that a subscription waits for its client to return (30s)",
@@ -112,6 +118,12 @@ static NameList list_of(const Strings *strings) {
 static bool complete(Settings *settings) {
   ServerOptions *server = &settings->server;
   server->base = settings->setup.base;
+  server->limits.message_bytes = limit_of(LIMIT_MESSAGE_SIZE);
+  server->limits.connections = limit_of(LIMIT_CONNECTIONS);
+  server->limits.subscriptions = limit_of(LIMIT_SUBSCRIPTIONS);
+  server->limits.backlog_bytes = limit_of(LIMIT_BACKLOG_SIZE);
+  server->limits.query_bytes = limit_of(LIMIT_QUERY_MEMORY);
+  server->limits.query_work = limit_of(LIMIT_QUERY_WORK);
   server->allowed_origins = list_of(&settings->origins);
   server->allowed_hosts = list_of(&settings->hosts);
   if (!remotes_complete(&settings->remotes))
@@ -158,19 +170,13 @@ static int serve(const Settings *settings) {
 }
 
 int command_serve(int argc, char **argv) {
-  Settings settings = {.server = {.bind = "127.0.0.1",
-                                  .port = 8000,
-                                  .limits = {.message_bytes = 64 * MEBIBYTE,
-                                             .connections = 10000,
-                                             .subscriptions = 50000,
-                                             .backlog_bytes = 64 * MEBIBYTE,
-                                             .query_bytes = 1024 * MEBIBYTE,
-                                             .query_work = 20000000,
-                                             .query_time = 60 * WEIR_SECOND,
-                                             .linger = 30 * WEIR_SECOND}},
-                       .remotes = remotes_defaults(),
-                       .setup = setup_defaults(),
-                       .timing = timing_defaults()};
+  Settings settings = {
+      .server = {.bind = "127.0.0.1",
+                 .port = 8000,
+                 .limits = {.query_time = 60 * WEIR_SECOND, .linger = 30 * WEIR_SECOND}},
+      .remotes = remotes_defaults(),
+      .setup = setup_defaults(),
+      .timing = timing_defaults()};
   CommandLine line = {
       .usage = "[OPTION]...",
       .about = "Serves streams, standing queries and the store over HTTP and WebSocket,\n"
@@ -183,6 +189,9 @@ int command_serve(int argc, char **argv) {
           {setup_options, &settings.setup}, {connector_options, &settings.connectors},
           {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
           {clock_options, &settings.timing})};
+  limit_set(LIMIT_QUERY_WORK, SERVED_QUERY_WORK);
+  if (limit_of(LIMIT_QUERY_MEMORY) > SERVED_QUERY_BYTES)
+    limit_set(LIMIT_QUERY_MEMORY, SERVED_QUERY_BYTES);
   int status = STATUS_REFUSED;
   Arguments arguments = {0};
   if (config_expand(argc, argv, &arguments) &&

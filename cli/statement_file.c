@@ -1,15 +1,19 @@
 #include "cli/statement_file.h"
 
+#include "base/error.h"
+#include "base/limit.h"
 #include "cli/messages.h"
 #include "rdf/input.h"
 #include "rdf/iri.h"
 
-enum { STATEMENT_FILE_MAX = 256 << 20 };
-
 bool statement_file_read(const char *path, WeirSource *source) {
   Buffer text = {0};
   WeirError error;
-  if (input_read_file(path, STATEMENT_FILE_MAX, &text, &error) != WEIR_OK) {
+  if (input_read_file(path, limit_of(LIMIT_QUERY_SIZE), &text, &error) != WEIR_OK) {
+    if (text.length > limit_of(LIMIT_QUERY_SIZE)) {
+      error_set(&error, WEIR_LIMIT, "the file is too long (%s)", LIMIT_LABEL(LIMIT_QUERY_SIZE));
+      error_place(&error, path, 0, 0);
+    }
     print_error(&error);
     buffer_free(&text);
     return false;

@@ -1,6 +1,7 @@
 #include "cli/stored.h"
 
 #include "base/hash.h"
+#include "base/limit.h"
 #include "cli/messages.h"
 #include "cli/remotes.h"
 #include "cli/show.h"
@@ -21,12 +22,14 @@ static void print_notice(void *data, WeirNoticeKind kind, const WeirError *notic
 
 ServerOptions stored_options(const char *folder) {
   log_set_level(LOG_LEVEL_ERROR);
-  return (ServerOptions){
-      .limits = {.message_bytes = UNLIMITED, .query_bytes = UNLIMITED, .query_time = UNLIMITED},
-      .engine = {.seed = random_word(), .on_notice = print_notice},
-      .clock = timing_defaults().clock,
-      .database = {.folder = folder, .keeps_settings = true},
-      .is_offline = true};
+  return (ServerOptions){.limits = {.message_bytes = UNLIMITED,
+                                    .query_bytes = UNLIMITED,
+                                    .query_work = limit_of(LIMIT_QUERY_WORK),
+                                    .query_time = UNLIMITED},
+                         .engine = {.seed = random_word(), .on_notice = print_notice},
+                         .clock = timing_defaults().clock,
+                         .database = {.folder = folder, .keeps_settings = true},
+                         .is_offline = true};
 }
 
 static bool succeeds(WeirStatus status, const WeirError *error) {

@@ -162,7 +162,7 @@ static void sniff(EventReader *reader, Flow flow) {
     return;
   bool is_expected = reader->tables.is_expected;
   Span partial = span_trim((Span){lines->partial.bytes, lines->partial.length});
-  bool is_final = flow == FLOW_ENDED || reader->head.length > (size_t)2 * LINE_BYTES_MAX ||
+  bool is_final = flow == FLOW_ENDED || reader->head.length > 2 * limit_of(LIMIT_LINE_SIZE) ||
                   (reader->has_text && layout_sample_is_full(lines));
   if (is_final && (reader->has_separator || is_expected))
     choose(reader, &separated_format);

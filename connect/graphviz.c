@@ -70,7 +70,9 @@ WeirStatus graphviz_draw(const Buffer *dot, const char *format, Buffer *out, Wei
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   if (!is_done)
-    return error_set(error, WEIR_LIMIT, "Graphviz needs more than %d s or %d MiB for this picture",
-                     DRAWING_SECONDS_MAX, DRAWING_BYTES_MAX >> 20);
+    return error_set(
+        error, WEIR_LIMIT,
+        "Graphviz needs more than %d s or %d MiB for this picture (fixed limit why-size)",
+        DRAWING_SECONDS_MAX, DRAWING_BYTES_MAX >> 20);
   return status ? error_set(error, WEIR_IO, "Graphviz could not draw the picture") : WEIR_OK;
 }

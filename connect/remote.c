@@ -201,8 +201,10 @@ static WeirStatus refuse_status(const Transfer *transfer, long status, WeirError
 static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer, WeirError *error) {
   RemoteDocument *document = transfer->document;
   if (result == CURLE_WRITE_ERROR)
-    return error_set(error, WEIR_LIMIT, "<%s> is larger than the limit of %zu bytes", document->url,
-                     transfer->options->bytes_max);
+    return error_set(error, WEIR_LIMIT,
+                     "<%s> is larger than the limit of %zu bytes "
+                     "(reply-size for a reply, message-size for a document)",
+                     document->url, transfer->options->bytes_max);
   if (result == CURLE_ABORTED_BY_CALLBACK)
     return error_set(error, WEIR_IO, "stopped while waiting for <%s>", document->url);
   if (result != CURLE_OK)

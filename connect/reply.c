@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/limit.h"
 #include "rdf/chars.h"
 
 Reply reply_start(Slice text, const char *format, const ServiceCall *call, uint64_t scope,
@@ -48,7 +49,8 @@ WeirTermKind reply_term_kind(Slice name) {
 }
 
 static bool is_text(Slice text) {
-  return text.length <= TERM_LENGTH_MAX && utf8_valid_length(text.text, text.length) == text.length;
+  return text.length <= limit_of(LIMIT_TERM_SIZE) &&
+         utf8_valid_length(text.text, text.length) == text.length;
 }
 
 static Term make_term(Reply *reply, WeirTermKind kind, Slice value, Slice language, Slice type) {
@@ -72,7 +74,7 @@ bool reply_bind(Reply *reply, size_t offset, size_t column, WeirTermKind kind) {
   if (kind == WEIR_UNBOUND)
     return reply_refuse(reply, offset, "a term is no IRI, literal or blank node");
   if (!is_text(value) || !is_text(datatype) || !is_text(language))
-    return reply_refuse(reply, offset, "a term is not UTF-8, or is too long");
+    return reply_refuse(reply, offset, "a term is not UTF-8, or is too long (limit term-size)");
   if (strlen(datatype.text) < datatype.length ||
       (kind == WEIR_IRI && strlen(value.text) < value.length))
     return reply_refuse(reply, offset, "an IRI holds a zero byte");

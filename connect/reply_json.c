@@ -100,7 +100,7 @@ static bool read_each(Json *json, const char *brackets, Reader read) {
   if (take(json, brackets[1]))
     return true;
   if (++json->depth > REPLY_DEPTH_MAX)
-    return refuse(json, "values nest too deeply");
+    return refuse(json, "values nest too deeply (fixed limit reply-nesting)");
   do {
     if (is_object && !(read_string(json, &json->name) && take(json, ':')))
       return refuse(json, "expected ':'");

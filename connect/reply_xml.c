@@ -54,7 +54,7 @@ static void on_start(void *data, const char *element, const char **attributes) {
   Xml *xml = data;
   Slice name = slice_of(strncmp(element, SRX, strlen(SRX)) == 0 ? element + strlen(SRX) : "");
   if (++xml->depth > REPLY_DEPTH_MAX)
-    refuse(xml, "elements nest too deeply");
+    refuse(xml, "elements nest too deeply (fixed limit reply-nesting)");
   else if (xml->depth == DEPTH_ROOT && !slice_is(name, "sparql"))
     refuse(xml, "the root element is not SPARQL's");
   else if (xml->is_in_results)

@@ -101,7 +101,8 @@ static WeirStatus find_resolver(const WikiSource *source, Buffer *resolver, Weir
 
 static WeirStatus check_size(const Buffer *out, WeirError *error) {
   return out->length > IMPORT_BYTES_MAX
-             ? error_set(error, WEIR_LIMIT, "the import passes %d bytes", IMPORT_BYTES_MAX)
+             ? error_set(error, WEIR_LIMIT, "the import passes %d bytes (fixed limit wiki-import)",
+                         IMPORT_BYTES_MAX)
              : WEIR_OK;
 }
 

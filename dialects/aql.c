@@ -365,7 +365,8 @@ static void parse_source(Aql *aql, Steps *streams) {
     return;
   }
   if (++aql->depth > NESTING_MAX)
-    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset, "subqueries are limited to a depth of %d",
+    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset,
+              "subqueries are limited to a depth of %d (fixed limit language-nesting)",
               NESTING_MAX);
   Steps inner = parse_query(aql);
   aql->depth--;

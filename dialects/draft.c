@@ -10,7 +10,8 @@ enum { DRAFT_BYTES_MAX = 16 << 20, EXPECTATIONS_MAX = 1000 };
 void draft_line(Draft *draft, const char *format, ...) {
   Buffer *text = &draft->text;
   if (text->length > DRAFT_BYTES_MAX) {
-    scan_fail(draft->scanner, WEIR_LIMIT, 0, "the translation is limited to %d MiB",
+    scan_fail(draft->scanner, WEIR_LIMIT, 0,
+              "the translation is limited to %d MiB (fixed limit language-size)",
               DRAFT_BYTES_MAX >> 20);
     return;
   }

@@ -6,7 +6,8 @@ enum { STEPS_MAX = 1000, INPUTS_MAX = 64, ATTRIBUTES_MAX = 100 };
 Step *flow_step(Flow *flow, StepKind kind, Word name) {
   Scanner *scanner = flow->draft->scanner;
   if (flow->steps.count >= STEPS_MAX)
-    scan_fail(scanner, WEIR_LIMIT, name.offset, "a text is limited to %d operators", STEPS_MAX);
+    scan_fail(scanner, WEIR_LIMIT, name.offset,
+              "a text is limited to %d operators (fixed limit language-parts)", STEPS_MAX);
   Step *step = ARENA_NEW(&scanner->arena, Step);
   *step = (Step){.kind = kind, .name = name, .is_open = kind == STEP_SOURCE};
   VEC_EACH (other, flow->steps)
@@ -27,8 +28,8 @@ Attribute *flow_find(const Step *step, const char *name) {
 void flow_add(Flow *flow, Step *step, Attribute attribute) {
   Scanner *scanner = flow->draft->scanner;
   if (step->attributes.count >= ATTRIBUTES_MAX)
-    scan_fail(scanner, WEIR_LIMIT, attribute.offset, "a tuple is limited to %d attributes",
-              ATTRIBUTES_MAX);
+    scan_fail(scanner, WEIR_LIMIT, attribute.offset,
+              "a tuple is limited to %d attributes (fixed limit language-parts)", ATTRIBUTES_MAX);
   else if (flow_find(step, attribute.name))
     scan_fail(scanner, WEIR_BAD_INPUT, attribute.offset, "'%s' has the attribute '%s' already",
               step->name.text, attribute.name);
@@ -67,8 +68,8 @@ void flow_inherit(Flow *flow, Step *step) {
 void flow_connect(Flow *flow, Step *step, Step *input) {
   Scanner *scanner = flow->draft->scanner;
   if (step->inputs.count >= INPUTS_MAX)
-    scan_fail(scanner, WEIR_LIMIT, step->name.offset, "an operator is limited to %d inputs",
-              INPUTS_MAX);
+    scan_fail(scanner, WEIR_LIMIT, step->name.offset,
+              "an operator is limited to %d inputs (fixed limit language-parts)", INPUTS_MAX);
   LIST_PUSH(scanner, step->inputs, (StepInput){.step = input});
   step->is_open = step->is_open || (passes_all(step) && input->is_open);
   if (step->kind != STEP_JOIN) /* whose keys come first */

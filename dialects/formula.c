@@ -20,8 +20,8 @@ static const Operator operators[] = {
     {"*", "*", LEVEL_PRODUCT},      {"/", "/", LEVEL_PRODUCT}};
 
 static void fail_too_deep(Scanner *scanner) {
-  scan_fail(scanner, WEIR_LIMIT, scanner->next.offset, "a formula is limited to a depth of %d",
-            HEIGHT_MAX);
+  scan_fail(scanner, WEIR_LIMIT, scanner->next.offset,
+            "a formula is limited to a depth of %d (fixed limit language-nesting)", HEIGHT_MAX);
 }
 
 static Formula *make(Scanner *scanner, FormulaKind kind, const char *text, Formula *left,

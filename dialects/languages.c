@@ -78,7 +78,8 @@ static void check_text(Scanner *scanner) {
   const WeirSource *source = scanner->source;
   size_t valid = utf8_valid_length(source->text, source->length);
   if (source->length > TEXT_BYTES_MAX)
-    scan_fail(scanner, WEIR_LIMIT, 0, "a text in this language is limited to %d KiB",
+    scan_fail(scanner, WEIR_LIMIT, 0,
+              "a text in this language is limited to %d KiB (fixed limit language-size)",
               TEXT_BYTES_MAX >> 10);
   if (valid < source->length)
     scan_fail(scanner, WEIR_BAD_SYNTAX, valid, "this is not UTF-8; save the file as UTF-8");

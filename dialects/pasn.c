@@ -417,8 +417,8 @@ static void parse_show(Pasn *pasn, Definition *shown) {
   static const char *const views[] = {"data", "provenance_graph", NULL};
   Scanner *scanner = pasn->scanner;
   if (++pasn->shows > SHOWS_MAX)
-    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset, "a text is limited to %d shows",
-              SHOWS_MAX);
+    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset,
+              "a text is limited to %d shows (fixed limit language-parts)", SHOWS_MAX);
   scan_expect(scanner, ",");
   bool is_lineage =
       scan_choose(scanner, scan_name(scanner, "'data' or 'provenance_graph'"), views, "view");

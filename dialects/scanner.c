@@ -109,7 +109,8 @@ static bool skip_name(Scanner *scanner) {
     if (!char_is_pn_start(code) && (scanner->at == start || code == '-' || !char_is_pn(code)))
       break;
   if (scanner->at - start > NAME_BYTES_MAX)
-    scan_fail(scanner, WEIR_LIMIT, start, "a name is limited to %d bytes", NAME_BYTES_MAX);
+    scan_fail(scanner, WEIR_LIMIT, start, "a name is limited to %d bytes (fixed limit name-size)",
+              NAME_BYTES_MAX);
   return scanner->at > start;
 }
 

@@ -55,7 +55,8 @@ static void parse_element(Scanner *scanner, Component *component) {
                 element.name.text);
   if (component->elements.count >= ELEMENTS_MAX)
     scan_fail(scanner, WEIR_LIMIT, element.name.offset,
-              "a component is limited to %d data elements", ELEMENTS_MAX);
+              "a component is limited to %d data elements (fixed limit language-parts)",
+              ELEMENTS_MAX);
   scan_expect(scanner, "=");
   Word topic = scan_word(scanner, WORD_NAME, "a topic, or local");
   element.topic = topic.text;
@@ -99,8 +100,8 @@ static void parse_computation(Scanner *scanner, const Component *component,
     scan_fail(scanner, WEIR_BAD_INPUT, computation.name.offset,
               "the event has '%s' already; choose another name", name);
   if (transition->computations.count >= COMPUTATIONS_MAX)
-    scan_fail(scanner, WEIR_LIMIT, computation.name.offset, "a tuple is limited to %d attributes",
-              COMPUTATIONS_MAX);
+    scan_fail(scanner, WEIR_LIMIT, computation.name.offset,
+              "a tuple is limited to %d attributes (fixed limit language-parts)", COMPUTATIONS_MAX);
   scan_expect(scanner, "=");
   computation.formula = formula_parse(scanner);
   resolve(scanner, component, computation.formula, transition == &component->exit);
@@ -158,7 +159,8 @@ static bool remember(Draft *draft, KnownComponents *known, const Component *comp
   }
   if (known->count >= COMPONENTS_MAX)
     scan_fail(draft->scanner, WEIR_LIMIT, component->topic.offset,
-              "a registration is limited to %d components", COMPONENTS_MAX);
+              "a registration is limited to %d components (fixed limit language-parts)",
+              COMPONENTS_MAX);
   VEC_PUSH(*known, (KnownComponent){name, digest});
   return true;
 }

@@ -59,7 +59,7 @@ static void use_attribute(Alternative *self, size_t index, const char *attribute
   use->is_used = true;
   if (use->attributes.count >= ATTRIBUTES_MAX)
     scan_fail(self->draft->scanner, WEIR_LIMIT, self->component->elements.items[index].name.offset,
-              "a tuple is limited to %d attributes", ATTRIBUTES_MAX);
+              "a tuple is limited to %d attributes (fixed limit language-parts)", ATTRIBUTES_MAX);
   else if (strcmp(attribute, "location") != 0 && !names_have(&use->attributes, attribute))
     LIST_PUSH(self->draft->scanner, use->attributes, attribute);
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/limit.h"
 #include "base/table.h"
 #include "rdf/chars.h"
 #include "rdf/write.h"
@@ -320,7 +321,7 @@ static void write_range(Translation *translation, size_t start, size_t end, size
   size_t done = start; /* edits before this were inside a block */
   for (; next < translation->edits.count && translation->edits.items[next].start < end; next++) {
     const Edit *edit = &translation->edits.items[next];
-    if (edit->start < done || translation->out->length > SCRIPT_BYTES_MAX)
+    if (edit->start < done || translation->out->length > limit_of(LIMIT_QUERY_SIZE))
       continue;
     if (at < edit->start)
       copy(translation, at, edit->start);

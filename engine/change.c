@@ -104,7 +104,9 @@ WeirStatus engine_read_file(WeirEngine *engine, const char *path, QuadSink sink,
 WeirStatus weir_engine_load(WeirEngine *engine, const char *path, const char *graph,
                             WeirError *error) {
   Document document = {.graph = graph ? dict_iri_string(engine->dict, graph) : TERM_DEFAULT_GRAPH};
-  WeirStatus status = engine_read_file(engine, path, collect, &document, error);
+  WeirStatus status = memory_admit(error);
+  if (status == WEIR_OK)
+    status = engine_read_file(engine, path, collect, &document, error);
   if (status == WEIR_OK && engine->programs.count)
     status = engine_change(engine, insert_document, &document, error);
   else if (status == WEIR_OK)

@@ -312,6 +312,7 @@ static WeirStatus settle_quietly(WeirEngine *engine, RecordReader *reader, WeirE
 
 WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
                               const RestoredProgram *programs, size_t count, WeirError *error) {
+  BreachMark mark = breach_mark();
   Quads quads = {0};
   get_quads(reader, &quads);
   store_insert_all(engine->store, quads.items, quads.count);
@@ -331,5 +332,5 @@ WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
   for (size_t i = 0; i < count; i++)
     (*programs[i].out)->options = programs[i].options;
   set_limits(engine);
-  return status;
+  return status == WEIR_OK ? breach_of_memory(mark, error) : status;
 }

@@ -42,6 +42,7 @@ typedef struct {
   /* The program passed a limit, and is freed when this returns. It must not call the engine. */
   void (*on_removed)(void *data, const WeirError *why);
   void *data;
+  bool outlasts_limits; /* it is not removed: a statement that passes one only falls silent */
   /* For each operator of its queries and rules; 0 for none. */
   size_t memory_limit; /* bytes, reckoned from the number of rows held */
   uint64_t work_limit; /* rows looked at for one change */

@@ -9,12 +9,12 @@
 #include "sparql/template.h"
 
 /* A runaway is blamed on the rules that fired in this share of its rounds, at the end. */
-enum { BLAMED_SHARE = 4 };
+enum { BLAMED_SHARE = 4, TRIPLES_PER_EVENT = 4 };
 
-static void run_away(WeirEngine *engine, const char *what, int limit) {
+static void run_away(WeirEngine *engine, const char *what, const char *limit) {
   uint64_t rounds = engine->stats.rounds - engine->transaction.first_round;
   transaction_run_away(engine, engine->stats.rounds - rounds / BLAMED_SHARE,
-                       "rules emitted more than %d %s", limit, what);
+                       "rules emitted too many %s (%s)", what, limit);
 }
 
 void emit_match(WeirEngine *engine, const WeirStatement *rule, uint64_t named_group) {
@@ -34,8 +34,9 @@ void emit_match(WeirEngine *engine, const WeirStatement *rule, uint64_t named_gr
                                              is_named ? named_group : own_group,
                                              {quad.s, quad.p, quad.o}});
   }
-  if (round->emitted.count > (size_t)EMITTED_MAX * 4)
-    run_away(engine, "triples in one round", EMITTED_MAX * 4);
+  if (round->emitted.count > limit_of(LIMIT_EMITTED_EVENTS) * TRIPLES_PER_EVENT)
+    run_away(engine, "triples in one round", LIMIT_LABEL(LIMIT_EMITTED_EVENTS));
+  transaction_check_memory(engine);
 }
 
 /* Labels of new blank nodes follow from the seed, so they are looked at last of all. */
@@ -111,10 +112,10 @@ void emit_queue_round(WeirEngine *engine) {
   engine->round.emitted.count = 0;
   sort_items(transaction->queue.items + first_event, transaction->queue.count - first_event,
              sizeof(QueuedEvent), compare_queued, NULL);
-  if (transaction->generation >= GENERATIONS_MAX)
-    run_away(engine, "generations of events", GENERATIONS_MAX);
-  else if (transaction->queue.count > EMITTED_MAX)
-    run_away(engine, "events", EMITTED_MAX);
+  if (transaction->generation >= limit_of(LIMIT_GENERATIONS))
+    run_away(engine, "generations of events", LIMIT_LABEL(LIMIT_GENERATIONS));
+  else if (transaction->queue.count > limit_of(LIMIT_EMITTED_EVENTS))
+    run_away(engine, "events", LIMIT_LABEL(LIMIT_EMITTED_EVENTS));
 }
 
 void emit_run(WeirEngine *engine, QueuedEvent queued) {
@@ -127,7 +128,7 @@ void emit_run(WeirEngine *engine, QueuedEvent queued) {
   }
   if (UNLIKELY(!stream->clock)) {
     if (!stream->emitters && engine->streams.count > STREAMS_MAX) {
-      run_away(engine, "different streams", STREAMS_MAX);
+      run_away(engine, "different streams", "fixed limit rule-streams");
       return;
     }
     stream_set_clock(stream, transaction->clock);

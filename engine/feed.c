@@ -71,6 +71,17 @@ static void count_timeless(WeirStream *stream, const Input *input) {
   engine_tell(engine, WEIR_NOTICE_WARNING, &warning);
 }
 
+/* Terms that nothing holds any more may be all that is in the way. */
+static bool refuse_for_memory(WeirEngine *engine, const WeirBatch *batch, const BatchItem *item) {
+  WeirError error;
+  dict_sweep(engine->dict);
+  if (memory_admit(&error) == WEIR_OK)
+    return false;
+  error_place(&error, batch->source, item->line, 1);
+  engine_tell(engine, WEIR_NOTICE_FAILURE, &error);
+  return true;
+}
+
 WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *batch, size_t first,
                             size_t count) {
   WeirEngine *engine = stream->engine;
@@ -94,6 +105,8 @@ WeirStatus weir_stream_feed(WeirStream *stream, WeirClock *clock, WeirBatch *bat
     if (UNLIKELY(item->error)) {
       engine_tell(engine, WEIR_NOTICE_FAILURE, weir_batch_error(batch, i));
       status = weir_batch_error(batch, i)->status;
+    } else if (UNLIKELY(memory_admit(NULL) != WEIR_OK) && refuse_for_memory(engine, batch, item)) {
+      status = WEIR_LIMIT;
     } else {
       Input input = {stream, import_event(stream, batch, item, &wanted), batch->source, item->line,
                      false};

@@ -86,7 +86,7 @@ void program_free(WeirProgram *program) {
     terms_release(engine->dict, (*script)->constants.items, (*script)->constants.count);
     script_free(*script);
   }
-  engine->broken_seen = 0;
+  engine->broken_seen = engine->broken_handled = 0;
   VEC_FREE(program->statements);
   VEC_FREE(program->scripts);
   VEC_FREE(program->births);
@@ -148,10 +148,12 @@ static WeirStatus refuse_broken(const WeirStatement *statement, WeirError *error
   NodeLimits limits = statement_limits(statement);
   Buffer text = {0};
   if (limits.held != INT64_MAX)
-    buffer_printf(&text, "hold %lld rows", (long long)limits.held);
+    buffer_printf(&text, "hold %lld rows (query-memory)", (long long)limits.held);
+  else if (limit_of(LIMIT_QUERY_MEMORY) != WEIR_NO_LIMIT)
+    buffer_printf(&text, "make only so many rows at once (%s)", LIMIT_LABEL(LIMIT_QUERY_MEMORY));
   if (limits.work != INT64_MAX)
-    buffer_printf(&text, "%slook at %lld rows for one change", text.length ? ", and " : "",
-                  (long long)limits.work);
+    buffer_printf(&text, "%slook at %lld rows for one change (query-work)",
+                  text.length ? ", and " : "", (long long)limits.work);
   WeirStatus status = script_error(algebra->script, algebra->offset, error, WEIR_LIMIT,
                                    "'%s' passed its limit of memory or time%s%s", algebra->name,
                                    text.length ? ": one operator may " : "", buffer_string(&text));
@@ -164,6 +166,17 @@ WeirStatus program_check_limits(const WeirProgram *program, WeirError *error) {
     if ((*statement)->is_broken)
       return refuse_broken(*statement, error);
   return WEIR_OK;
+}
+
+void program_tell_broken(WeirProgram *program) {
+  VEC_EACH (statement, program->statements) {
+    if (!(*statement)->is_broken || (*statement)->is_known_broken)
+      continue;
+    WeirError why;
+    refuse_broken(*statement, &why);
+    (*statement)->is_known_broken = true;
+    engine_tell(program->engine, WEIR_NOTICE_FAILURE, &why);
+  }
 }
 
 static void list_births(WeirProgram *program) {

@@ -21,6 +21,9 @@ bool program_has_view(const WeirProgram *program);
 /* The error for its first statement that has passed a limit, or WEIR_OK. */
 WeirStatus program_check_limits(const WeirProgram *program, WeirError *error);
 
+/* Gives a notice for each statement that has passed a limit since the last call. */
+void program_tell_broken(WeirProgram *program);
+
 /* What a registration does in place of the set-up, and of letting all that matches be new. */
 typedef struct {
   void (*prepare)(WeirProgram *program, void *data);

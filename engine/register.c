@@ -2,7 +2,7 @@
  * and freed only when the tick has succeeded. */
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "engine/change.h"
 #include "engine/program.h"
 #include "engine/provenance/hooks.h"
@@ -32,9 +32,8 @@ static WeirStatus check_names(const WeirProgram *program, WeirError *error) {
   WeirStatus status = WEIR_OK;
   for (size_t i = 0; status == WEIR_OK && i < program->statements.count; i++) {
     const Statement *statement = program->statements.items[i]->algebra;
-    size_t length = strlen(statement->name);
-    const uint64_t key[] = {hash_bytes(statement->name, length, 0),
-                            hash_bytes(statement->name, length, 1)};
+    uint64_t key[2];
+    keyed_digest(statement->name, strlen(statement->name), key);
     bool created = false;
     const Statement **first = table_payload(&seen, table_insert(&seen, key, &created));
     if (created)
@@ -156,11 +155,12 @@ WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t 
 WeirStatus weir_engine_register(WeirEngine *engine, const WeirSource *sources, size_t count,
                                 WeirProgram *replaced, WeirProgram **out, WeirError *error) {
   Script **scripts = mem_zalloc(count + 1, sizeof(Script *));
-  WeirStatus status = WEIR_OK;
+  WeirStatus status = memory_admit(error);
   for (size_t i = 0; status == WEIR_OK && i < count; i++)
     status = engine_parse(engine, &sources[i], GRAMMAR_SCRIPT, &scripts[i], error);
   if (status == WEIR_OK) {
-    status = engine_register_scripts(engine, scripts, count, NULL, replaced, out, error);
+    RegisterOptions options = {.outlasts_limits = true, .work_limit = limit_of(LIMIT_QUERY_WORK)};
+    status = engine_register_scripts(engine, scripts, count, &options, replaced, out, error);
   } else {
     for (size_t i = 0; i < count; i++)
       script_free(scripts[i]);
@@ -199,6 +199,10 @@ void programs_evict_broken(WeirEngine *engine) {
   for (size_t i = engine->programs.count; i--;) {
     WeirProgram *program = engine->programs.items[i];
     WeirError why;
+    if (program->options.outlasts_limits) {
+      program_tell_broken(program);
+      continue;
+    }
     if (program_check_limits(program, &why) == WEIR_OK)
       continue;
     if (program->options.on_removed)
@@ -207,4 +211,5 @@ void programs_evict_broken(WeirEngine *engine) {
       engine_tell(engine, WEIR_NOTICE_FAILURE, &why);
     weir_engine_unregister(engine, program);
   }
+  engine->broken_handled = engine->network->broken_count;
 }

@@ -2,6 +2,7 @@
 #ifndef WEIR_ENGINE_STATE_H
 #define WEIR_ENGINE_STATE_H
 
+#include "base/breach.h"
 #include "base/multiset.h"
 #include "engine/embed.h"
 #include "engine/record.h"
@@ -54,8 +55,9 @@ struct WeirStatement {
   Arena arena;
   uint64_t record_number; /* in its provenance */
   bool is_on_record, has_subscribers, is_fed_by_provenance;
-  Births given_births; /* of its blocks, if its windows are to be refilled */
-  bool is_broken;      /* has passed a limit */
+  Births given_births;  /* of its blocks, if its windows are to be refilled */
+  bool is_broken;       /* has passed a limit */
+  bool is_known_broken; /* a notice has said so */
 
   uint64_t firings, passed_over;
   VEC(Term) last_rows; /* of the last RSTREAM report; retained */
@@ -117,11 +119,13 @@ typedef struct {
   WeirTime time;
   bool is_from_close;
   bool mutes_rules;
+  bool is_forced; /* it stands, whatever memory it takes */
+  BreachMark breach_mark;
   bool is_silent; /* only queries in CHANGES mode report */
   WeirStatus status;
   WeirError error;
   uint32_t generation;
-  size_t changes, changes_max; /* of the store, by rules and views */
+  uint64_t changes, changes_max; /* of the store, by rules and views */
   uint64_t first_round;
   Arena arena;
   VEC(QueuedEvent) queue;
@@ -162,7 +166,9 @@ struct WeirEngine {
   WeirClock *last_moved;
   size_t writers; /* statements that change the store or emit */
   size_t time_windows_on_every_stream;
-  size_t broken_seen; /* the broken nodes whose statements have been muted */
+  size_t broken_seen;    /* the broken nodes whose statements have been muted */
+  size_t broken_handled; /* those whose statements have been removed, or reported */
+  uint64_t breaches;     /* transactions in which an expression passed a limit */
   bool defers_eviction;
   bool is_guest; /* its dictionary and store are another engine's */
   WeirProgram all_statements;

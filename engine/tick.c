@@ -11,8 +11,8 @@
 #include "engine/view.h"
 #include "engine/waiting.h"
 
-/* A runaway is blamed on the rules that fired in this many of its last rounds. */
-enum { ROUNDS_BLAMED = 1000 };
+/* A runaway is blamed on the rules that fired in this share of its rounds, at the end. */
+enum { BLAMED_SHARE = 10 };
 
 static void start(WeirEngine *engine) {
   engine->stats.ticks++;
@@ -53,6 +53,12 @@ static void read_ready(WeirEngine *engine, ReaderKind kind,
   ready->count = 0;
 }
 
+static void run_out_of_rounds(WeirEngine *engine, uint64_t first_round) {
+  uint64_t rounds = engine->stats.rounds - first_round;
+  transaction_run_away(engine, engine->stats.rounds - rounds / BLAMED_SHARE,
+                       "rules were still firing (%s)", LIMIT_LABEL(LIMIT_ROUNDS));
+}
+
 static void settle(WeirEngine *engine, uint64_t first_round) {
   Network *network = engine->network;
   for (;;) {
@@ -68,9 +74,9 @@ static void settle(WeirEngine *engine, uint64_t first_round) {
     read_ready(engine, READER_RULE, rule_fire);
     if (engine->stats.firings == firings)
       engine->stats.rounds--;
-    else if (engine->stats.rounds - first_round > ROUNDS_MAX)
-      transaction_run_away(engine, engine->stats.rounds - ROUNDS_BLAMED,
-                           "rules were still firing after %d rounds", ROUNDS_MAX);
+    else if (engine->stats.rounds - first_round > limit_of(LIMIT_ROUNDS))
+      run_out_of_rounds(engine, first_round);
+    transaction_check_memory(engine);
     round_apply(engine);
   }
   if (network->ready[READER_QUERY].count)
@@ -125,12 +131,14 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
 void tick_count_changes(WeirEngine *engine, size_t count) {
   Transaction *transaction = &engine->transaction;
   if (!transaction->changes_max)
-    transaction->changes_max = CHANGES_MAX + 10 * store_count(engine->store);
+    transaction->changes_max = limit_of(LIMIT_STORE_CHANGES) + 10 * store_count(engine->store);
   transaction->changes += count;
   if (transaction->changes > transaction->changes_max)
     transaction_run_away(engine, transaction->first_round,
-                         "rules and views changed the store more than %zu times",
-                         transaction->changes_max);
+                         "rules and views changed the store more than %llu times (%s)",
+                         (unsigned long long)transaction->changes_max,
+                         LIMIT_LABEL(LIMIT_STORE_CHANGES));
+  transaction_check_memory(engine);
 }
 
 void tick_find_broken(WeirEngine *engine) {

@@ -15,6 +15,8 @@ void transaction_begin(WeirEngine *engine, WeirClock *clock, WeirTime time, bool
   transaction->clock = clock;
   transaction->time = time;
   transaction->is_from_close = transaction->mutes_rules = transaction->is_silent = false;
+  transaction->is_forced = false;
+  transaction->breach_mark = breach_mark();
   transaction->status = WEIR_OK;
   transaction->generation = 0;
   transaction->changes = transaction->changes_max = 0;
@@ -22,10 +24,18 @@ void transaction_begin(WeirEngine *engine, WeirClock *clock, WeirTime time, bool
   engine->network->undo.is_on = may_fail || engine->writers;
 }
 
+void transaction_check_memory(WeirEngine *engine) {
+  Transaction *transaction = &engine->transaction;
+  if (breach_is_possible(transaction->breach_mark) && transaction->status == WEIR_OK &&
+      engine->network->undo.is_on && !transaction->is_forced)
+    transaction->status = breach_of_memory(transaction->breach_mark, &transaction->error);
+}
+
 WeirStatus transaction_drain(WeirEngine *engine) {
   Transaction *transaction = &engine->transaction;
   for (size_t next = 0; next < transaction->queue.count && transaction->status == WEIR_OK; next++)
     emit_run(engine, transaction->queue.items[next]);
+  transaction_check_memory(engine);
   return transaction->status;
 }
 
@@ -36,7 +46,7 @@ static void clean_up(WeirEngine *engine) {
     arena_reset(&transaction->arena);
   if (UNLIKELY(transaction->queue.capacity > QUEUE_KEPT))
     VEC_FREE(transaction->queue);
-  if (UNLIKELY(engine->network->broken_count))
+  if (UNLIKELY(engine->network->broken_count != engine->broken_handled))
     programs_evict_broken(engine);
   if (++engine->unswept == TRANSACTIONS_PER_SWEEP) {
     engine->unswept = 0;
@@ -46,7 +56,22 @@ static void clean_up(WeirEngine *engine) {
   }
 }
 
+/* To refuse the input would let one statement keep it from all the others. A stream may have many
+ * such events, so fewer and fewer of them are told. */
+static void warn_of_breach(WeirEngine *engine) {
+  WeirError cause, warning;
+  if (breach_of_expression(engine->transaction.breach_mark, &cause) == WEIR_OK)
+    return;
+  uint64_t count = ++engine->breaches;
+  error_set(&warning, WEIR_LIMIT, "%s, so it has no value. Inputs with such a value: %llu",
+            cause.message, (unsigned long long)count);
+  if (!(count & (count - 1)))
+    engine_tell(engine, WEIR_NOTICE_WARNING, &warning);
+}
+
 void transaction_commit(WeirEngine *engine) {
+  if (breach_is_possible(engine->transaction.breach_mark))
+    warn_of_breach(engine);
   undo_forget(&engine->network->undo);
   engine->stats.emitted += engine->transaction.queue.count;
   if (UNLIKELY(engine->lineage != NULL))
@@ -85,12 +110,13 @@ WeirStatus transaction_end(WeirEngine *engine, WeirError *error) {
 void transaction_force(WeirEngine *engine, WeirClock *clock, WeirTime time,
                        void (*change)(WeirEngine *engine, void *data), void *data) {
   transaction_begin(engine, clock, time, false);
+  engine->transaction.is_forced = true;
   change(engine, data);
   if (LIKELY(transaction_end(engine, NULL) == WEIR_OK))
     return;
   engine_tell(engine, WEIR_NOTICE_FAILURE, &engine->transaction.error);
   transaction_begin(engine, clock, time, false);
-  engine->transaction.mutes_rules = true;
+  engine->transaction.mutes_rules = engine->transaction.is_forced = true;
   change(engine, data);
   network_pass(engine->network);
   transaction_commit(engine);

@@ -5,14 +5,6 @@
 
 #include "engine/state.h"
 
-enum {
-  ROUNDS_MAX = 10000,       /* in a tick */
-  VIEW_PASSES_MAX = 100000, /* before one round */
-  GENERATIONS_MAX = 1000,
-  EMITTED_MAX = 10000000,
-  CHANGES_MAX = 10000000 /* by rules and views, beyond ten times the size of the store */
-};
-
 /* A transaction that cannot fail, because no statement writes, keeps no undo log unless asked. */
 void transaction_begin(WeirEngine *engine, WeirClock *clock, WeirTime time, bool may_fail);
 
@@ -29,6 +21,10 @@ WeirStatus transaction_end(WeirEngine *engine, WeirError *error);
  * back, reported, and made again with the rules muted. `change` starts the first tick. */
 void transaction_force(WeirEngine *engine, WeirClock *clock, WeirTime time,
                        void (*change)(WeirEngine *engine, void *data), void *data);
+
+/* Ends the transaction's ticks if memory has run out and they can be taken back. Others are
+ * finished on the reserve, and it is the next input that is refused. */
+void transaction_check_memory(WeirEngine *engine);
 
 /* Ends the transaction's ticks, naming the statements that fired from `since_round` on. */
 PRINTF_LIKE(3, 4)

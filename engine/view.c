@@ -167,9 +167,9 @@ void views_update(WeirEngine *engine) {
     if (!changes)
       return;
     tick_count_changes(engine, changes);
-    if (passes == VIEW_PASSES_MAX)
-      transaction_run_away(engine, engine->stats.rounds + 1,
-                           "views were still changing after %d passes", VIEW_PASSES_MAX);
+    if (passes == limit_of(LIMIT_VIEW_PASSES))
+      transaction_run_away(engine, engine->stats.rounds + 1, "views were still changing (%s)",
+                           LIMIT_LABEL(LIMIT_VIEW_PASSES));
     network_pass(engine->network);
   }
 }

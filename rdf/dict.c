@@ -12,14 +12,19 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "base/vec.h"
 #include "rdf/calendar.h"
 
 enum { FIRST_SLOTS = 64, SIZE_STEP = 16, CACHED_SLOTS = 16384, SWEEP_AHEAD = 8 };
 
 /* Freed entries are kept for reuse, by size. The address sanitizer needs to see each go. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define HAS_ADDRESS_SANITIZER /* as clang says it */
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(HAS_ADDRESS_SANITIZER)
 enum { POOLED_SIZES = 1 };
 #else
 enum { POOLED_SIZES = 17 };
@@ -252,9 +257,11 @@ ALWAYS_INLINE TermEntry *look_up(Dict *dict, const Key *key) {
 ALWAYS_INLINE void set_hash(Key *key) {
   if (!key->length)
     key->text = "";
-  uint64_t hash = hash_bytes(key->text, key->length, 0) + key->kind + (uint64_t)key->datatype * 4;
+  uint64_t hash =
+      keyed_hash_bytes(key->text, key->length) + key->kind + (uint64_t)key->datatype * 4;
   if (key->suffix_length)
-    hash = hash_bytes(key->suffix, key->suffix_length, hash);
+    hash =
+        keyed_hash_add(keyed_hash_add(hash, 0), keyed_hash_bytes(key->suffix, key->suffix_length));
   key->hash = (uint32_t)hash ? (uint32_t)hash : 1;
 }
 

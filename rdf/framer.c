@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/limit.h"
 
 enum { FEW_TRIPLES = 16 };
 
 void framer_init(Framer *framer, WeirBatch *batch, Names *names, const WeirReaderOptions *options) {
+  framer->triples_max = limit_of(LIMIT_EVENT_TRIPLES);
   framer->batch = batch;
   framer->names = names;
   framer->expects_trailer = true;
@@ -202,7 +204,7 @@ static void send_early(Framer *framer) {
 static void hold_early_metadata(Framer *framer) {
   Loose *loose = &framer->loose;
   TimeSource usual = choose_in_meta(framer, 0, framer->graph.meta.count).source;
-  if (framer->early.triples.count >= EVENT_TRIPLES_MAX)
+  if (framer->early.triples.count >= framer->triples_max)
     send_early(framer);
   VEC_EACH (triple, loose->triples) {
     TimeSource source = event_clock_source(&framer->clock, triple->p);
@@ -264,9 +266,9 @@ void framer_close(Framer *framer, Triples *body) {
 
 /* False, with an error, if they would be too many. */
 static bool append(Framer *framer, Triples *to, const Triples *from, unsigned line) {
-  if (UNLIKELY(to->count + from->count > EVENT_TRIPLES_MAX)) {
+  if (UNLIKELY(to->count + from->count > framer->triples_max)) {
     WeirError error;
-    framer_describe_overflow(&error);
+    framer_describe_overflow(framer->triples_max, &error);
     error_place(&error, framer->batch->source, line, 1);
     add_error(framer, &error);
     to->count = 0;
@@ -278,8 +280,9 @@ static bool append(Framer *framer, Triples *to, const Triples *from, unsigned li
   return true;
 }
 
-void framer_describe_overflow(WeirError *error) {
-  error_set(error, WEIR_LIMIT, "an event may have at most %d triples", EVENT_TRIPLES_MAX);
+void framer_describe_overflow(size_t triples_max, WeirError *error) {
+  error_set(error, WEIR_LIMIT, "the event is too large (%s)",
+            LIMIT_LABEL(triples_max ? LIMIT_EVENT_TRIPLES : LIMIT_EVENT_SIZE));
 }
 
 static void add_quad(Framer *framer, const Triples *triples, Term name, unsigned line) {
@@ -307,7 +310,7 @@ static void add_default(Framer *framer, Triples *triples, unsigned line) {
   if (graph->phase == GRAPH_WAITING) {
     size_t before = graph->meta.count;
     move_about(triples, graph->name, &graph->meta);
-    if (graph->meta.count == before || graph->meta.count >= EVENT_TRIPLES_MAX)
+    if (graph->meta.count == before || graph->meta.count >= framer->triples_max)
       end_waiting(framer);
   } else if (!framer->expects_trailer && !framer->last_had_time) {
     VEC_EACH (triple, *triples)
@@ -315,7 +318,7 @@ static void add_default(Framer *framer, Triples *triples, unsigned line) {
   }
   if (!loose->triples.count)
     loose->line = line;
-  if (UNLIKELY(loose->is_bad) && loose->triples.count + triples->count > EVENT_TRIPLES_MAX)
+  if (UNLIKELY(loose->is_bad) && loose->triples.count + triples->count > framer->triples_max)
     loose->triples.count = 0;
   if (!append(framer, &loose->triples, triples, line))
     loose->is_bad = loose->has_error = true;

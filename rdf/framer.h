@@ -10,7 +10,7 @@
 #include "rdf/event_time.h"
 #include "rdf/turtle_names.h"
 
-enum { EVENT_TRIPLES_MAX = 10000000, ERROR_RUN_MAX = 100 };
+enum { ERROR_RUN_MAX = 100 };
 
 typedef enum {
   GRAPH_ABSENT,
@@ -55,6 +55,7 @@ typedef struct {
   bool has_deferred; /* an error waits to see whether the run of N-Quads goes on */
   WeirError deferred;
   size_t errors_in_a_row;
+  size_t triples_max; /* of an event; 0 while the present one has too many bytes */
 } Framer;
 
 /* The framer must be all zero. It owns the batch, whose dictionary `names` uses. */
@@ -72,8 +73,8 @@ void framer_statement(Framer *framer, Triples *triples, Term graph, unsigned lin
 void framer_error(Framer *framer, const WeirError *error, Term subject, Term graph);
 void framer_end_message(Framer *framer);
 
-/* The error for more than EVENT_TRIPLES_MAX triples, without a place. */
-void framer_describe_overflow(WeirError *error);
+/* The error for more triples than a framer's `triples_max`, without a place. */
+void framer_describe_overflow(size_t triples_max, WeirError *error);
 
 bool framer_is_waiting(const Framer *framer);
 void framer_pause(Framer *framer);

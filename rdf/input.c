@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "base/limit.h"
 #include "rdf/decoder.h"
 
 enum { CHUNK = 256 << 10, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
@@ -19,7 +20,7 @@ struct Input {
   int descriptor;
   bool owns_descriptor, is_exhausted, has_ended;
   char *name;
-  uint64_t position, size;
+  uint64_t position, size, unpacked_bytes;
   unsigned char *raw;
   size_t raw_length; /* while the packing is unknown */
   Packing packing;
@@ -119,6 +120,18 @@ static size_t read_raw(Input *input) {
   return length;
 }
 
+/* A recording may be of any length, so a bomb is known by how far it expands. */
+static void check_expansion(Input *input, size_t unpacked) {
+  input->unpacked_bytes += unpacked;
+  uint64_t packed = input->position - input->gzip.avail_in;
+  if (input->unpacked_bytes <=
+      limit_of(LIMIT_UNPACKED_SIZE) + packed * limit_of(LIMIT_UNPACKED_RATIO))
+    return;
+  error_set(&input->failure, WEIR_LIMIT, "the gzip data expands too far (%s, beyond %s)",
+            LIMIT_LABEL(LIMIT_UNPACKED_SIZE), LIMIT_LABEL(LIMIT_UNPACKED_RATIO));
+  error_place(&input->failure, input->name, 0, 0);
+}
+
 static size_t unpack(Input *input) {
   z_stream *gzip = &input->gzip;
   /* Zeros after a member are padding, as gzip(1) has it. */
@@ -137,6 +150,7 @@ static size_t unpack(Input *input) {
     fail_content(input, "the gzip data is cut short", NULL);
   }
   input->gzip_has_more = gzip->avail_in || !gzip->avail_out;
+  check_expansion(input, CHUNK - gzip->avail_out);
   return CHUNK - gzip->avail_out;
 }
 
@@ -196,12 +210,11 @@ WeirStatus input_read_file(const char *path, size_t limit, Buffer *out, WeirErro
     size_t length = 0;
     status = input_read(input, &bytes, &length, error);
     total += length;
+    buffer_add(out, bytes, length);
     if (total > limit) {
       status =
           error_set(error, WEIR_LIMIT, "the file is longer than the limit of %zu bytes", limit);
       error_place(error, input->name, 0, 0);
-    } else {
-      buffer_add(out, bytes, length);
     }
   }
   input_close(input);

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/breach.h"
 #include "base/error.h"
 #include "rdf/input.h"
 #include "rdf/iri.h"
@@ -13,7 +14,8 @@ enum { TRIPLES_HELD = 256, SNIFFED_LENGTH = 1024 };
 typedef struct {
   LoadOptions options;
   TurtleParser *parser; /* NULL until the syntax is known */
-  Buffer held;          /* the start of the text until then; all of it for markup */
+  BreachMark mark;
+  Buffer held; /* the start of the text until then; all of it for markup */
 } Loader;
 
 WeirSyntax syntax_of_path(const char *path) {
@@ -90,12 +92,19 @@ static WeirStatus parse(Loader *loader, WeirError *error) {
   }
 }
 
+static WeirStatus check_memory(const Loader *loader, WeirStatus status, WeirError *error) {
+  if (status != WEIR_OK || breach_of_memory(loader->mark, error) == WEIR_OK)
+    return status;
+  error_place(error, loader->options.name, loader->parser ? loader->parser->line : 0, 0);
+  return WEIR_LIMIT;
+}
+
 static WeirStatus parse_chunk(Loader *loader, const char *bytes, size_t length, WeirError *error) {
   WeirStatus status = WEIR_OK;
   for (size_t done = 0; done < length && status == WEIR_OK; done += TURTLE_SLICE) {
     turtle_push(loader->parser, bytes + done,
                 length - done < TURTLE_SLICE ? length - done : TURTLE_SLICE);
-    status = parse(loader, error);
+    status = check_memory(loader, parse(loader, error), error);
   }
   return status;
 }
@@ -120,7 +129,7 @@ static WeirStatus add_chunk(Loader *loader, const char *bytes, size_t length, bo
     loader->parser->triples_max = TRIPLES_HELD;
   }
   if (syntax_is_markup(options->syntax))
-    return is_last || length > MARKUP_LENGTH_MAX
+    return is_last || length > limit_of(LIMIT_MARKUP_SIZE)
                ? markup_read(bytes, length, options, &loader->parser->lexer.names, error)
                : WEIR_OK;
   WeirStatus status = parse_chunk(loader, bytes, length, error);
@@ -137,14 +146,14 @@ static void free_loader(Loader *loader) {
 
 WeirStatus load_text(const char *text, size_t length, const LoadOptions *options,
                      WeirError *error) {
-  Loader loader = {.options = *options};
-  WeirStatus status = add_chunk(&loader, text, length, true, error);
+  Loader loader = {.options = *options, .mark = breach_mark()};
+  WeirStatus status = check_memory(&loader, add_chunk(&loader, text, length, true, error), error);
   free_loader(&loader);
   return status;
 }
 
 WeirStatus load_file(const char *path, const LoadOptions *options, WeirError *error) {
-  Loader loader = {.options = *options};
+  Loader loader = {.options = *options, .mark = breach_mark()};
   bool is_standard_input = strcmp(path, "-") == 0;
   Buffer base = {0};
   if (!options->name)
@@ -163,6 +172,7 @@ WeirStatus load_file(const char *path, const LoadOptions *options, WeirError *er
     status = input_read(input, &bytes, &length, error);
     if (status == WEIR_OK)
       status = add_chunk(&loader, bytes, length, input_has_ended(input), error);
+    status = check_memory(&loader, status, error);
   }
   input_close(input);
   free_loader(&loader);

@@ -4,6 +4,7 @@
 #include <raptor2.h>
 
 #include "base/error.h"
+#include "base/limit.h"
 #include "rdf/chars.h"
 #include "rdf/plain_xml.h"
 
@@ -27,8 +28,8 @@ typedef struct {
 } Markup;
 
 WeirStatus markup_refuse_length(const char *name, WeirError *error) {
-  error_set(error, WEIR_LIMIT, "an RDF/XML or RDFa document may have at most %d MiB",
-            MARKUP_LENGTH_MAX >> 20);
+  error_set(error, WEIR_LIMIT, "the RDF/XML or RDFa document is too long (%s)",
+            LIMIT_LABEL(LIMIT_MARKUP_SIZE));
   error_place(error, name, 0, 0);
   return WEIR_LIMIT;
 }
@@ -58,8 +59,15 @@ static const char *iri_text(raptor_uri *uri, size_t *length) {
 }
 
 static bool accepts_text(Markup *markup, const char *text, size_t length) {
-  if (length > markup->budget || length > TERM_LENGTH_MAX) {
-    stop(markup, WEIR_LIMIT, "the document's terms expand to too much text", NULL);
+  if (length > limit_of(LIMIT_TERM_SIZE)) {
+    WeirError cause;
+    error_set(&cause, WEIR_LIMIT, "a term is too long (%s)", LIMIT_LABEL(LIMIT_TERM_SIZE));
+    stop(markup, WEIR_LIMIT, cause.message, NULL);
+    return false;
+  }
+  if (length > markup->budget) {
+    stop(markup, WEIR_LIMIT,
+         "the document's terms expand to too much text (fixed limit markup-expansion)", NULL);
     return false;
   }
   markup->budget -= length;
@@ -190,7 +198,7 @@ static WeirStatus read_plain_xml(const char *text, size_t length, const LoadOpti
 
 WeirStatus markup_read(const char *text, size_t length, const LoadOptions *options, Names *names,
                        WeirError *error) {
-  if (length > MARKUP_LENGTH_MAX)
+  if (length > limit_of(LIMIT_MARKUP_SIZE))
     return markup_refuse_length(options->name, error);
   if (!length)
     return WEIR_OK;

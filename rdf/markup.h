@@ -5,8 +5,6 @@
 #include "rdf/load.h"
 #include "rdf/turtle_names.h"
 
-enum { MARKUP_LENGTH_MAX = 512 << 20 };
-
 static inline bool syntax_is_markup(WeirSyntax syntax) {
   return syntax == WEIR_RDFXML || syntax == WEIR_RDFA;
 }
@@ -16,7 +14,7 @@ static inline bool syntax_is_markup(WeirSyntax syntax) {
 WeirStatus markup_read(const char *text, size_t length, const LoadOptions *options, Names *names,
                        WeirError *error);
 
-/* The error for a document longer than MARKUP_LENGTH_MAX. */
+/* The error for a document longer than its limit. */
 WeirStatus markup_refuse_length(const char *name, WeirError *error);
 
 #endif

@@ -80,8 +80,11 @@ static void on_error(void *context, xmlError *problem) {
                     problem->code == XML_ERR_INTERNAL_ERROR;
   if (loses_text && error->status == WEIR_OK) {
     const char *message = problem->message ? problem->message : "";
-    error_set(error, WEIR_BAD_SYNTAX, "the HTML is refused: %.*s", (int)strcspn(message, "\n"),
-              message);
+    if (strstr(message, "Excessive depth")) /* it has no code of its own */
+      error_set(error, WEIR_LIMIT, "elements nest too deep (fixed limit markup-nesting)");
+    else
+      error_set(error, WEIR_BAD_SYNTAX, "the HTML is refused: %.*s", (int)strcspn(message, "\n"),
+                message);
     error_place(error, NULL, (unsigned)problem->line, 0);
   }
 }

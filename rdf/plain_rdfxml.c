@@ -52,7 +52,8 @@ static void refuse(Rewriter *rewriter, WeirStatus status, const char *format, ..
 
 static void check_size(Rewriter *rewriter) {
   if (rewriter->out->length > rewriter->out_max)
-    refuse(rewriter, WEIR_LIMIT, "entities may make a document at most %d times as long",
+    refuse(rewriter, WEIR_LIMIT,
+           "entities may make a document at most %d times as long (fixed limit markup-expansion)",
            XML_EXPANSION_MAX);
 }
 
@@ -115,7 +116,8 @@ static void on_start(void *data, const char *name, const char **attributes) {
   Rewriter *rewriter = data;
   Buffer *out = rewriter->out;
   if (rewriter->open.count > XML_DEPTH_MAX)
-    refuse(rewriter, WEIR_LIMIT, "elements may nest at most %d deep", XML_DEPTH_MAX);
+    refuse(rewriter, WEIR_LIMIT, "elements may nest at most %d deep (fixed limit markup-nesting)",
+           XML_DEPTH_MAX);
   if (!VEC_LAST(rewriter->open).holds_markup && !strchr(name, SEPARATOR))
     refuse(rewriter, WEIR_BAD_SYNTAX, "the element '%s' has no namespace; is this RDF/XML?", name);
   Element element = enter_element(rewriter, attributes);

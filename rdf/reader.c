@@ -1,5 +1,6 @@
 /* Joins the parser to the framer. Markup is gathered, and read when its message ends. */
 #include "weir/reader.h"
+#include "base/breach.h"
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -17,7 +18,9 @@ struct WeirReader {
   Framer framer;
   size_t carried_bytes; /* of the terms that the batch started with */
   Buffer markup;
+  size_t event_bytes; /* of the terms that were made since the last item, about */
   bool has_too_much_markup;
+  bool has_given_up; /* on this message, for lack of memory */
 };
 
 static void watch_times(WeirReader *reader) {
@@ -29,7 +32,7 @@ WeirReader *weir_reader_new(const WeirReaderOptions *options) {
   WeirBatch *batch = batch_new(options->name);
   reader->parser =
       turtle_new(options->syntax, options->name, options->base, options->scope, batch->terms);
-  reader->parser->triples_max = EVENT_TRIPLES_MAX + 1;
+  reader->parser->triples_max = limit_of(LIMIT_EVENT_TRIPLES) + 1;
   reader->parser->is_stream = true;
   framer_init(&reader->framer, batch, &reader->parser->lexer.names, options);
   watch_times(reader);
@@ -51,10 +54,10 @@ static void check_time(WeirReader *reader) {
     turtle_locate_object(reader->parser, error);
 }
 
-static void refuse_overflow(TurtleParser *parser) {
+static void refuse_overflow(WeirReader *reader) {
   WeirError error;
-  framer_describe_overflow(&error);
-  turtle_refuse(parser, &error);
+  framer_describe_overflow(reader->framer.triples_max, &error);
+  turtle_refuse(reader->parser, &error);
 }
 
 static void parse(WeirReader *reader) {
@@ -75,7 +78,7 @@ static void parse(WeirReader *reader) {
       check_time(reader);
       break;
     case TURTLE_FULL:
-      refuse_overflow(parser);
+      refuse_overflow(reader);
       break;
     case TURTLE_ERROR:
       framer_error(framer, &parser->error, parser->subject, parser->graph);
@@ -89,18 +92,36 @@ static void parse(WeirReader *reader) {
   }
 }
 
+/* Prefixes can make terms far longer than their text, so it is the terms that are measured. */
+static void parse_slice(WeirReader *reader, const char *bytes, size_t length) {
+  Framer *framer = &reader->framer;
+  size_t items = framer->batch->items.count, before = dict_bytes(framer->batch->terms);
+  bool was_too_large = !framer->triples_max;
+  turtle_push(reader->parser, bytes, length);
+  parse(reader);
+  size_t after = dict_bytes(framer->batch->terms);
+  bool goes_on = framer->batch->items.count == items && !was_too_large;
+  reader->event_bytes = goes_on ? reader->event_bytes + after - before : 0;
+  bool is_too_large = reader->event_bytes > limit_of(LIMIT_EVENT_SIZE);
+  framer->triples_max = is_too_large ? 0 : limit_of(LIMIT_EVENT_TRIPLES);
+  reader->parser->triples_max = framer->triples_max + 1;
+  WeirError error;
+  if (UNLIKELY(after > IDLE_BYTES) && memory_is_out() && memory_admit(&error) != WEIR_OK) {
+    error_place(&error, reader->parser->name, reader->parser->line, 1);
+    framer_error(framer, &error, reader->parser->subject, reader->parser->graph);
+    reader->has_given_up = true;
+  }
+}
+
 void weir_reader_push(WeirReader *reader, const char *bytes, size_t length) {
   if (syntax_is_markup(reader->parser->syntax)) {
-    reader->has_too_much_markup |= length > MARKUP_LENGTH_MAX - reader->markup.length;
+    reader->has_too_much_markup |= length > limit_of(LIMIT_MARKUP_SIZE) - reader->markup.length;
     if (!reader->has_too_much_markup)
       buffer_add(&reader->markup, bytes, length);
     return;
   }
-  for (size_t done = 0; done < length; done += TURTLE_SLICE) {
-    turtle_push(reader->parser, bytes + done,
-                length - done < TURTLE_SLICE ? length - done : TURTLE_SLICE);
-    parse(reader);
-  }
+  for (size_t done = 0; done < length && !reader->has_given_up; done += TURTLE_SLICE)
+    parse_slice(reader, bytes + done, length - done < TURTLE_SLICE ? length - done : TURTLE_SLICE);
 }
 
 /* A pause within a statement is a slow writer's, and no sign that the event is whole. */
@@ -124,7 +145,7 @@ void weir_reader_pause(WeirReader *reader) {
 static WeirStatus gather_triple(void *data, const Quad *quad) {
   Triples *triples = data;
   VEC_PUSH(*triples, (Triple){quad->s, quad->p, quad->o});
-  return triples->count > EVENT_TRIPLES_MAX ? WEIR_STOPPED : WEIR_OK;
+  return triples->count > limit_of(LIMIT_EVENT_TRIPLES) ? WEIR_STOPPED : WEIR_OK;
 }
 
 static void parse_markup(WeirReader *reader) {
@@ -156,6 +177,7 @@ void weir_reader_end(WeirReader *reader) {
     parse_markup(reader);
     return;
   }
+  reader->has_given_up = false;
   turtle_finish(reader->parser);
   parse(reader);
   framer_end_message(&reader->framer);

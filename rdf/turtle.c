@@ -137,9 +137,9 @@ static void attach(TurtleParser *parser, Frame *frame, Term node) {
 }
 
 static TurtleEvent enter(TurtleParser *parser, Token opener) {
-  if (parser->outer.count == TURTLE_DEPTH_MAX)
-    return turtle_fail(parser, WEIR_LIMIT, "brackets and lists may nest at most %d deep",
-                       TURTLE_DEPTH_MAX);
+  if (parser->outer.count >= limit_of(LIMIT_DATA_NESTING))
+    return turtle_fail(parser, WEIR_LIMIT, "brackets and lists nest too deep (%s)",
+                       LIMIT_LABEL(LIMIT_DATA_NESTING));
   Frame inner = {.kind = FRAME_LIST};
   if (opener == '[') {
     inner = (Frame){.subject = names_anonymous(&parser->lexer.names), .kind = FRAME_BRACKET};

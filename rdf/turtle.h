@@ -10,7 +10,7 @@
 #include "rdf/turtle_lexer.h"
 #include "weir/reader.h"
 
-enum { TURTLE_DEPTH_MAX = 100000, TURTLE_WATCHED = 4, KNOWN_DATATYPES = 8 };
+enum { TURTLE_WATCHED = 4, KNOWN_DATATYPES = 8 };
 
 /* More than this in one push is slower, as it does not stay in the processor's cache. */
 enum { TURTLE_SLICE = 32 << 10 };

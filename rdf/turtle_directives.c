@@ -69,12 +69,15 @@ static TurtleEvent take_namespace(TurtleParser *parser, Token token) {
     return turtle_unexpected(parser, token, "an IRI in angle brackets");
   const TermEntry *iri = term_entry(lexer->term);
   if (iri->length > NAMESPACE_LENGTH_MAX)
-    return turtle_fail(parser, WEIR_LIMIT, "the IRI of a prefix or base may have at most %d bytes",
-                       NAMESPACE_LENGTH_MAX);
+    return turtle_fail(
+        parser, WEIR_LIMIT,
+        "the IRI of a prefix or base may have at most %d bytes (fixed limit prefix-size)",
+        NAMESPACE_LENGTH_MAX);
   if (parser->state == STATE_BASE)
     names_set_base(&lexer->names, iri->text);
   else if (!names_set_prefix(&lexer->names, parser->kept.bytes, parser->kept.length, iri->text))
-    return turtle_fail(parser, WEIR_LIMIT, "an input may declare at most %d prefixes",
+    return turtle_fail(parser, WEIR_LIMIT,
+                       "an input may declare at most %d prefixes (fixed limit prefixes)",
                        PREFIX_COUNT_MAX);
   lexer_forget_spellings(lexer);
   return end_directive(parser);

@@ -318,7 +318,7 @@ static bool is_message_comment(const char *at) {
 
 const char *lexer_comment_end(const Lexer *lexer, const char *at, Expectation expectation) {
   const char *end = line_end(lexer, at);
-  if (lacks(lexer, end, 1) || end - at > TOKEN_LENGTH_MAX ||
+  if (lacks(lexer, end, 1) || end - at > (ptrdiff_t)limit_of(LIMIT_TERM_SIZE) ||
       (expectation == EXPECT_DELIMITER && is_message_comment(at)))
     return NULL;
   return end;
@@ -364,9 +364,9 @@ Token lexer_read(Lexer *lexer, Expectation expectation) {
   const char *reached = token == TOKEN_MORE    ? lexer->window.end
                         : token == TOKEN_ERROR ? lexer->culprit
                                                : lexer->window.cursor;
-  if (UNLIKELY(reached - start > TOKEN_LENGTH_MAX)) {
-    token = fail(lexer, start, "a term or comment may be at most %d MiB long; is it never closed?",
-                 TOKEN_LENGTH_MAX >> 20);
+  if (UNLIKELY(reached - start > (ptrdiff_t)limit_of(LIMIT_TERM_SIZE))) {
+    token = fail(lexer, start, "a term or comment is too long (%s); is it never closed?",
+                 LIMIT_LABEL(LIMIT_TERM_SIZE));
     lexer->error.status = WEIR_LIMIT;
   }
   if (token != TOKEN_MORE)
@@ -397,7 +397,7 @@ bool lexer_may_resume(Lexer *lexer) {
   if (!lexer->scanned)
     return true;
   const char *at = start + lexer->scanned;
-  bool may_end = lexer->window.is_final || end - start > TOKEN_LENGTH_MAX;
+  bool may_end = lexer->window.is_final || end - start > (ptrdiff_t)limit_of(LIMIT_TERM_SIZE);
   for (; at < end && !may_end; at += *at == '\\' && *start != '#' ? 2 : 1) {
     may_end = ends_token(start, at);
     if (end - at > 2)

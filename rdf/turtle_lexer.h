@@ -8,11 +8,12 @@
 #ifndef WEIR_RDF_TURTLE_LEXER_H
 #define WEIR_RDF_TURTLE_LEXER_H
 
+#include "base/limit.h"
 #include "rdf/scan.h"
 #include "rdf/text_window.h"
 #include "rdf/turtle_names.h"
 
-enum { TOKEN_LENGTH_MAX = 64 << 20, SPELLING_SIZE = 32, SPELLING_BITS = 9, RECENT_IRI_BITS = 8 };
+enum { SPELLING_SIZE = 32, SPELLING_BITS = 9, RECENT_IRI_BITS = 8 };
 
 /* Punctuation is its own character; "^^" is '^'. */
 typedef enum {
@@ -185,7 +186,7 @@ ALWAYS_INLINE Token lexer_number(Lexer *lexer, const char *start) {
 
 ALWAYS_INLINE Token lexer_string(Lexer *lexer, const char *at) {
   const char *end = scan_string_end(at + 1, '"');
-  if (UNLIKELY(*end != '"' || end == at + 1 || end - at >= TOKEN_LENGTH_MAX))
+  if (UNLIKELY(*end != '"' || end == at + 1 || end - at >= TERM_SIZE_LEAST))
     return lexer_read(lexer, EXPECT_OBJECT);
   lexer->text = at + 1;
   lexer->length = (size_t)(end - at - 1);

@@ -1,5 +1,6 @@
 #include "rete/chain.h"
 
+#include "base/breach.h"
 #include "base/hash.h"
 #include "rdf/calendar.h"
 #include "rdf/order.h"
@@ -254,9 +255,22 @@ static bool run_found(Step *step, Run *run) {
   return false;
 }
 
+enum { FEW_WORDS = 1 << 20, ROWS_PER_CHECK = 1 << 10 };
+
+/* A node whose budget has no bound is a view's, and may not stop. */
+NEVER_INLINE bool has_room(Run *run) {
+  const Rows *out = run->out;
+  if (out->count % ROWS_PER_CHECK || run->budget > INT64_MAX / 2)
+    return true;
+  uint64_t bytes = (uint64_t)out->count * (out->width + 1) * sizeof(Term);
+  if (bytes > limit_of(LIMIT_QUERY_MEMORY) || memory_is_out())
+    run->budget = -1;
+  return run->budget >= 0;
+}
+
 static bool run_emit(Step *step, Run *run) {
   row_gather(rows_add(run->out, run->weight), run->slots, step->list);
-  return true;
+  return LIKELY(run->out->capacity <= FEW_WORDS) || has_room(run);
 }
 
 StepFunction step_function(StepKind kind) {

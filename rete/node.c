@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "rete/network.h"
 
 void *node_new(Network *network, const NodeType *type, size_t size, size_t width) {
@@ -18,7 +19,8 @@ void *node_new(Network *network, const NodeType *type, size_t size, size_t width
 
 static void add_to_digest(Node *node, uint64_t lasting, uint64_t exact) {
   node->digest.lasting = hash_combine(node->digest.lasting, lasting);
-  node->digest.exact = hash_combine(node->digest.exact + node->digest.lasting, exact);
+  node->digest.exact =
+      keyed_hash_add(keyed_hash_add(node->digest.exact ^ hash_secret[0], lasting), exact);
 }
 
 void node_add_input(Node *node, Node *input) {

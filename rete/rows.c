@@ -1,6 +1,7 @@
 #include "rete/rows.h"
 
 #include "base/hash.h"
+#include "base/keyed_hash.h"
 
 enum { FEW_ROWS = 8 };
 

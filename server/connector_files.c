@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "base/table.h"
 #include "connect/event_reader.h"
 #include "connect/tables/lines.h"
@@ -180,7 +181,7 @@ static void visit(Connector *connector, const char *path, const Table *before, T
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
     return;
-  uint64_t key = hash_bytes(path, strlen(path), 0);
+  uint64_t key = keyed_hash_bytes(path, strlen(path));
   uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec,
                       (uint64_t)status.st_mtim.tv_nsec};
   bool is_new = false;

@@ -98,7 +98,8 @@ static bool check_size(const Request *request, uint64_t size, Problem *problem) 
     limit = 0;
   if (size > limit)
     return problem_set(problem, HTTP_TOO_LARGE,
-                       "the body is larger than the limit of %" PRIu64 " bytes", limit);
+                       "the body is larger than the limit of %" PRIu64 " bytes (message-size)",
+                       limit);
   return !size || !server_is_full(request->server, request->counted) ||
          problem_set(problem, HTTP_UNAVAILABLE, "too much input is waiting; send it again");
 }

@@ -385,7 +385,8 @@ static bool check_pace(const Hub *hub, const Subscription *subscription, Problem
   if (subscription->outlet->backlog <= limit || link_is_alone(&subscription->ready))
     return true;
   problem_set(problem, HTTP_TOO_SLOW,
-              "the subscription is dropped: more than %" PRIu64 " bytes were waiting to be read",
+              "the subscription is dropped: more than %" PRIu64
+              " bytes were waiting to be read (limit backlog-size)",
               limit);
   hub->server->counters.dropped++;
   log_text(LOG_LEVEL_WARNING, "subscriber_dropped", "spuid", subscription->spuid);

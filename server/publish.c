@@ -152,7 +152,8 @@ static void on_message(void *data, Buffer *message) {
                                              message ? message : &(Buffer){0}, NULL);
   Problem *problem = &submission->outcome.problem;
   if (!message)
-    problem_set(problem, HTTP_TOO_LARGE, "the message is larger than the limit of %zu bytes",
+    problem_set(problem, HTTP_TOO_LARGE,
+                "the message is larger than the limit of %zu bytes (message-size)",
                 (size_t)server->options->limits.message_bytes);
   else if (server->is_stopping)
     problem_set(problem, HTTP_UNAVAILABLE, "the server is stopping");

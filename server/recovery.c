@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/breach.h"
 #include "base/error.h"
 #include "engine/embed.h"
 #include "engine/provenance/provenance.h"
@@ -12,6 +13,7 @@
 #include "server/log.h"
 #include "server/programs.h"
 #include "server/sections.h"
+#include "server/stored_limits.h"
 #include "server/stored_settings.h"
 
 enum { HASHED_BYTES = 64 << 10 };
@@ -33,12 +35,21 @@ static State *recover(Database *database, const ServerOptions *options, Stored *
                       WeirError *error) {
   State *state = state_new_empty(options);
   state->database = database;
+  LimitValues limits = limit_values;
+  bool overlooked = breach_overlook_memory(true);
   WeirStatus status = database_read(database, stored, error);
+  limits_recall(stored);
+  limits_lift();
   if (status == WEIR_OK && stored->sections.count)
     status = sections_restore(state, stored, error);
   else if (status == WEIR_OK)
     state_make_engine(state);
-  if (status == WEIR_OK && replay(state, &stored->log, error) == WEIR_OK)
+  limits_recall(stored);
+  if (status == WEIR_OK)
+    status = replay(state, &stored->log, error);
+  limit_values = limits;
+  breach_overlook_memory(overlooked);
+  if (status == WEIR_OK)
     return state;
   state_free(state);
   return NULL;
@@ -82,6 +93,7 @@ static WeirStatus start_writing(State *state, const ServerOptions *options, cons
   if (archiver_start(state, error) != WEIR_OK)
     return error->status;
   bool has_changed = !stored->sections.count || choices->renews_ids ||
+                     limits_have_changed(stored) ||
                      streams != weir_engine_stream_count(state->engine);
   has_changed |= !choices->keeps_settings && settings_adopt(state, options);
   WeirClock *recorded = state_find_clock(state, RECORDED_CLOCK)->clock;
@@ -100,7 +112,8 @@ static State *open_once(const ServerOptions *options, JournalOutput output, bool
   Stored stored = {0};
   State *state = database ? recover(database, options, &stored, error) : NULL;
   *is_stale =
-      state && !options->database.keeps_settings && settings_need_new_engine(state, options);
+      state && (limits_need_new_engine(&stored) ||
+                (!options->database.keeps_settings && settings_need_new_engine(state, options)));
   if (state && start_writing(state, options, &stored, *is_stale ? (JournalOutput){0} : output,
                              error) != WEIR_OK) {
     state_close(state, NULL);

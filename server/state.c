@@ -1,5 +1,6 @@
 #include "server/state.h"
 
+#include "base/breach.h"
 #include "base/error.h"
 #include "engine/checkpoint.h"
 #include "server/entry.h"
@@ -207,10 +208,24 @@ static bool dispatch(State *state, const Command *command, Prepared *prepared, O
   }
 }
 
+static bool keeps_more(CommandKind kind) {
+  return kind == COMMAND_EVENTS || kind == COMMAND_GRAPH_ADD || kind == COMMAND_REGISTER ||
+         kind == COMMAND_SUBSCRIBE || kind == COMMAND_ACCOUNT;
+}
+
+/* A replay cannot tell where memory ran out. So a command that is to be logged is refused for
+ * memory before it starts, or not at all. */
 void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome) {
+  if (keeps_more(command->kind) && memory_admit(&outcome->problem.error) != WEIR_OK) {
+    outcome->problem.status = HTTP_UNAVAILABLE;
+    prepared_free(prepared);
+    return;
+  }
+  bool overlooked = breach_overlook_memory(state->database != NULL);
   begin(state, command, 1);
   dispatch(state, command, prepared, outcome);
   end(state, outcome);
+  breach_overlook_memory(overlooked);
   prepared_free(prepared);
 }
 

@@ -28,7 +28,8 @@ bool unpack(Buffer *text, size_t limit, Problem *problem) {
   *text = content;
   if (content.length > limit)
     return problem_set(problem, HTTP_TOO_LARGE,
-                       "unpacked, the body is larger than the limit of %zu bytes", limit);
+                       "unpacked, the body is larger than the limit of %zu bytes (message-size)",
+                       limit);
   return status == Z_STREAM_END ||
          problem_set(problem, HTTP_BAD_REQUEST, "the gzip data is damaged or cut short");
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/breach.h"
 #include "base/buffer.h"
 #include "base/multiset.h"
 #include "base/table.h"
@@ -224,9 +225,10 @@ static void concatenate(void *data, const uint64_t *item, int64_t weight) {
   WeirTermText part;
   weir_term_text(*item, &part);
   size_t length = joined->separator.length + part.length;
-  joined->has_failed |=
-      part.kind == WEIR_BLANK || joined->text.length + (Uint128)length * (uint64_t)weight >
-                                     TERM_LENGTH_MAX + joined->separator.length;
+  /* Past this weight, any item but an empty one is too long, and the product could overflow. */
+  uint64_t copies = weight > TERM_LENGTH_MAX ? 2 * (uint64_t)TERM_LENGTH_MAX : (uint64_t)weight;
+  uint64_t total = joined->text.length + length * copies - joined->separator.length;
+  joined->has_failed |= part.kind == WEIR_BLANK || !fits_term(total < SIZE_MAX ? total : SIZE_MAX);
   for (; weight && length && !joined->has_failed; weight--) {
     buffer_add(&joined->text, joined->separator.text, joined->separator.length);
     buffer_add(&joined->text, part.text, part.length);

@@ -16,8 +16,7 @@ typedef uint32_t Var;
 
 enum {
   STATEMENT_VARIABLES_MAX = 700, /* evaluators add their own, up to VARIABLES_MAX */
-  VARIABLES_MAX = 1024,
-  ALGEBRA_DEPTH_MAX = 1000 /* of the tree of operators, expressions and paths */
+  VARIABLES_MAX = 1024
 };
 
 typedef enum {

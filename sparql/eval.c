@@ -102,7 +102,13 @@ static void begin(Evaluation *evaluation, const Statement *statement, const Eval
   static const Op empty_pattern = {.kind = OP_BGP};
   *evaluation = (Evaluation){0};
   Run *run = &evaluation->run;
-  run_init(run, statement, options, error);
+  BreachMark mark = breach_mark();
+  EvalOptions limited = *options;
+  if (!limited.memory_limit && limit_of(LIMIT_QUERY_MEMORY) < SIZE_MAX / 2)
+    limited.memory_limit = limit_of(LIMIT_QUERY_MEMORY);
+  run_init(run, statement, &limited, error);
+  run->ends_at_breach = true;
+  run->breach_mark = mark;
   run->status = eval_check(statement, options, error);
   const Dataset *dataset = &statement->dataset;
   Member *members = ARENA_ARRAY(&run->arena, Member, dataset->default_count + 2);
@@ -127,6 +133,7 @@ static void begin(Evaluation *evaluation, const Statement *statement, const Eval
 }
 
 static WeirStatus end(Evaluation *evaluation) {
+  run_check_breaches(&evaluation->run);
   WeirStatus status = evaluation->run.status;
   event_set_free(&evaluation->events);
   table_free(&evaluation->graphs);
@@ -139,7 +146,7 @@ static void drain(Evaluation *evaluation, SolutionSink sink, void *data) {
   if (run->status != WEIR_OK)
     return;
   step_open(evaluation->root, run);
-  while (step_next(evaluation->root, run) && run->status == WEIR_OK) {
+  while (step_next(evaluation->root, run) && run_check_breaches(run)) {
     for (size_t i = 0; i < evaluation->visible.count; i++)
       evaluation->solution[evaluation->visible.items[i]] = run->row[evaluation->visible.items[i]];
     WeirStatus status = sink(data, evaluation->solution);

@@ -1,20 +1,15 @@
 /* REGEX and REPLACE. Each context keeps the patterns that it has compiled. A match that needs too
- * many steps or too much memory is an error. */
+ * many steps or too much memory is an error, and a breach. */
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "base/table.h"
 #include "rdf/chars.h"
 #include "sparql/regex_syntax.h"
 #include "sparql/value.h"
 
-enum {
-  PATTERNS_KEPT = 4096,
-  PATTERN_LENGTH_MAX = 32768,
-  MATCH_STEPS_MAX = 10000000,
-  MATCH_KIBIBYTES_MAX = 65536
-};
+enum { PATTERNS_KEPT = 4096, MATCH_KIBIBYTES_MAX = 65536, STEPS_AT_EACH_PLACE = 8 };
 
 /* Bits, in the order of FLAG_LETTERS. */
 enum { FLAG_S = 1, FLAG_M = 2, FLAG_I = 4, FLAG_X = 8, FLAG_Q = 16 };
@@ -24,7 +19,8 @@ typedef struct {
   char *pattern;
   size_t length;
   unsigned flags;
-  pcre2_code *code; /* NULL if the pattern is malformed */
+  pcre2_code *code;     /* NULL if the pattern is malformed */
+  pcre2_code *anchored; /* the same search from one start; NULL until it is needed */
   pcre2_match_data *match;
   uint32_t group_count;
   bool matches_empty;
@@ -54,7 +50,6 @@ static RegexCache *cache_new(void) {
   cache->options = pcre2_compile_context_create(cache->memory);
   cache->limits = pcre2_match_context_create(cache->memory);
   pcre2_set_newline(cache->options, PCRE2_NEWLINE_LF);
-  pcre2_set_match_limit(cache->limits, MATCH_STEPS_MAX);
   pcre2_set_heap_limit(cache->limits, MATCH_KIBIBYTES_MAX);
   return cache;
 }
@@ -63,6 +58,7 @@ static void regex_free(Regex *regex) {
   mem_free(regex->pattern);
   pcre2_match_data_free(regex->match);
   pcre2_code_free(regex->code);
+  pcre2_code_free(regex->anchored);
 }
 
 static void cache_clear(RegexCache *cache) {
@@ -81,42 +77,78 @@ void regex_cache_free(RegexCache *cache) {
   mem_free(cache);
 }
 
-/* Positive for a match, PCRE2_ERROR_NOMATCH for none, and otherwise a failure. The subject's
- * encoding is checked by the search that starts at 0. */
-static int search(const RegexCache *cache, const Regex *regex, const String *subject, size_t from) {
+/* NULL if the pattern is malformed. */
+static pcre2_code *compile_between(const RegexCache *cache, const Regex *regex, const char *before,
+                                   const char *after, uint32_t options) {
+  unsigned flags = regex->flags;
+  Buffer text = {0};
+  bool is_translated = true;
+  options |= PCRE2_UTF | (flags & FLAG_I ? PCRE2_CASELESS : 0);
+  buffer_add_string(&text, before);
+  if (flags & FLAG_Q) {
+    options |= PCRE2_LITERAL;
+    buffer_add(&text, regex->pattern, regex->length);
+  } else {
+    options |= PCRE2_UCP | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_MATCH_UNSET_BACKREF |
+               PCRE2_NEVER_BACKSLASH_C | (flags & FLAG_M ? PCRE2_MULTILINE : 0);
+    is_translated =
+        regex_translate(&text, regex->pattern, regex->length, flags & FLAG_X, flags & FLAG_S);
+  }
+  buffer_add_string(&text, after);
+  pcre2_code *code = is_translated
+                         ? pcre2_compile((PCRE2_SPTR)buffer_string(&text), text.length, options,
+                                         &(int){0}, &(PCRE2_SIZE){0}, cache->options)
+                         : NULL;
+  if (code)
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* if it fails, the interpreter runs */
+  buffer_free(&text);
+  return code;
+}
+
+/* The subject's encoding is checked by the search that starts at 0. */
+static int match(const RegexCache *cache, const Regex *regex, const pcre2_code *code,
+                 const String *subject, size_t from, uint64_t steps) {
   uint32_t options = from ? PCRE2_NO_UTF_CHECK : 0;
   PCRE2_SPTR text = (PCRE2_SPTR)subject->text;
-  int found =
-      pcre2_match(regex->code, text, subject->length, from, options, regex->match, cache->limits);
+  pcre2_set_match_limit(cache->limits, (uint32_t)steps);
+  int found = pcre2_match(code, text, subject->length, from, options, regex->match, cache->limits);
   if (found == PCRE2_ERROR_JIT_STACKLIMIT)
-    found = pcre2_match(regex->code, text, subject->length, from, options | PCRE2_NO_JIT,
-                        regex->match, cache->limits);
+    found = pcre2_match(code, text, subject->length, from, options | PCRE2_NO_JIT, regex->match,
+                        cache->limits);
   return found;
 }
 
-static void compile(const RegexCache *cache, Regex *regex, Buffer *translated) {
-  unsigned flags = regex->flags;
-  uint32_t options = PCRE2_UTF | (flags & FLAG_I ? PCRE2_CASELESS : 0);
-  if (flags & FLAG_Q) {
-    options |= PCRE2_LITERAL;
-    buffer_add(translated, regex->pattern, regex->length);
-  } else if (regex_translate(translated, regex->pattern, regex->length, flags & FLAG_X,
-                             flags & FLAG_S)) {
-    options |= PCRE2_UCP | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_MATCH_UNSET_BACKREF |
-               PCRE2_NEVER_BACKSLASH_C | (flags & FLAG_M ? PCRE2_MULTILINE : 0);
-  } else {
-    return;
+/* Positive for a match, PCRE2_ERROR_NOMATCH for none, and otherwise a failure.
+ *
+ * PCRE2 counts its steps afresh at each place where a match may start. So each place gets its share
+ * of the limit, and if that is too little, the search is made again as one match that skips ahead
+ * by itself. `slow_searches` counts those for one subject: the nth gets an nth of the limit. */
+static int search(const RegexCache *cache, Regex *regex, const String *subject, size_t from,
+                  unsigned *slow_searches) {
+  uint64_t steps = limit_of(LIMIT_REGEX_WORK);
+  bool is_literal = regex->flags & FLAG_Q;
+  uint32_t share = (uint32_t)steps / (uint32_t)(subject->length + 1) + STEPS_AT_EACH_PLACE;
+  int found = match(cache, regex, regex->code, subject, from, is_literal ? steps : share);
+  if (found == PCRE2_ERROR_MATCHLIMIT && !is_literal) {
+    if (!regex->anchored)
+      regex->anchored = compile_between(cache, regex, ".*?\\K(?:", ")", PCRE2_ANCHORED);
+    if (regex->anchored)
+      found = match(cache, regex, regex->anchored, subject, from,
+                    steps / ++*slow_searches + subject->length * STEPS_AT_EACH_PLACE / 2);
   }
-  int error = 0;
-  PCRE2_SIZE offset = 0;
-  regex->code = pcre2_compile((PCRE2_SPTR)translated->bytes, translated->length, options, &error,
-                              &offset, cache->options);
+  if (found == PCRE2_ERROR_MATCHLIMIT || found == PCRE2_ERROR_HEAPLIMIT ||
+      found == PCRE2_ERROR_DEPTHLIMIT)
+    breach_note(LIMIT_REGEX_WORK);
+  return found;
+}
+
+static void compile(const RegexCache *cache, Regex *regex) {
+  regex->code = compile_between(cache, regex, "", "", 0);
   if (!regex->code)
     return;
-  pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE); /* if it fails, the interpreter runs */
   pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &regex->group_count);
   regex->match = pcre2_match_data_create_from_pattern(regex->code, cache->memory);
-  regex->matches_empty = search(cache, regex, &(String){"", 0, NULL}, 0) > 0;
+  regex->matches_empty = search(cache, regex, &(String){"", 0, NULL}, 0, &(unsigned){0}) > 0;
 }
 
 static bool read_flags(Value *value, unsigned *flags) {
@@ -133,20 +165,23 @@ static bool read_flags(Value *value, unsigned *flags) {
 }
 
 /* For a call whose subject and pattern come first. NULL if any of them is wrong. */
-static const Regex *regex_argument(const Call *call, size_t flags_index) {
+static Regex *regex_argument(const Call *call, size_t flags_index) {
   const String *pattern = &call->args[1].string;
   unsigned flags = 0;
   if (value_decode(&call->args[0]) != VALUE_STRING || !value_is_simple_string(&call->args[1]) ||
-      pattern->length > PATTERN_LENGTH_MAX ||
       (call_count(call) > flags_index && !read_flags(&call->args[flags_index], &flags)))
     return NULL;
+  if (pattern->length > limit_of(LIMIT_REGEX_SIZE)) {
+    breach_note(LIMIT_REGEX_SIZE);
+    return NULL;
+  }
   ExprScratch *scratch = expr_scratch(call->context);
   if (!scratch->regexes)
     scratch->regexes = cache_new();
   RegexCache *cache = scratch->regexes;
   if (cache->regexes.count > PATTERNS_KEPT)
     cache_clear(cache);
-  uint64_t key = hash_bytes(pattern->text, pattern->length, flags);
+  uint64_t key = keyed_hash_bytes(pattern->text, pattern->length) + flags;
   bool is_new = false;
   Regex *regex = table_payload(&cache->regexes, table_insert(&cache->regexes, &key, &is_new));
   if (is_new || regex->flags != flags || regex->length != pattern->length ||
@@ -155,16 +190,17 @@ static const Regex *regex_argument(const Call *call, size_t flags_index) {
     *regex = (Regex){.pattern = mem_text(pattern->text, pattern->length),
                      .length = pattern->length,
                      .flags = flags};
-    compile(cache, regex, call_buffer(call));
+    compile(cache, regex);
   }
   return regex->code ? regex : NULL;
 }
 
 static void run_regex(const Call *call, Value *result) {
-  const Regex *regex = regex_argument(call, 2);
+  Regex *regex = regex_argument(call, 2);
   if (!regex)
     return;
-  int found = search(call->context->scratch->regexes, regex, &call->args[0].string, 0);
+  int found =
+      search(call->context->scratch->regexes, regex, &call->args[0].string, 0, &(unsigned){0});
   if (found > 0 || found == PCRE2_ERROR_NOMATCH)
     value_set_truth(result, (Truth)(found > 0));
 }
@@ -188,7 +224,7 @@ static void add_replacement(Buffer *out, const Regex *regex, const String *subje
                             const String *replacement) {
   const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(regex->match);
   const char *end = replacement->text + replacement->length;
-  for (const char *at = replacement->text; at < end && out->length <= TERM_LENGTH_MAX;) {
+  for (const char *at = replacement->text; at < end && fits_term(out->length);) {
     char byte = *at++;
     if (regex->flags & FLAG_Q || (byte != '$' && byte != '\\')) {
       buffer_add_char(out, byte);
@@ -208,7 +244,7 @@ static void add_replacement(Buffer *out, const Regex *regex, const String *subje
 }
 
 static void run_replace(const Call *call, Value *result) {
-  const Regex *regex = regex_argument(call, 3);
+  Regex *regex = regex_argument(call, 3);
   const String *subject = &call->args[0].string;
   const String *replacement = &call->args[2].string;
   if (!regex || regex->matches_empty || !value_is_simple_string(&call->args[2]) ||
@@ -218,9 +254,11 @@ static void run_replace(const Call *call, Value *result) {
   Buffer *out = call_buffer(call);
   size_t done = 0;
   int found = 0;
-  while ((found = search(call->context->scratch->regexes, regex, subject, done)) > 0) {
+  unsigned slow_searches = 0;
+  while ((found = search(call->context->scratch->regexes, regex, subject, done, &slow_searches)) >
+         0) {
     /* Only lookaround, which XPath lacks, can match nothing here. */
-    if (bounds[1] <= bounds[0] || out->length > TERM_LENGTH_MAX)
+    if (bounds[1] <= bounds[0] || !fits_term(out->length))
       return;
     buffer_add(out, subject->text + done, bounds[0] - done);
     add_replacement(out, regex, subject, replacement);

@@ -195,7 +195,7 @@ static void run_concat(const Call *call, Value *result) {
     length += part->length;
     language = i == 0 || same_language(language, part->language) ? part->language : NULL;
   }
-  if (length > TERM_LENGTH_MAX)
+  if (!fits_term(length))
     return;
   char *text = call_alloc(call, length);
   value_set_string(result, text, length, language);

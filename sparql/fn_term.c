@@ -50,7 +50,7 @@ static void run_iri(const Call *call, Value *result) {
   Term base = call->expr->term;
   Buffer *iri = call_buffer(call);
   iri_resolve(iri, base ? term_entry(base)->text : NULL, value->string.text, value->string.length);
-  if (iri->length <= TERM_LENGTH_MAX)
+  if (fits_term(iri->length))
     value_set_term(result, dict_iri(call->context->dict, iri->bytes, iri->length));
 }
 

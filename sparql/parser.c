@@ -47,6 +47,7 @@ static WeirStatus parse_guarded(Parser *parser) {
   parser_seek(parser, 0);
   parse_statements(parser);
   parser_finish_arguments(parser);
+  parser_check_memory(parser);
   return WEIR_OK;
 }
 
@@ -63,17 +64,19 @@ static void override_modes(Script *script, WeirMode mode) {
 WeirStatus script_parse(const WeirSource *source, const ParseOptions *options, Script **out,
                         WeirError *error) {
   *out = NULL;
-  if (source->length > SCRIPT_BYTES_MAX) {
-    error_set(error, WEIR_LIMIT, "the text is longer than %d MiB", SCRIPT_BYTES_MAX >> 20);
+  if (source->length > limit_of(LIMIT_QUERY_SIZE)) {
+    error_set(error, WEIR_LIMIT, "the text is too long (%s)", LIMIT_LABEL(LIMIT_QUERY_SIZE));
     error_place(error, source->file, 0, 0);
     return WEIR_LIMIT;
   }
+  BreachMark mark = breach_mark();
   Script *script = script_new(source, options);
   Parser parser = {.source = source,
                    .options = options,
                    .script = script,
                    .dict = options->dict,
                    .error = error,
+                   .memory_mark = mark,
                    .text = {script->text, script->length}};
   Table *tables[] = {&parser.prefixes, &parser.variables, &parser.labels, &parser.data_labels,
                      &parser.names};

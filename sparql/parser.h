@@ -7,11 +7,6 @@
 #include "sparql/departure.h"
 
 enum {
-  SCRIPT_BYTES_MAX = 1 << 28,
-  SCRIPT_NODES_MAX = 1000000,     /* operators, triple patterns and parts of expressions */
-  SCRIPT_QUADS_MAX = 5000000,     /* of data and templates */
-  STATEMENT_PATTERNS_MAX = 10000, /* operators and triple patterns of one WHERE */
-  SYNTAX_NESTING_MAX = 200,       /* brackets of any kind */
   PATH_STEPS_MAX = 250,
   WINDOW_COUNT_MAX = 1000000000, /* events or triples */
   DECLARED_WINDOWS_MAX = 256,

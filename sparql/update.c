@@ -2,6 +2,7 @@
  * store, which cannot fail. That is what makes it atomic. */
 #include "sparql/update.h"
 
+#include "base/breach.h"
 #include "base/hash.h"
 #include "sparql/template.h"
 
@@ -138,9 +139,12 @@ static WeirStatus plan_changes(Update *update) {
 WeirStatus update_run(const Statement *statement, const EvalOptions *options,
                       const UpdateTarget *target, WeirError *error) {
   Update update = {.statement = statement, .options = options, .target = target, .error = error};
+  BreachMark mark = breach_mark();
   WeirStatus status = update_check(statement, error);
   if (status == WEIR_OK)
     status = plan_changes(&update);
+  bool is_out_of_memory = breach_of_memory(mark, error) != WEIR_OK;
+  status = is_out_of_memory ? WEIR_LIMIT : status;
   if (status == WEIR_OK) {
     VEC_EACH (quad, update.removed.quads) {
       target->remove(target->data, quad);
@@ -151,5 +155,5 @@ WeirStatus update_run(const Statement *statement, const EvalOptions *options,
   }
   VEC_FREE(update.removed.quads);
   VEC_FREE(update.added.quads);
-  return statement->silent && status != WEIR_STOPPED ? WEIR_OK : status;
+  return statement->silent && status != WEIR_STOPPED && !is_out_of_memory ? WEIR_OK : status;
 }

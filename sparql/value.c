@@ -25,7 +25,7 @@ Buffer *call_buffer(const Call *call) {
 
 void call_return_string(const Call *call, Value *result, const char *text, size_t length,
                         const char *language) {
-  if (length <= TERM_LENGTH_MAX)
+  if (fits_term(length))
     value_set_string(result, memcpy(call_alloc(call, length), text, length), length, language);
 }
 

@@ -6,6 +6,7 @@
 #ifndef WEIR_SPARQL_VALUE_H
 #define WEIR_SPARQL_VALUE_H
 
+#include "base/breach.h"
 #include "base/buffer.h"
 #include "rdf/temporal.h"
 #include "sparql/builtin.h"
@@ -100,7 +101,7 @@ static inline void value_set_number(Value *value, Number number) {
 static inline void value_set_string(Value *value, const char *text, size_t length,
                                     const char *language) {
   value->string = (String){text, length, language};
-  value_finish(value, VALUE_STRING, length <= TERM_LENGTH_MAX);
+  value_finish(value, VALUE_STRING, fits_term(length));
 }
 
 /* As value_set_string, but the text is copied. */

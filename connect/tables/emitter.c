@@ -10,7 +10,7 @@
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 
-enum { TRIPLES_IN_OBSERVATION = 7, NAME_BYTES_MAX = 64 };
+enum { TRIPLES_IN_OBSERVATION = 7, NAME_BYTES_MAX = 64, IDLE_BYTES = 16 << 20 };
 
 static void start_batch(Emitter *emitter) {
   static const char *const iris[WORD_COUNT] = {NS_RDF "type",
@@ -67,7 +67,7 @@ void emitter_free(Emitter *emitter) {
 
 WeirBatch *emitter_take(Emitter *emitter) {
   WeirBatch *batch = emitter->batch;
-  if (!batch->items.count && dict_bytes(batch->terms) < LINE_BYTES_MAX)
+  if (!batch->items.count && dict_bytes(batch->terms) < IDLE_BYTES)
     return NULL;
   mapping_forget(emitter->mapping);
   start_batch(emitter);
@@ -211,7 +211,7 @@ static void observe(Emitter *emitter, Column *column, Term sensor, Term position
 }
 
 static bool event_is_too_large(const Emitter *emitter) {
-  return emitter->batch->triples.count - emitter->event.first > EVENT_TRIPLES_MAX;
+  return emitter->batch->triples.count - emitter->event.first > limit_of(LIMIT_EVENT_TRIPLES);
 }
 
 void emitter_add_row(Emitter *emitter) {
@@ -236,7 +236,7 @@ void emitter_end(Emitter *emitter) {
   event->count = (uint32_t)(batch->triples.count - event->first);
   WeirError error = {0};
   if (event_is_too_large(emitter))
-    framer_describe_overflow(&error);
+    framer_describe_overflow(limit_of(LIMIT_EVENT_TRIPLES), &error);
   if (emitter->mapping)
     mapping_end_event(emitter->mapping, emitter, &error);
   if (error.status != WEIR_OK) {

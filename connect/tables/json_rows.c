@@ -137,8 +137,8 @@ static bool set_column(JsonRows *rows, const json_t *value, WeirTime time) {
   name = name.length ? name : span_of("value");
   Column *column = emitter_find_column(emitter, name);
   if (!column && emitter->columns.count == COLUMNS_MAX)
-    return emitter_refuse(emitter, rows->values.line, "more than %d different members",
-                          COLUMNS_MAX);
+    return emitter_refuse(emitter, rows->values.line,
+                          "more than %d different members (fixed limit columns)", COLUMNS_MAX);
   if (!column)
     column = emitter_add_column(emitter, name, unit);
   char room[NUMERAL_BYTES_MAX];
@@ -158,7 +158,8 @@ static bool set_columns(JsonRows *rows, json_t *value, WeirTime time) {
   size_t length = path->length;
   if (length > PATH_BYTES_MAX)
     return emitter_refuse(rows->emitter, rows->values.line,
-                          "a member's path is longer than %d bytes", PATH_BYTES_MAX);
+                          "a member's path is longer than %d bytes (fixed limit member-path)",
+                          PATH_BYTES_MAX);
   if (!json_is_object(value) && !json_is_array(value))
     return set_column(rows, value, time);
   bool is_set = true;
@@ -220,7 +221,8 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   const char *start = text.bytes + rows->done;
   rows->values.line = line->number;
   if (line->is_too_long)
-    emitter_refuse(rows->emitter, line->number, "the line is longer than %d bytes", LINE_BYTES_MAX);
+    emitter_refuse(rows->emitter, line->number, "the line is too long (%s)",
+                   LIMIT_LABEL(LIMIT_LINE_SIZE));
   if (!rows->done && (line_is_aside(text) || (rows->is_recovering && strchr(" \t}", *start) &&
                                               !span_starts(span_trim(text), "{")))) {
     advance(rows, lines, rest);
@@ -237,7 +239,7 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   json_error_t cause;
   json_t *object = json_loadb(start, available, JSON_DISABLE_EOF_CHECK, &cause);
   if (!object && json_error_code(&cause) == json_error_premature_end_of_input &&
-      flow != FLOW_ENDED && available <= LINE_BYTES_MAX) {
+      flow != FLOW_ENDED && available <= limit_of(LIMIT_LINE_SIZE)) {
     rows->tried = lines_count(lines);
     return false;
   }
@@ -245,7 +247,9 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   if (object && !rows->emitter->first_row_line && !rows->done &&
       (size_t)cause.position <= text.length)
     rows->emitter->first_row_line = line->number;
-  if (!object)
+  if (!object && json_error_code(&cause) == json_error_stack_overflow)
+    emitter_refuse(rows->emitter, line->number, "values nest too deep (fixed limit json-nesting)");
+  else if (!object)
     emitter_refuse(rows->emitter, line->number, "the JSON object is not valid: %s", cause.text);
   if (!object || read_object(rows, object) != READ_IN_DOUBT)
     advance(rows, lines, object ? (size_t)cause.position : rest);

@@ -310,7 +310,7 @@ static bool find_toa5(const Sample *sample) {
 }
 
 bool layout_sample_is_full(const Lines *lines) {
-  return lines_count(lines) >= SAMPLE_LINES || lines_bytes(lines) > (size_t)2 * LINE_BYTES_MAX;
+  return lines_count(lines) >= SAMPLE_LINES || lines_bytes(lines) > 2 * limit_of(LIMIT_LINE_SIZE);
 }
 
 static size_t sample_size(const Lines *lines) {

@@ -20,7 +20,7 @@ static void add_windows_1252(Buffer *out, Span text) {
 }
 
 static void hold(Lines *lines, Span text) {
-  lines->is_too_long |= lines->partial.length + text.length > LINE_BYTES_MAX;
+  lines->is_too_long |= lines->partial.length + text.length > limit_of(LIMIT_LINE_SIZE);
   if (lines->is_too_long)
     lines->partial.length = 0;
   else
@@ -28,7 +28,7 @@ static void hold(Lines *lines, Span text) {
 }
 
 static void end_line(Lines *lines, Span text) {
-  if (lines->partial.length || lines->is_too_long || text.length > LINE_BYTES_MAX) {
+  if (lines->partial.length || lines->is_too_long || text.length > limit_of(LIMIT_LINE_SIZE)) {
     hold(lines, text);
     text = (Span){buffer_string(&lines->partial), lines->partial.length};
   }

@@ -9,9 +9,10 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "base/limit.h"
 #include "base/vec.h"
 
-enum { LINE_BYTES_MAX = 16 << 20, HELD_BYTES_MAX = 64 << 20 };
+enum { HELD_BYTES_MAX = 64 << 20 };
 
 typedef struct {
   const char *bytes;

@@ -2,7 +2,7 @@
  * readings. */
 #include <math.h>
 
-#include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "connect/tables/format.h"
 #include "connect/tables/layout.h"
 #include "connect/tables/values.h"
@@ -191,7 +191,8 @@ static bool lay_out(Separated *table, Lines *lines, Flow flow) {
   table->values.line = lines_at(lines, top < lines_count(lines) ? top : 0)->number;
   if (layout->kinds.count > COLUMNS_MAX) {
     emitter->has_given_up = true;
-    return emitter_refuse(emitter, table->values.line, "more than %d columns", COLUMNS_MAX);
+    return emitter_refuse(emitter, table->values.line, "more than %d columns (fixed limit columns)",
+                          COLUMNS_MAX);
   }
   if (is_toa5(table)) {
     row_split(&table->row, lines_text(lines, layout->station), layout->separator);
@@ -215,7 +216,7 @@ static bool lay_out(Separated *table, Lines *lines, Flow flow) {
     if (line >= layout->body)
       survey(table, text);
     else if (text.length)
-      VEC_PUSH(table->headings, hash_bytes(text.bytes, text.length, 0));
+      VEC_PUSH(table->headings, keyed_hash_bytes(text.bytes, text.length));
   }
   if (!emitter->first_row_line && layout->body < lines_count(lines))
     emitter->first_row_line = lines_at(lines, layout->body)->number;
@@ -293,7 +294,7 @@ static Reading read_row(Separated *table) {
 }
 
 static bool repeats_heading(const Separated *table, Span line) {
-  uint64_t hash = hash_bytes(line.bytes, line.length, 0);
+  uint64_t hash = keyed_hash_bytes(line.bytes, line.length);
   VEC_EACH (heading, table->headings)
     if (*heading == hash)
       return true;
@@ -304,7 +305,8 @@ static bool repeats_heading(const Separated *table, Span line) {
  * more must come, and NO_LINE if the quote is a stray one. */
 static size_t split_first(Separated *table, const Lines *lines, Flow flow) {
   Span text = lines_text(lines, 0);
-  for (size_t count = 1; count <= QUOTED_LINES_MAX && text.length <= LINE_BYTES_MAX; count++) {
+  for (size_t count = 1; count <= QUOTED_LINES_MAX && text.length <= limit_of(LIMIT_LINE_SIZE);
+       count++) {
     if (row_split(&table->row, text, table->layout.separator))
       return count == 1 || (has_right_width(table) && table->row.is_well_quoted) ? count : NO_LINE;
     if (count == lines_count(lines))
@@ -319,7 +321,7 @@ static size_t read_first(Separated *table, const Lines *lines, Flow flow) {
   Span text = lines_text(lines, 0);
   unsigned line = table->values.line = lines_at(lines, 0)->number;
   if (lines_at(lines, 0)->is_too_long)
-    emitter_refuse(table->emitter, line, "the line is longer than %d bytes", LINE_BYTES_MAX);
+    emitter_refuse(table->emitter, line, "the line is too long (%s)", LIMIT_LABEL(LIMIT_LINE_SIZE));
   if (line_is_aside(text) || repeats_heading(table, text))
     return 1;
   size_t count = split_first(table, lines, flow);

@@ -214,8 +214,8 @@ static void finish(Trace *trace, Lines *lines, void (*read)(Trace *, const Lines
 static void check_size(Trace *trace, const Lines *lines) {
   if (lines_bytes(lines) <= HELD_BYTES_MAX)
     return;
-  emitter_refuse(trace->emitter, lines_at(lines, 0)->number, "the trace is larger than %d bytes",
-                 HELD_BYTES_MAX);
+  emitter_refuse(trace->emitter, lines_at(lines, 0)->number,
+                 "the trace is larger than %d bytes (fixed limit trace-size)", HELD_BYTES_MAX);
   trace->emitter->has_given_up = true;
 }
 

@@ -26,8 +26,10 @@ typedef struct {
 static WeirStatus collect(void *data, const Quad *quad) {
   Post *post = data;
   if (post->quads.count == POSTED_QUADS_MAX)
-    return error_set(post->error, WEIR_LIMIT, "a document of provenance has at most %d triples",
-                     POSTED_QUADS_MAX);
+    return error_set(
+        post->error, WEIR_LIMIT,
+        "a document of provenance has at most %d triples (fixed limit posted-provenance)",
+        POSTED_QUADS_MAX);
   VEC_PUSH(post->quads, *quad);
   if (!quad->g || quad->g == TERM_DEFAULT_GRAPH)
     VEC_LAST(post->quads).g = post->account;
@@ -196,8 +198,10 @@ static WeirStatus check(Post *post) {
                          (const Term[]){quad->s, quad->p, quad->o, quad->g});
   }
   if (status == WEIR_OK && total > ACCOUNT_QUADS_MAX)
-    return error_set(post->error, WEIR_LIMIT, "posted accounts hold at most %d triples in all",
-                     ACCOUNT_QUADS_MAX);
+    return error_set(
+        post->error, WEIR_LIMIT,
+        "posted accounts hold at most %d triples in all (fixed limit posted-provenance)",
+        ACCOUNT_QUADS_MAX);
   return status == WEIR_OK ? check_cycles(post) : status;
 }
 

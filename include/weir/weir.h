@@ -4,6 +4,7 @@
 
 #include "weir/engine.h"
 #include "weir/functions.h"
+#include "weir/limits.h"
 #include "weir/memory.h"
 #include "weir/reader.h"
 #include "weir/status.h"

@@ -21,7 +21,7 @@ Var planner_new_var(Planner *planner) {
     return planner->next_var++;
   planner_fail(planner, planner->statement->offset, WEIR_LIMIT,
                "the statement needs more than %d variables to stand, counting those of its "
-               "paths and EXISTS patterns",
+               "paths and EXISTS patterns (fixed limit variables)",
                VARIABLES_MAX);
   return VARIABLES_MAX - 1;
 }

@@ -77,17 +77,29 @@ Vars run_vars(Run *run, const VarSet *set) {
   return (Vars){items, count};
 }
 
+bool run_check_breaches(Run *run) {
+  if (!run->ends_at_breach || !breach_is_possible(run->breach_mark) || run->status != WEIR_OK)
+    return run->status == WEIR_OK;
+  WeirError cause;
+  if (breach_of_memory(run->breach_mark, &cause) != WEIR_OK ||
+      breach_of_expression(run->breach_mark, &cause) != WEIR_OK)
+    run->status = script_error(run->statement->script, run->statement->offset, run->error,
+                               WEIR_LIMIT, "%s", cause.message);
+  return run->status == WEIR_OK;
+}
+
 bool run_poll(Run *run) {
   const EvalOptions *options = &run->options;
   run->until_poll = TICKS_PER_POLL;
-  if (run->status != WEIR_OK)
+  if (!run_check_breaches(run))
     return false;
   if (options->should_stop && options->should_stop(options->data))
     run->status = error_set(run->error, WEIR_STOPPED, "the query was stopped");
   else if (options->memory_limit &&
            run->held + dict_bytes(options->dict) > options->memory_limit + run->dict_bytes_at_start)
     run->status =
-        error_set(run->error, WEIR_LIMIT, "the query needs more memory than its limit of %zu bytes",
+        error_set(run->error, WEIR_LIMIT,
+                  "the query needs more memory than its limit of %zu bytes (query-memory)",
                   options->memory_limit);
   return run->status == WEIR_OK;
 }

@@ -7,6 +7,7 @@
 #ifndef WEIR_SPARQL_EXEC_RUN_H
 #define WEIR_SPARQL_EXEC_RUN_H
 
+#include "base/breach.h"
 #include "base/table.h"
 #include "sparql/eval.h"
 #include "sparql/expr.h"
@@ -55,6 +56,8 @@ struct Run {
   uint64_t stamps;     /* the last number given to a state of a Source */
   uint64_t generation; /* counts restarts */
   unsigned until_poll;
+  bool ends_at_breach; /* a part of a standing statement may not: its tick must be whole */
+  BreachMark breach_mark;
   size_t held, dict_bytes_at_start;
   WeirStatus status; /* once it is not WEIR_OK, every step ends */
   WeirError *error;
@@ -77,7 +80,10 @@ RETURNS_NONNULL void *run_new_step(Run *run, const StepType *type, size_t size);
 
 Vars run_vars(Run *run, const VarSet *set);
 
-/* Checks should_stop and the memory limit. Like the next two, false if the run must end. */
+/* Ends the run, and returns false, if a limit was passed in an allocation or an expression. */
+bool run_check_breaches(Run *run);
+
+/* Checks should_stop and the limits. Like the next two, false if the run must end. */
 bool run_poll(Run *run);
 
 /* To be called for each small unit of work. */

@@ -1,6 +1,6 @@
 /* The parser's place in the text, and what it says about the text. */
 #include "base/error.h"
-#include "base/hash.h"
+#include "base/keyed_hash.h"
 #include "base/suggest.h"
 #include "rdf/chars.h"
 #include "sparql/parse/state.h"
@@ -170,9 +170,9 @@ void parser_expect(Parser *parser, const char *what) {
 }
 
 void parser_open(Parser *parser, const char *bracket) {
-  if (++parser->nesting > SYNTAX_NESTING_MAX)
-    parser_refuse(parser, parser->token.start, WEIR_LIMIT, "brackets nest more than %d deep",
-                  SYNTAX_NESTING_MAX);
+  if (++parser->nesting > limit_of(LIMIT_QUERY_NESTING))
+    parser_refuse(parser, parser->token.start, WEIR_LIMIT, "brackets nest too deep (%s)",
+                  LIMIT_LABEL(LIMIT_QUERY_NESTING));
   parser_expect(parser, bracket);
 }
 
@@ -206,8 +206,9 @@ void *parser_grow(Parser *parser, void *items, size_t *capacity, size_t item_siz
 }
 
 void *parser_entry(Table *table, Slice text, uint64_t kind) {
-  uint64_t key[] = {hash_bytes(text.text, text.length, 2 * kind),
-                    hash_bytes(text.text, text.length, 2 * kind + 1)};
+  uint64_t key[2];
+  keyed_digest(text.text, text.length, key);
+  key[0] += kind;
   bool created = false;
   return table_payload(table, table_insert(table, key, &created));
 }

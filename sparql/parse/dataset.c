@@ -21,7 +21,8 @@ Atom parse_stream_name(Parser *parser) {
 static void declare(Parser *parser, DeclaredWindow declared) {
   StatementState *now = &parser->now;
   if (now->windows.count == DECLARED_WINDOWS_MAX)
-    parser_refuse(parser, declared.start, WEIR_LIMIT, "a statement declares more than %d windows",
+    parser_refuse(parser, declared.start, WEIR_LIMIT,
+                  "a statement declares more than %d windows (fixed limit declared-windows)",
                   DECLARED_WINDOWS_MAX);
   VEC_EACH (other, now->windows)
     if (declared.kind == DECLARED_WINDOW && other->kind == DECLARED_WINDOW &&

@@ -43,7 +43,8 @@ static TriplePattern timestamp_triple(const Expr *call) {
 void parser_check_event_call(Parser *parser, const Expr *call) {
   if (++parser->now.event_calls > EVENT_CALLS_MAX)
     parser_refuse(parser, call->offset, WEIR_LIMIT,
-                  "a statement reads the time or metadata of events in more than %d places",
+                  "a statement reads the time or metadata of events in more than %d places (fixed "
+                  "limit event-calls)",
                   EVENT_CALLS_MAX);
   if (is_fact(call)) {
     if (call->args[0]->kind != EXPR_VARIABLE)

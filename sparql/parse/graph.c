@@ -105,7 +105,7 @@ static void reread(Parser *parser, size_t inner, size_t departures) {
   if (parser->reread_bytes > REREAD_BYTES_MAX)
     parser_refuse(parser, inner, WEIR_LIMIT,
                   "blocks that range over several windows come to more than %d MiB, counting each "
-                  "once for each window",
+                  "once for each window (fixed limit query-expansion)",
                   REREAD_BYTES_MAX >> 20);
   parser_drop_departures(parser, departures);
   parser_seek(parser, inner);

@@ -23,24 +23,34 @@ static size_t *expr_height(Expr *expr) {
 }
 
 static void stand_on(Parser *parser, size_t *height, size_t below, size_t offset) {
-  if (below >= ALGEBRA_DEPTH_MAX)
-    parser_refuse(parser, offset, WEIR_LIMIT, "operators nest more than %d deep",
-                  ALGEBRA_DEPTH_MAX);
+  if (below >= limit_of(LIMIT_EXPRESSION_LENGTH))
+    parser_refuse(parser, offset, WEIR_LIMIT, "too many operators are chained or nested (%s)",
+                  LIMIT_LABEL(LIMIT_EXPRESSION_LENGTH));
   *height = *height > below ? *height : below + 1;
 }
 
+void parser_check_memory(Parser *parser) {
+  if (!breach_is_possible(parser->memory_mark))
+    return;
+  WeirError cause;
+  if (breach_of_memory(parser->memory_mark, &cause) != WEIR_OK)
+    parser_refuse(parser, parser->token.start, WEIR_LIMIT, "%s", cause.message);
+}
+
 void parser_count_node(Parser *parser, size_t offset) {
-  if (++parser->node_count > SCRIPT_NODES_MAX)
+  if (++parser->node_count > limit_of(LIMIT_QUERY_PARTS))
     parser_refuse(parser, offset, WEIR_LIMIT,
-                  "the text has more than %d patterns, operators and operands", SCRIPT_NODES_MAX);
+                  "the text has too many patterns, operators and operands (%s)",
+                  LIMIT_LABEL(LIMIT_QUERY_PARTS));
+  parser_check_memory(parser);
 }
 
 void parser_count_pattern(Parser *parser, size_t offset) {
   parser_count_node(parser, offset);
-  if (++parser->now.pattern_count > STATEMENT_PATTERNS_MAX)
+  if (++parser->now.pattern_count > limit_of(LIMIT_QUERY_PATTERNS))
     parser_refuse(parser, offset, WEIR_LIMIT,
-                  "a statement has more than %d triple patterns and operators",
-                  STATEMENT_PATTERNS_MAX);
+                  "a statement has too many triple patterns and operators (%s)",
+                  LIMIT_LABEL(LIMIT_QUERY_PATTERNS));
 }
 
 Op *make_op(Parser *parser, OpKind kind, size_t offset, Op *const *inputs, size_t count) {

@@ -9,6 +9,7 @@
 
 #include <setjmp.h>
 
+#include "base/breach.h"
 #include "base/table.h"
 #include "sparql/parameters.h"
 #include "sparql/parse/lexer.h"
@@ -98,6 +99,7 @@ typedef struct {
   WeirError *error;
   WeirStatus status;
   jmp_buf refusal;
+  BreachMark memory_mark;
 
   Slice text; /* the script's, or for a moment a parameter's value */
   Token token;
@@ -205,6 +207,7 @@ void parser_rename(Parser *parser, Op *op, VarSet set);
 /* nodes.c: constructors, which keep trees within the limits */
 
 void parser_count_node(Parser *parser, size_t offset);
+void parser_check_memory(Parser *parser); /* refuses the text if memory has run out */
 void parser_count_pattern(Parser *parser, size_t offset);
 Op *make_op(Parser *parser, OpKind kind, size_t offset, Op *const *inputs, size_t count);
 Op *make_unary(Parser *parser, OpKind kind, size_t offset, Op *input);

@@ -36,7 +36,8 @@ void parse_mode_after_form(Parser *parser) {
 static void set_name(Parser *parser, Slice name) {
   size_t offset = parser->token.start;
   if (name.length > STATEMENT_NAME_MAX)
-    parser_refuse(parser, offset, WEIR_LIMIT, "a statement's name is longer than %d bytes",
+    parser_refuse(parser, offset, WEIR_LIMIT,
+                  "a statement's name is longer than %d bytes (fixed limit name-size)",
                   STATEMENT_NAME_MAX);
   for (size_t i = 0; i < name.length; i++)
     if ((unsigned char)name.text[i] < ' ' || name.text[i] == 0x7f)

@@ -85,7 +85,8 @@ static const char *parse_namespace(Parser *parser) {
   Slice iri = resolve(parser, unquote(parser, parser->token, 1));
   if (iri.length > NAMESPACE_BYTES_MAX)
     parser_refuse(parser, parser->token.start, WEIR_LIMIT,
-                  "a base or a prefix's IRI is longer than %d bytes", NAMESPACE_BYTES_MAX);
+                  "a base or a prefix's IRI is longer than %d bytes (fixed limit prefix-size)",
+                  NAMESPACE_BYTES_MAX);
   const char *kept = arena_text(&parser->script->arena, iri.text, iri.length);
   parser_advance(parser);
   return kept;
@@ -169,7 +170,8 @@ Term parse_iri(Parser *parser) {
   parser->iri_bytes += term_entry(iri)->length;
   if (parser->iri_bytes > EXPANSION_ALLOWANCE + EXPANSION_FACTOR * parser->script->length)
     parser_refuse(parser, parser->token.start, WEIR_LIMIT,
-                  "written in full, the IRIs are more than %d times as long as the text",
+                  "written in full, the IRIs are more than %d times as long as the text (fixed "
+                  "limit query-expansion)",
                   EXPANSION_FACTOR);
   parser_advance(parser);
   return iri;

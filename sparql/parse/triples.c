@@ -24,8 +24,8 @@ static Term parse_predicate(Parser *parser) {
 
 static Path *new_path(Parser *parser, PathKind kind, const Path *left, const Path *right) {
   if (!left && ++parser->now.path_steps > PATH_STEPS_MAX)
-    parser_refuse(parser, parser->token.start, WEIR_LIMIT, "a path has more than %d steps",
-                  PATH_STEPS_MAX);
+    parser_refuse(parser, parser->token.start, WEIR_LIMIT,
+                  "a path has more than %d steps (fixed limit path-steps)", PATH_STEPS_MAX);
   Path *path = ARENA_NEW(&parser->script->arena, Path);
   *path = (Path){.kind = kind, .left = left, .right = right};
   return path;
@@ -98,10 +98,11 @@ static const Path *parse_path(Parser *parser) {
 static void add_triple(Parser *parser, Atom s, Atom p, Atom o) {
   StatementState *now = &parser->now;
   if (now->use != TRIPLES_PATTERN) {
-    if (++parser->quad_count > SCRIPT_QUADS_MAX)
+    if (++parser->quad_count > limit_of(LIMIT_QUERY_TRIPLES))
       parser_refuse(parser, parser->token.start, WEIR_LIMIT,
-                    "the text has more than %d triples of data; load them from an RDF file",
-                    SCRIPT_QUADS_MAX);
+                    "the text has too many triples of data and templates (%s)",
+                    LIMIT_LABEL(LIMIT_QUERY_TRIPLES));
+    parser_check_memory(parser);
     VEC_PUSH(parser->quads, (QuadPattern){s, p, o, now->graph, now->stream});
     return;
   }

@@ -21,7 +21,7 @@ static Var add_variable(Parser *parser, const char *name, VarKind kind, unsigned
   if (now->variables.count == STATEMENT_VARIABLES_MAX)
     parser_refuse(parser, parser->token.start, WEIR_LIMIT,
                   "a statement has more than %d variables, counting blank nodes, aggregates and "
-                  "the steps of paths",
+                  "the steps of paths (fixed limit variables)",
                   STATEMENT_VARIABLES_MAX);
   LIST_PUSH(parser, now->variables, (Variable){name, kind});
   LIST_PUSH(parser, now->owners, owner);

@@ -215,7 +215,8 @@ TEST(eval, whatever_holds_rows_keeps_to_the_memory_limit) {
       "SELECT ?x { :n (:n/^:n/:n/^:n/:n/^:n/:n/^:n/:n/^:n/:n/^:n/:n/^:n/:n/^:n)|:n ?x }",
       "SELECT (STRUUID() AS ?id) " HUGE_JOIN};
   for (size_t i = 0; i < COUNT_OF(queries); i++)
-    ASSERT_TEXT(ask(f, queries[i]), "the query needs more memory than its limit of 100000 bytes");
+    ASSERT_TEXT(ask(f, queries[i]),
+                "the query needs more memory than its limit of 100000 bytes (query-memory)");
   ASSERT_TEXT(ask(f, "SELECT ?a { :n :n ?a, ?b, ?c, ?d, ?e } ORDER BY DESC(?a) LIMIT 1"), "9;");
   fixture_free(f);
 }

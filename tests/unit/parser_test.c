@@ -132,19 +132,19 @@ static const char *parsed_repeated(const char *head, const char *part, const cha
 
 TEST(parser, limits) {
   enum { MANY = 100000 };
-  ASSERT_HOLDS(parsed_repeated("ASK ", "{", "}", "", MANY), "brackets nest more than 200");
+  ASSERT_HOLDS(parsed_repeated("ASK ", "{", "}", "", MANY), "limit query-nesting=200");
   ASSERT_HOLDS(parsed_repeated("ASK { FILTER", "(", ")", "}", MANY), "brackets nest");
   ASSERT_HOLDS(parsed_repeated("INSERT DATA { :a :p ", "[ :p ", "]", "}", MANY), "brackets nest");
   ASSERT_HOLDS(parsed_repeated("ASK { ?s ", "(", ")", "?o }", MANY), "brackets nest");
-  ASSERT_HOLDS(parsed_repeated("ASK { FILTER(1", "+1", "", ") }", MANY), "operators nest");
-  ASSERT_HOLDS(parsed_repeated("ASK {", "OPTIONAL {}", "", "}", MANY), "operators nest");
+  ASSERT_HOLDS(parsed_repeated("ASK { FILTER(1", "+1", "", ") }", MANY), "limit expression-length");
+  ASSERT_HOLDS(parsed_repeated("ASK {", "OPTIONAL {}", "", "}", MANY), "limit expression-length");
   ASSERT_HOLDS(parsed_repeated("ASK { ?s :p", "|:p", "", " ?o }", MANY), "more than 250 steps");
   ASSERT_HOLDS(parsed_repeated("ASK {", "[] :p 1 .", "", "}", MANY), "more than 700 variables");
-  ASSERT_HOLDS(parsed_repeated("ASK {", "?s :p 1 .", "", "}", MANY), "more than 10000 triple");
+  ASSERT_HOLDS(parsed_repeated("ASK {", "?s :p 1 .", "", "}", MANY), "limit query-patterns=10000");
   ASSERT_HOLDS(parsed_repeated("ASK FROM NAMED WINDOW :a ON :s [NOW] FROM NAMED WINDOW :b ON :s "
                                "[NOW] ",
                                "{ WINDOW ?w ", "{}}", "", 50),
-               "more than 10000 triple");
+               "limit query-patterns=10000");
   ASSERT_HOLDS(parsed_repeated("ASK { GRAPH ?e {}", "FILTER(weir:time(?e))", "", "}", MANY),
                "in more than 200 places");
   ASSERT_HOLDS(parsed_repeated("ASK { FILTER(?a", "||?a", "", ") }", MANY), "q {filter ?a || ?a");
