@@ -130,9 +130,9 @@ static void get_clocks(WeirEngine *engine, RecordReader *reader) {
   engine->last_moved = last_moved;
   VEC_EACH (each, engine->clocks) {
     WeirClock *clock = *each;
-    clock->latest = get_signed(reader);
-    clock->timeline.now = get_signed(reader);
-    clock->timeline.closed_time = get_signed(reader);
+    clock->latest = get_time(reader);
+    clock->timeline.now = get_time(reader);
+    clock->timeline.closed_time = get_time(reader);
     clock->timeline.closed_rank = (int)get_count(reader);
     for (char *file = get_string(reader); file; file = get_string(reader)) {
       Input input = {.file = file, .line = (unsigned)get_count(reader)};
@@ -166,8 +166,8 @@ static void refill(WeirEngine *engine, RecordReader *reader) {
     arrival.number_of_all = get_count(reader);
     arrival.past = get_count(reader);
     arrival.entropy = get_count(reader);
-    arrival.now = get_signed(reader);
-    arrival.closed = get_signed(reader);
+    arrival.now = get_time(reader);
+    arrival.closed = get_time(reader);
     arrival.is_from_close = get_count(reader);
     Event event = get_event(reader);
     if (!stream_of_stored(engine, &event, reader))

@@ -349,7 +349,7 @@ void statement_get_memory(WeirStatement *statement, RecordReader *reader) {
   for (size_t i = 0; i < COUNT_OF(counters); i++)
     *counters[i] = get_count(reader);
   for (size_t i = 0; i < COUNT_OF(times); i++)
-    *times[i] = get_signed(reader);
+    *times[i] = get_time(reader);
   statement->last_count = get_count(reader);
   for (size_t left = get_length(reader); left; left--)
     VEC_PUSH(statement->last_rows, get_term(reader));

@@ -1,5 +1,7 @@
 #include "engine/record.h"
 
+#include "rdf/calendar.h"
+
 enum { SPILL_BYTES = 256 << 10, VARINT_BYTES_MAX = 10 };
 
 /* How a term begins. From CODE_KNOWN on, the codes number the terms that have been spelled. */
@@ -199,6 +201,18 @@ int64_t get_signed(RecordReader *reader) {
   return (int64_t)(word >> 1 ^ (word & 1 ? UINT64_MAX : 0));
 }
 
+uint64_t get_choice(RecordReader *reader, uint64_t last) {
+  uint64_t choice = get_count(reader);
+  return choice <= last ? choice : record_damaged(reader);
+}
+
+WeirTime get_time(RecordReader *reader) {
+  const WeirTime farthest = 4 * DURATION_MAX;
+  WeirTime time = get_signed(reader);
+  return time == WEIR_NO_TIME || (time >= -farthest && time <= farthest) ? time
+                                                                         : record_damaged(reader);
+}
+
 RecordBytes get_bytes(RecordReader *reader) {
   size_t length = get_length(reader);
   reader->at += length;
@@ -208,6 +222,13 @@ RecordBytes get_bytes(RecordReader *reader) {
 char *get_string(RecordReader *reader) {
   RecordBytes string = get_bytes(reader);
   return string.length ? mem_text(string.bytes, string.length - 1) : NULL;
+}
+
+char *get_name(RecordReader *reader) {
+  char *name = get_string(reader);
+  if (!name)
+    record_damaged(reader);
+  return name ? name : mem_string("");
 }
 
 RecordReader get_record(RecordReader *reader) {
@@ -262,11 +283,18 @@ void get_terms(RecordReader *reader, Term *terms, size_t count) {
     terms[i] = get_term(reader);
 }
 
+static bool are_rdf_terms(const Term terms[3]) {
+  return term_kind(terms[0]) != WEIR_UNBOUND && term_kind(terms[1]) != WEIR_UNBOUND &&
+         term_kind(terms[2]) != WEIR_UNBOUND;
+}
+
 static size_t get_triples(RecordReader *reader) {
   size_t count = get_length(reader);
   for (size_t i = 0; i < count; i++) {
     Term terms[3];
     get_terms(reader, terms, COUNT_OF(terms));
+    if (!are_rdf_terms(terms))
+      record_damaged(reader);
     VEC_PUSH(reader->triples, (Triple){terms[0], terms[1], terms[2]});
   }
   return count;
@@ -275,7 +303,7 @@ static size_t get_triples(RecordReader *reader) {
 Event get_event(RecordReader *reader) {
   Event event = {.stream = get_term(reader)};
   event.name = get_term(reader);
-  event.time = get_signed(reader);
+  event.time = get_time(reader);
   reader->triples.count = 0;
   VEC_RESERVE(reader->triples, 1);
   event.count = get_triples(reader);
@@ -292,7 +320,8 @@ void get_quads(RecordReader *reader, Quads *out) {
     for (unsigned i = 0; i < QUAD_TERMS; i++)
       if (changed >> i & 1)
         last[i] = get_term(reader);
-    if (last[0] && last[1] && last[2] && last[3])
+    if (are_rdf_terms(last) &&
+        (last[3] == TERM_DEFAULT_GRAPH || term_kind(last[3]) != WEIR_UNBOUND))
       VEC_PUSH(*out, (Quad){last[0], last[1], last[2], last[3]});
     else
       record_damaged(reader);

@@ -75,8 +75,11 @@ typedef VEC(Quad) Quads;
 uint64_t get_count(RecordReader *reader);
 size_t get_length(RecordReader *reader); /* of a list whose items take a byte or more */
 int64_t get_signed(RecordReader *reader);
+uint64_t get_choice(RecordReader *reader, uint64_t last); /* of an enum */
+WeirTime get_time(RecordReader *reader); /* WEIR_NO_TIME, or one that a duration can be added to */
 RecordBytes get_bytes(RecordReader *reader);
 char *get_string(RecordReader *reader); /* the caller owns it; may be NULL */
+char *get_name(RecordReader *reader);   /* likewise, but never NULL */
 Term get_term(RecordReader *reader);
 void get_terms(RecordReader *reader, Term *terms, size_t count);
 Event get_event(RecordReader *reader); /* its arrays last until the next one is read */

@@ -26,8 +26,8 @@ static void put_form(RecordWriter *writer, const Form *form) {
 
 static void get_form(RecordReader *reader, Form *form) {
   for (size_t left = get_length(reader); left; left--) {
-    char *name = get_string(reader);
-    char *value = get_string(reader);
+    char *name = get_name(reader);
+    char *value = get_name(reader);
     VEC_PUSH(*form, (Field){name, value});
   }
 }
@@ -54,21 +54,42 @@ void put_command(RecordWriter *writer, const Command *command) {
   put_buffer(writer, &command->text);
 }
 
+static bool is_complete(const Command *command) {
+  switch (command->kind) {
+  case COMMAND_CLOCK_ADVANCE:
+  case COMMAND_CLOCK_END:
+    return command->clock;
+  case COMMAND_FEED:
+    return command->target && command->clock;
+  case COMMAND_REGISTER:
+  case COMMAND_SUBSCRIBE:
+    return command->target && command->source;
+  case COMMAND_EVENTS:
+  case COMMAND_UNREGISTER:
+  case COMMAND_UNSUBSCRIBE:
+  case COMMAND_ADD_STREAM:
+  case COMMAND_FOLLOW:
+    return command->target;
+  default:
+    return true;
+  }
+}
+
 void get_command(RecordReader *reader, Command *command) {
   char **strings[] = STRINGS_OF(command);
-  *command = (Command){.kind = (CommandKind)get_count(reader)};
-  command->wall = get_signed(reader);
+  *command = (Command){.kind = (CommandKind)get_choice(reader, COMMAND_KINDS - 1)};
+  command->wall = get_time(reader);
   command->scope = get_count(reader);
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     *strings[i] = get_string(reader);
   command->time = get_signed(reader);
   command->is_from_past = get_count(reader);
-  command->mode = (WeirMode)get_count(reader);
-  command->syntax = (WeirSyntax)get_count(reader);
+  command->mode = (WeirMode)get_choice(reader, WEIR_CHANGES);
+  command->syntax = (WeirSyntax)get_choice(reader, WEIR_RDFA);
   get_form(reader, &command->dataset);
   get_form(reader, &command->parameters);
   get_buffer(reader, &command->text);
-  if (command->kind >= COMMAND_KINDS)
+  if (!is_complete(command))
     record_damaged(reader);
 }
 
@@ -86,11 +107,11 @@ static void put_documents(RecordWriter *writer, const Command *command) {
 
 static void get_documents(RecordReader *reader, Command *command) {
   for (size_t left = get_length(reader); left; left--) {
-    Document document = {.name = get_string(reader)};
+    Document document = {.name = get_name(reader)};
     document.base = get_string(reader);
     document.failure = get_string(reader);
     document.is_forbidden = get_count(reader);
-    document.syntax = (WeirSyntax)get_count(reader);
+    document.syntax = (WeirSyntax)get_choice(reader, WEIR_RDFA);
     get_buffer(reader, &document.text);
     VEC_PUSH(command->documents, document);
   }
@@ -121,7 +142,7 @@ void get_problem(RecordReader *reader, Problem *problem) {
   get_text(reader, problem->error.message, sizeof problem->error.message);
   get_text(reader, problem->error.file, sizeof problem->error.file);
   get_text(reader, problem->error.excerpt, sizeof problem->error.excerpt);
-  problem->error.caret = (unsigned)get_count(reader);
+  problem->error.caret = (unsigned)get_choice(reader, sizeof problem->error.excerpt);
   problem->error.line = (unsigned)get_count(reader);
   problem->error.column = (unsigned)get_count(reader);
 }
@@ -144,6 +165,8 @@ WeirStatus entry_replay(State *state, RecordReader *log, WeirError *error) {
   for (size_t i = 0; i < count; i++) {
     get_command(log, &commands[i]);
     get_documents(log, &commands[i]);
+    if (count > 1 && commands[i].kind != COMMAND_REGISTER)
+      record_damaged(log);
   }
   state->findings.was_refused = get_count(log);
   get_buffer(log, &state->findings.past);

@@ -20,12 +20,12 @@ static void *take_counters(State *state, RecordWriter *writer) {
 
 static WeirStatus restore_counters(State *state, RecordReader *reader, WeirError *error) {
   (void)error;
-  state->wall = get_signed(reader);
+  state->wall = get_time(reader);
   state->commands = get_count(reader);
   state->has_live_stream = get_count(reader);
   state->fed_streams = get_count(reader);
   for (size_t left = get_length(reader); left; left--) {
-    char *name = get_string(reader);
+    char *name = get_name(reader);
     clocks_add(state, name, false);
     mem_free(name);
   }

@@ -41,8 +41,10 @@ static Program *get_program(State *state, RecordReader *reader, Script **script,
   RecordReader origin = get_record(reader);
   Command command;
   get_command(&origin, &command);
-  Program *program =
-      origin.is_damaged || !command.target ? NULL : program_of_command(state, &command);
+  bool registers = command.kind == COMMAND_REGISTER || command.kind == COMMAND_SUBSCRIBE;
+  Program *program = origin.is_damaged || !registers || programs_find(state, command.target)
+                         ? NULL
+                         : program_of_command(state, &command);
   if (program) {
     get_problem(reader, &program->failure);
     program_list(program);
@@ -128,7 +130,11 @@ static WeirStatus restore_topics(State *state, RecordReader *reader, WeirError *
   state->named_serial = get_count(reader);
   LINK_EACH (link, &state->sets) {
     VEC_EACH (topic, CONTAINER_OF(link, Program, link)->topics) {
-      topic_set_id(*topic, get_count(reader));
+      uint64_t id = get_count(reader);
+      if (topic_find(state, id) && topic_find(state, id) != *topic)
+        record_damaged(reader);
+      else
+        topic_set_id(*topic, id);
       (*topic)->position = get_count(reader);
       (*topic)->attaches = get_count(reader);
     }

@@ -30,17 +30,23 @@ static const char *get_kept(State *state, RecordReader *reader) {
   return text;
 }
 
+static const char *get_kept_name(State *state, RecordReader *reader) {
+  char *name = get_name(reader);
+  VEC_PUSH(state->stored_texts, name);
+  return name;
+}
+
 static void get_tables(State *state, RecordReader *reader, TableOptions *tables) {
-  tables->spelling.dates = (DateOrder)get_count(reader);
+  tables->spelling.dates = (DateOrder)get_choice(reader, DATES_YMD);
   tables->spelling.decimal = (char)get_count(reader);
   tables->keeps_marks = get_count(reader);
   tables->sensor = get_kept(state, reader);
   tables->time_column = get_kept(state, reader);
   tables->vocabulary = get_kept(state, reader);
   for (size_t left = get_length(reader); left; left--)
-    VEC_PUSH(tables->missing, get_kept(state, reader));
+    VEC_PUSH(tables->missing, get_kept_name(state, reader));
   for (size_t left = get_length(reader); left; left--)
-    VEC_PUSH(tables->text_columns, get_kept(state, reader));
+    VEC_PUSH(tables->text_columns, get_kept_name(state, reader));
   tables->mapping.file = get_kept(state, reader);
   tables->mapping.base = get_kept(state, reader);
   tables->mapping.text = get_kept(state, reader);
@@ -89,7 +95,7 @@ static WeirStatus restore(State *state, RecordReader *reader, WeirError *error) 
   options->is_offline = get_count(reader);
   options->engine.lineage = get_count(reader);
   options->engine.lineage_kept = get_count(reader);
-  options->engine.vocabulary = (WeirVocabulary)get_count(reader);
+  options->engine.vocabulary = (WeirVocabulary)get_choice(reader, WEIR_OPM);
   /* New settings go at the end, and a database that lacks them has their defaults. */
   options->tables = (TableOptions){0};
   if (record_has_more(reader))
