@@ -50,6 +50,7 @@ include cli/local.am
 include man/local.am
 include queries/local.am
 include tests/local.am
+include tests/fuzz/local.am
 include bench/local.am
 
 # The tarball holds every file that git tracks, so no list can fall behind. MANIFEST stands in for
