@@ -85,17 +85,19 @@ static int overwrite(const Dump *dump, const char *path) {
 static int replace(const Dump *dump, const char *path, mode_t mode) {
   Buffer draft = {0};
   buffer_printf(&draft, "%s.XXXXXX", path);
-  Output out = {.descriptor = mkstemp(draft.bytes), .name = path};
+  Output out = output_to(mkstemp(draft.bytes), path);
   int status = STATUS_OK;
   if (out.descriptor < 0) {
     status = overwrite(dump, path); /* the file may be writable though its folder is not */
   } else {
     (void)fchmod(out.descriptor, mode);
+    int kept = dup(out.descriptor); /* a power cut must not leave the name on an empty file */
     status = write_store(dump, &out);
-    if (status == STATUS_OK && rename(draft.bytes, path) != 0) {
+    if (status == STATUS_OK && (fsync(kept) != 0 || rename(draft.bytes, path) != 0)) {
       complain("cannot write %s: %s", path, strerror(errno));
       status = STATUS_FAILED;
     }
+    (void)close(kept);
     if (status != STATUS_OK)
       (void)unlink(draft.bytes);
   }

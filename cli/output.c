@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "cli/commands.h"
 #include "cli/messages.h"
@@ -31,23 +33,39 @@ bool output_spares_database(const char *path) {
   return !is_database;
 }
 
+bool path_is_gzip(const char *path) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcasecmp(dot, ".gz") == 0;
+}
+
+Output output_to(int descriptor, const char *path) {
+  enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
+  Output out = {.descriptor = descriptor, .name = path};
+  if (descriptor < 0 || !path_is_gzip(path))
+    return out;
+  out.packer = MEM_NEW(z_stream);
+  if (deflateInit2(out.packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
+    out.failure = ENOMEM;
+  return out;
+}
+
 bool output_open(Output *out, const char *path) {
   *out = output_standard();
   if (strcmp(path, "-") == 0)
     return true;
   if (!output_spares_database(path))
     return false;
-  out->name = path;
-  out->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  *out = output_to(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), path);
   if (out->descriptor < 0)
     complain("cannot write %s: %s", path, strerror(errno));
   return out->descriptor >= 0;
 }
 
-bool output_flush(Output *out) {
+static void write_bytes(Output *out, const char *bytes, size_t length) {
   size_t done = 0;
-  while (done < out->text.length && !out->failure) {
-    ssize_t written = write(out->descriptor, out->text.bytes + done, out->text.length - done);
+  while (done < length && !out->failure) {
+    ssize_t written = write(out->descriptor, bytes + done, length - done);
     if (written >= 0)
       done += (size_t)written;
     else if (errno == EAGAIN) /* the parent process left the descriptor non-blocking */
@@ -55,6 +73,31 @@ bool output_flush(Output *out) {
     else if (errno != EINTR)
       out->failure = errno;
   }
+}
+
+static void write_packed(Output *out, char *bytes, size_t length, int flush) {
+  char packed[OUTPUT_SPILL_SIZE];
+  z_stream *packer = out->packer;
+  packer->next_in = (Bytef *)bytes;
+  do {
+    size_t step = length < OUTPUT_SPILL_SIZE ? length : OUTPUT_SPILL_SIZE;
+    if (!packer->avail_in) {
+      packer->avail_in = (uInt)step;
+      length -= step;
+    }
+    packer->next_out = (Bytef *)packed;
+    packer->avail_out = sizeof packed;
+    if (deflate(packer, length ? Z_NO_FLUSH : flush) == Z_STREAM_ERROR)
+      out->failure = out->failure ? out->failure : EIO;
+    write_bytes(out, packed, sizeof packed - packer->avail_out);
+  } while (!out->failure && (length || !packer->avail_out));
+}
+
+bool output_flush(Output *out) {
+  if (!out->packer)
+    write_bytes(out, out->text.bytes, out->text.length);
+  else if (out->text.length)
+    write_packed(out, out->text.bytes, out->text.length, Z_SYNC_FLUSH);
   out->text.length = 0;
   return !out->failure;
 }
@@ -62,6 +105,12 @@ bool output_flush(Output *out) {
 int output_close(Output *out, int status) {
   output_flush(out);
   buffer_free(&out->text);
+  if (out->packer) {
+    write_packed(out, NULL, 0, Z_FINISH);
+    deflateEnd(out->packer);
+    mem_free(out->packer);
+    out->packer = NULL;
+  }
   /* Network file systems report a full disk only at the close. */
   if (out->descriptor != STDOUT_FILENO && close(out->descriptor) != 0 && !out->failure)
     out->failure = errno;

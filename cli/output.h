@@ -12,14 +12,21 @@
 typedef struct {
   Buffer text; /* not yet written */
   int descriptor;
-  int failure;      /* the errno of the first failed write, or 0 */
-  const char *name; /* borrowed; for the message */
+  int failure;               /* the errno of the first failed write, or 0 */
+  const char *name;          /* borrowed; for the message */
+  struct z_stream_s *packer; /* owned; NULL unless it is written as gzip */
 } Output;
 
 Output output_standard(void);
 
 /* Complains and returns false if the file is a database, which no output may replace. */
 bool output_spares_database(const char *path);
+
+/* Whether its name says that the file holds gzip. */
+bool path_is_gzip(const char *path);
+
+/* Takes the descriptor of the empty file at `path`. The text is packed if the name says so. */
+Output output_to(int descriptor, const char *path);
 
 /* Creates or empties the file; "-" is standard output. Complains and returns false if it cannot. */
 bool output_open(Output *out, const char *path);

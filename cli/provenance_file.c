@@ -10,9 +10,12 @@
 enum { ACCOUNT_FILE_BYTES_MAX = 64 << 20 };
 
 static bool format_of(const char *path, GraphFormat *format) {
-  const char *dot = strrchr(path, '.');
+  size_t end = strlen(path) - (path_is_gzip(path) ? strlen(".gz") : 0);
+  size_t start = end;
+  while (start && path[start - 1] != '.')
+    start--;
   *format = GRAPH_TRIG;
-  return strcmp(path, "-") == 0 || (dot && graph_format_find(dot + 1, strlen(dot + 1), format));
+  return strcmp(path, "-") == 0 || (start && graph_format_find(path + start, end - start, format));
 }
 
 bool provenance_file_is_possible(const char *path) {

@@ -64,6 +64,10 @@ static int fail(const WeirError *error) {
 }
 
 static int back_up(const Settings *settings) {
+  if (path_is_gzip(settings->file)) {
+    complain("a backup is a database, and no gzip: leave '.gz' out of its name");
+    return STATUS_REFUSED;
+  }
   WeirError error;
   Database *reader = database_open_reader(settings->folder, &error);
   bool is_copied = reader && database_copy_to_file(reader, settings->file, &error) == WEIR_OK;

@@ -1,5 +1,7 @@
 """Archived streams: their past in queries and registrations, their limits, and their pages."""
 
+import gzip
+import hashlib
 import re
 
 from tests.cli.support import EACH, EX, PREFIXES, counting, event, reports, stamp
@@ -153,6 +155,20 @@ class ArchiveTest(DurableTest):
         first = self.command("run", "--db", "db", "--archive", IN, "-q", query, stdin=events)
         self.command("export", "--db", "db", "--stream", IN, "in.nq")
         self.assertEqual(self.command("run", "-q", query, "in.nq").stdout, first.stdout)
+        self.command("export", "--db", "db", "--stream", IN, "in.nq.gz")
+        packed = (self.folder / "in.nq.gz").read_bytes()
+        self.assertEqual(gzip.decompress(packed), (self.folder / "in.nq").read_bytes())
+
+    def test_a_name_in_gz_is_written_packed_or_refused(self):
+        values = (hashlib.sha256(bytes(number)).hexdigest() for number in range(5000))
+        self.write("in.nt", "".join(f'<urn:a> <urn:b> "{value}" .\n' for value in values))
+        self.command("run", "--db", "db", "--data", "in.nt", "--provenance", "why.nq.gz", stdin="")
+        self.assertIn(b"prov#", gzip.decompress((self.folder / "why.nq.gz").read_bytes()))
+        for _ in ["new", "replaced"]:
+            self.command("export", "--db", "db", "store.nq.gz")
+            text = gzip.decompress((self.folder / "store.nq.gz").read_bytes()).decode()
+            self.assertEqual(text, self.command("export", "--db", "db").stdout)
+        self.assertIn("no gzip", self.command("backup", "--db", "db", "copy.gz", status=2).stderr)
 
     def test_the_event_stream_leads_to_every_member(self):
         server = self.start("--archive", IN)
