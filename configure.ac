@@ -45,7 +45,7 @@ AC_ARG_WITH([nats],
   [], [with_nats=check])
 AS_IF([test "$enable_server" = no], [with_nats=no])
 AS_IF([test "$with_nats" != no], [
-  PKG_CHECK_MODULES([NATS], [libnats >= 3.4], [with_nats=yes], [
+  PKG_CHECK_MODULES([NATS], [libnats >= 3.4 libssl], [with_nats=yes], [
     AS_IF([test "$with_nats" = yes], [AC_MSG_ERROR([$NATS_PKG_ERRORS])])])])
 AS_IF([test "$with_nats" = yes], [AC_DEFINE([HAVE_NATS], [1], [Whether the program speaks NATS.])])
 AM_CONDITIONAL([HAVE_NATS], [test "$with_nats" = yes])

@@ -6,12 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/broker_feed.h"
 #include "cli/cores.h"
 #include "cli/messages.h"
 #include "cli/splitter.h"
 #include "cli/stop.h"
 #include "connect/event_reader.h"
 #include "connect/system_time.h"
+#include "connect/url_label.h"
 #include "rdf/input.h"
 #include "rdf/iri.h"
 #include "rdf/load.h"
@@ -26,7 +28,9 @@ enum { SPLIT_FROM = 1 << 20 }; /* bytes */
 typedef struct {
   uint32_t number;
   Input *input;
-  int named_pipe; /* the descriptor under `input` if it is ours to close, else -1 */
+  int named_pipe;   /* the descriptor under `input` if it is ours to close, else -1 */
+  BrokerFeed *feed; /* that writes to that pipe, or NULL */
+  char *label;      /* of the feed */
   EventReader *reader;
   Splitter *splitter; /* of a large file of RDF, in place of the reader */
   bool may_split;     /* if its first text shows it to be one */
@@ -71,6 +75,7 @@ void merge_free(Merge *merge) {
     return;
   for (size_t i = 0; i < merge->all.count; i++) {
     Source *source = merge->all.items[i];
+    broker_feed_close(source->feed);
     input_close(source->input);
     if (source->named_pipe >= 0)
       (void)close(source->named_pipe);
@@ -78,6 +83,7 @@ void merge_free(Merge *merge) {
     splitter_free(source->splitter);
     weir_batch_free(source->batch);
     mem_free(source->failure);
+    mem_free(source->label);
     mem_free(source);
   }
   VEC_FREE(merge->all);
@@ -95,6 +101,10 @@ static int open_named_pipe(const char *path) {
   return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
+static bool is_url(const char *path) {
+  return strncmp(path + strspn(path, "abcdefghijklmnopqrstuvwxyz"), "://", strlen("://")) == 0;
+}
+
 static void warn(void *data, const WeirError *warning) {
   (void)data;
   print_warning(warning);
@@ -106,14 +116,16 @@ static EventReader *reader_for(const char *path, const Input *input, const Timin
   TableOptions tables = timing->tables;
   bool is_standard_input = strcmp(path, "-") == 0;
   Buffer base = {0};
-  if (!is_standard_input)
+  if (!is_standard_input && !is_url(path))
     iri_from_path(&base, path);
   options.name = is_standard_input ? "<stdin>" : path;
-  options.base = is_standard_input ? NULL : buffer_string(&base);
+  options.base = base.length ? buffer_string(&base) : NULL;
   options.syntax = syntax_of_path(path);
   options.scope += FIRST_SCOPE + number;
   tables.path = !is_standard_input && input_size(input) ? path : NULL;
   tables.default_sensor = is_standard_input ? "stdin" : NULL;
+  if (is_url(path))
+    tables.default_sensor = strchr(strstr(path, "://") + strlen("://"), '/') + 1;
   tables.is_expected = path_names_table(path);
   tables.on_warning = warn;
   EventReader *reader = event_reader_new(&options, &tables);
@@ -121,8 +133,7 @@ static EventReader *reader_for(const char *path, const Input *input, const Timin
   return reader;
 }
 
-bool merge_add(Merge *merge, const char *path, const Timing *timing) {
-  int named_pipe = open_named_pipe(path);
+static bool add_source(Merge *merge, const char *path, int named_pipe, const Timing *timing) {
   Input *input = named_pipe >= 0 ? input_from_descriptor(named_pipe, path) : NULL;
   WeirError error;
   if (!input && input_open(path, &input, &error) != WEIR_OK) {
@@ -141,6 +152,23 @@ bool merge_add(Merge *merge, const char *path, const Timing *timing) {
       !number && !merge->is_live && input_size(input) >= SPLIT_FROM && core_count() > 1;
   VEC_PUSH(merge->all, source);
   VEC_PUSH(merge->hungry, source);
+  return true;
+}
+
+bool merge_add(Merge *merge, const char *path, const Timing *timing) {
+  if (!is_url(path))
+    return add_source(merge, path, open_named_pipe(path), timing);
+  int descriptor = -1;
+  WeirError error;
+  BrokerFeed *feed = broker_feed_open(path, &descriptor, &error);
+  if (!feed) {
+    print_error(&error);
+    return false;
+  }
+  char *label = url_label(path);
+  add_source(merge, label, descriptor, timing);
+  VEC_LAST(merge->all)->label = label;
+  VEC_LAST(merge->all)->feed = feed;
   return true;
 }
 
@@ -190,6 +218,10 @@ static void read_chunk(Merge *merge, Source *source) {
   if (input_read(source->input, &bytes, &length, &error) != WEIR_OK) {
     source->failure = MEM_NEW(WeirError);
     *source->failure = error;
+  }
+  if (source->feed && !source->failure && input_has_ended(source->input)) {
+    source->failure = MEM_NEW(WeirError);
+    *source->failure = *broker_feed_failure(source->feed);
   }
   merge->bytes_read += input_position(source->input) - position;
   if (source->may_split && length) {

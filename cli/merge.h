@@ -36,9 +36,9 @@ typedef struct Merge Merge;
 Merge *merge_new(bool is_live);
 void merge_free(Merge *merge);
 
-/* Opens a file, or standard input for "-". The timing is borrowed for the merge's life, and its
- * scope is the same for all inputs. Complains and returns false if it cannot. Inputs are numbered
- * from 0. */
+/* Opens a file, a broker's URL, or standard input for "-". The timing is borrowed for the merge's
+ * life, and its scope is the same for all inputs. Complains and returns false if it cannot. Inputs
+ * are numbered from 0. */
 bool merge_add(Merge *merge, const char *path, const Timing *timing);
 
 /* Of all inputs; 0 if one is not a regular file. */

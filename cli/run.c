@@ -69,8 +69,8 @@ typedef struct {
 } Run;
 
 static const Option options[] = {
-    {"--stream", "IRI=FILE", "feed the stream IRI from a file", feeds_take_stream,
-     offsetof(Settings, feeds), 's'},
+    {"--stream", "IRI=FILE", "feed the stream IRI from a file, or a nats:// or mqtt:// URL",
+     feeds_take_stream, offsetof(Settings, feeds), 's'},
     {"--show", "IRI", "print the events of this stream", option_list,
      offsetof(Settings, setup.shown), 0},
     {"--format", "FORMAT", "table, jsonl, csv, tsv, trig, nquads or count", option_format,
@@ -247,7 +247,7 @@ static bool prepare(Run *run) {
     provenance_keep_all(run->driver->engine);
   settings->timing.reader.scope = run->driver->scope;
   VEC_EACH (feed, settings->feeds)
-    if (!merge_add(run->merge, feed->file.path, &settings->timing))
+    if (!merge_add(run->merge, feed->place, &settings->timing))
       return false;
   if (settings->timing.clock.live)
     run->driver->advance(run->driver, wall_time());

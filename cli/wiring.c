@@ -4,6 +4,7 @@
 
 #include "cli/messages.h"
 #include "cli/spelling.h"
+#include "connect/url_label.h"
 #include "dialects/languages.h"
 #include "engine/inspect.h"
 #include "rdf/vocab.h"
@@ -15,7 +16,7 @@ static bool ends_with(const char *text, const char *end) {
 }
 
 static const char *add_feed(Feeds *feeds, NamedFile file) {
-  VEC_PUSH(*feeds, (Feed){.file = file});
+  VEC_PUSH(*feeds, (Feed){.file = {file.iri, url_label(file.path)}, .place = file.path});
   return NULL;
 }
 
@@ -32,8 +33,10 @@ const char *feeds_take_stream(void *feeds, const char *value) {
 }
 
 void feeds_free(Feeds *feeds) {
-  VEC_EACH (feed, *feeds)
+  VEC_EACH (feed, *feeds) {
     mem_free(feed->file.iri);
+    mem_free((char *)feed->file.path);
+  }
   VEC_FREE(*feeds);
 }
 

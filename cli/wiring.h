@@ -7,6 +7,7 @@
 
 typedef struct {
   NamedFile file;     /* a bare file has no IRI */
+  const char *place;  /* what to open; the file's path is an owned copy, less any password */
   WeirStream *stream; /* set by wiring_connect */
   bool has_items;     /* it has given an event or an error */
 } Feed;

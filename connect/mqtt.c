@@ -1,37 +1,33 @@
-#include "connect/mqtt.h"
-
+/* An MQTT 3.1.1 broker, at quality of service 1. */
 #include <curl/curl.h>
 #include <mosquitto.h>
+#include <openssl/x509.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "connect/broker.h"
 #include "connect/system_time.h"
 
-enum { DEFAULT_PORT = 1883, KEEP_ALIVE_SECONDS = 30, TURN_MILLISECONDS = 200, QUALITY = 1 };
+enum { PLAIN_PORT = 1883, TLS_PORT = 8883 };
+enum { KEEP_ALIVE_SECONDS = 30, TURN_MILLISECONDS = 200, QUALITY = 1, REFUSED_QUALITY = 0x80 };
+enum { PACKET_BYTES_MAX = 268435455, TOPIC_BYTES_MAX = 65535, CAUSE_BYTES_MAX = 160 };
 #define PATIENCE (10 * WEIR_SECOND)
 
-struct Mqtt {
+typedef struct {
+  Broker broker;
   struct mosquitto *client;
-  char *topic;
-  MqttSink sink;
-  void *data;
-  const char *refusal; /* why the connection is not to go on */
-  bool is_connected, is_acknowledged;
-};
+  const char *topic;
+  const char *refusal;         /* why the connection is not to go on */
+  char cause[CAUSE_BYTES_MAX]; /* the first error that libmosquitto logged */
+  bool is_connected, is_subscribed, is_acknowledged, has_received;
+} Mqtt;
 
 typedef struct {
   char *host, *port, *user, *password; /* libcurl's */
   const char *topic;                   /* as written, for '#' is no fragment here */
 } Address;
-
-void mqtt_start(void) {
-  mosquitto_lib_init();
-}
-
-void mqtt_stop(void) {
-  mosquitto_lib_cleanup();
-}
 
 static void address_free(Address *address) {
   curl_free(address->host);
@@ -41,10 +37,8 @@ static void address_free(Address *address) {
 }
 
 static bool address_read(const char *url, Address *address) {
-  static const char scheme[] = "mqtt://";
   *address = (Address){0};
-  const char *slash =
-      strncmp(url, scheme, strlen(scheme)) == 0 ? strchr(url + strlen(scheme), '/') : NULL;
+  const char *slash = strchr(strstr(url, "://") + strlen("://"), '/');
   if (!slash)
     return false;
   char *authority = mem_text(url, (size_t)(slash - url));
@@ -66,11 +60,13 @@ static bool address_read(const char *url, Address *address) {
   return address->host && *address->topic;
 }
 
-const char *mqtt_url_refusal(const char *url, bool is_filter) {
+static const char *url_refusal(const char *url, bool is_filter) {
   Address address;
   const char *refusal = NULL;
   if (!address_read(url, &address))
     refusal = "expected mqtt://HOST[:PORT]/TOPIC";
+  else if (mosquitto_validate_utf8(address.topic, (int)strlen(address.topic)))
+    refusal = "its topic is not UTF-8 without control characters";
   else if (is_filter ? mosquitto_sub_topic_check(address.topic)
                      : mosquitto_pub_topic_check(address.topic))
     refusal = is_filter ? "its topic is not a valid filter" : "its topic may hold no wildcard";
@@ -83,74 +79,91 @@ static void on_connect(struct mosquitto *client, void *data, int code) {
   mqtt->is_connected = !code;
   if (code)
     mqtt->refusal = mosquitto_connack_string(code);
-  else if (mqtt->sink)
-    mosquitto_subscribe(client, NULL, mqtt->topic, QUALITY);
+  else if (mqtt->broker.options.sink && mosquitto_subscribe(client, NULL, mqtt->topic, QUALITY))
+    mqtt->refusal = "cannot subscribe";
 }
 
 static void on_subscribe(struct mosquitto *client, void *data, int id, int count,
                          const int *granted) {
-  (void)client;
-  (void)id;
-  if (count && granted[0] > QUALITY)
-    ((Mqtt *)data)->refusal = "the broker refuses the subscription";
+  (void)client, (void)id;
+  Mqtt *mqtt = data;
+  mqtt->is_subscribed = true;
+  if (count && granted[0] == REFUSED_QUALITY)
+    mqtt->refusal = "the broker refuses the subscription";
 }
 
 static void on_publish(struct mosquitto *client, void *data, int id) {
-  (void)client;
-  (void)id;
+  (void)client, (void)id;
   ((Mqtt *)data)->is_acknowledged = true;
 }
 
 /* A retained message is sent again at each connection, and is no new event. */
 static void on_message(struct mosquitto *client, void *data,
-                       const struct mosquitto_message *message) {
+                       const struct mosquitto_message *received) {
   (void)client;
   Mqtt *mqtt = data;
-  if (mqtt->sink && !mqtt->refusal && !message->retain &&
-      !mqtt->sink(mqtt->data, message->topic, message->payload, (size_t)message->payloadlen))
+  const BrokerOptions *options = &mqtt->broker.options;
+  BrokerMessage message = {
+      .topic = received->topic, .bytes = received->payload, .length = (size_t)received->payloadlen};
+  mqtt->has_received = true;
+  if (options->sink && !mqtt->refusal && !received->retain &&
+      !options->sink(options->data, &message))
     mqtt->refusal = "a message could not be taken";
 }
 
+/* Only the log says why TLS failed. */
+static void on_log(struct mosquitto *client, void *data, int level, const char *text) {
+  (void)client;
+  Mqtt *mqtt = data;
+  if (level == MOSQ_LOG_ERR && !mqtt->cause[0])
+    (void)snprintf(mqtt->cause, sizeof mqtt->cause, "%s", text);
+}
+
 static WeirStatus check(const Mqtt *mqtt, int code, WeirError *error) {
-  if (mqtt->refusal || code != MOSQ_ERR_SUCCESS)
-    return error_set(error, WEIR_IO, "%s",
-                     mqtt->refusal ? mqtt->refusal : mosquitto_strerror(code));
-  return WEIR_OK;
+  if (!mqtt->refusal && code == MOSQ_ERR_SUCCESS)
+    return WEIR_OK;
+  return error_set(error, WEIR_IO, "%s",
+                   mqtt->refusal    ? mqtt->refusal
+                   : mqtt->cause[0] ? mqtt->cause
+                                    : mosquitto_strerror(code));
 }
 
-Mqtt *mqtt_open(const char *url, const char *client, MqttSink sink, void *data, WeirError *error) {
-  Address address;
-  address_read(url, &address);
-  Mqtt *mqtt = MEM_NEW(Mqtt);
-  *mqtt = (Mqtt){.topic = mem_string(address.topic), .sink = sink, .data = data};
-  mqtt->client = mosquitto_new(client, !sink, mqtt);
-  int code = MOSQ_ERR_ERRNO;
-  if (mqtt->client) {
-    /* So packets are only queued, and an acknowledgement waits for mqtt_turn to write it. */
-    mosquitto_threaded_set(mqtt->client, true);
-    mosquitto_int_option(mqtt->client, MOSQ_OPT_TCP_NODELAY, 1);
-    mosquitto_connect_callback_set(mqtt->client, on_connect);
-    mosquitto_subscribe_callback_set(mqtt->client, on_subscribe);
-    mosquitto_publish_callback_set(mqtt->client, on_publish);
-    mosquitto_message_callback_set(mqtt->client, on_message);
-    mosquitto_username_pw_set(mqtt->client, address.user, address.password);
-    int port = address.port ? (int)strtol(address.port, NULL, 10) : DEFAULT_PORT;
-    code = mosquitto_connect(mqtt->client, address.host, port, KEEP_ALIVE_SECONDS);
-  }
-  WeirStatus status = check(mqtt, code, error);
-  address_free(&address);
-  if (status == WEIR_OK)
-    return mqtt;
-  mqtt_close(mqtt);
-  return NULL;
+/* Without this, OpenSSL would ask the terminal for a key's passphrase. */
+static int no_passphrase(char *room, int size, int is_writing, void *data) {
+  (void)is_writing, (void)data;
+  memset(room, 0, (size_t)size);
+  return 0;
 }
 
-void mqtt_close(Mqtt *mqtt) {
-  if (!mqtt)
-    return;
-  mosquitto_destroy(mqtt->client);
-  mem_free(mqtt->topic);
-  mem_free(mqtt);
+static int set_security(struct mosquitto *client, const TlsFiles *tls) {
+  return mosquitto_tls_set(client, tls->authorities,
+                           tls->authorities ? NULL : X509_get_default_cert_dir(), tls->certificate,
+                           tls->key ? tls->key : tls->certificate, no_passphrase) ||
+                 mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, !tls->authorities)
+             ? MOSQ_ERR_TLS
+             : MOSQ_ERR_SUCCESS;
+}
+
+static int connect_to(Mqtt *mqtt, const Address *address) {
+  const BrokerOptions *options = &mqtt->broker.options;
+  struct mosquitto *client = mqtt->client =
+      mosquitto_new(options->session, !options->session, mqtt);
+  if (!client)
+    return MOSQ_ERR_ERRNO;
+  /* So packets are only queued, and an acknowledgement waits for a turn to write it. */
+  mosquitto_threaded_set(client, true);
+  mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
+  mosquitto_connect_callback_set(client, on_connect);
+  mosquitto_subscribe_callback_set(client, on_subscribe);
+  mosquitto_publish_callback_set(client, on_publish);
+  mosquitto_message_callback_set(client, on_message);
+  mosquitto_log_callback_set(client, on_log);
+  bool has_tls = strncmp(options->url, "mqtts:", strlen("mqtts:")) == 0;
+  int port = address->port ? (int)strtol(address->port, NULL, 10) : has_tls ? TLS_PORT : PLAIN_PORT;
+  int code = mosquitto_username_pw_set(client, address->user, address->password);
+  if (!code && has_tls)
+    code = set_security(client, &options->tls);
+  return code ? code : mosquitto_connect(client, address->host, port, KEEP_ALIVE_SECONDS);
 }
 
 static int write_queued(Mqtt *mqtt) {
@@ -159,35 +172,66 @@ static int write_queued(Mqtt *mqtt) {
              : MOSQ_ERR_SUCCESS;
 }
 
-WeirStatus mqtt_turn(Mqtt *mqtt, WeirError *error) {
+/* It reads whatever poll says: TLS may hold a message that the socket no longer shows. */
+static WeirStatus turn(Broker *broker, WeirError *error) {
+  Mqtt *mqtt = (Mqtt *)broker;
   struct pollfd polled = {.fd = mosquitto_socket(mqtt->client),
                           .events = mosquitto_want_write(mqtt->client) ? POLLIN | POLLOUT : POLLIN};
-  (void)poll(&polled, 1, TURN_MILLISECONDS);
-  int code = polled.revents & ~POLLOUT ? mosquitto_loop_read(mqtt->client, 1) : MOSQ_ERR_SUCCESS;
+  (void)poll(&polled, 1, mqtt->has_received ? 0 : TURN_MILLISECONDS);
+  mqtt->has_received = false;
+  int code = mosquitto_loop_read(mqtt->client, 1);
   code = code ? code : write_queued(mqtt);
   return check(mqtt, code ? code : mosquitto_loop_misc(mqtt->client), error);
 }
 
-static WeirStatus wait_for(Mqtt *mqtt, const bool *flag, const _Atomic bool *is_cancelled,
-                           WeirError *error) {
-  WeirTime deadline = steady_time() + PATIENCE;
+static WeirStatus wait_for(Mqtt *mqtt, const bool *flag, WeirDuration patience, WeirError *error) {
+  WeirTime deadline = steady_time() + patience;
   while (!*flag) {
-    if (mqtt_turn(mqtt, error) != WEIR_OK)
+    if (turn(&mqtt->broker, error) != WEIR_OK)
       return WEIR_IO;
-    if (!*flag && (*is_cancelled || steady_time() > deadline))
+    if (!*flag && (*mqtt->broker.options.is_cancelled || steady_time() > deadline))
       return error_set(error, WEIR_IO, "the broker does not answer");
   }
   return WEIR_OK;
 }
 
-WeirStatus mqtt_publish(Mqtt *mqtt, const Buffer *message, const _Atomic bool *is_cancelled,
-                        WeirError *error) {
-  if (wait_for(mqtt, &mqtt->is_connected, is_cancelled, error) != WEIR_OK)
-    return WEIR_IO;
+static WeirStatus open_mqtt(Broker *broker, WeirError *error) {
+  Mqtt *mqtt = (Mqtt *)broker;
+  Address address;
+  address_read(broker->options.url, &address);
+  mqtt->topic = address.topic;
+  WeirStatus status = check(mqtt, connect_to(mqtt, &address), error);
+  address_free(&address);
+  /* A session's stored messages may come before the answer to subscribing, and take long. */
+  bool awaits_subscription = broker->options.sink && !broker->options.session;
+  return status != WEIR_OK
+             ? status
+             : wait_for(mqtt, awaits_subscription ? &mqtt->is_subscribed : &mqtt->is_connected,
+                        PATIENCE, error);
+}
+
+static void close_mqtt(Broker *broker) {
+  Mqtt *mqtt = (Mqtt *)broker;
+  /* After a refusal, the queue may hold an acknowledgement that must not go out. */
+  if (mqtt->is_connected && mosquitto_disconnect(mqtt->client) == MOSQ_ERR_SUCCESS)
+    (void)write_queued(mqtt);
+  mosquitto_destroy(mqtt->client);
+}
+
+static WeirStatus publish(Broker *broker, const Buffer *message, const char *id, WeirError *error) {
+  enum { SLOWEST_BYTES_A_SECOND = 10000 };
+  (void)id;
+  Mqtt *mqtt = (Mqtt *)broker;
+  if (message->length > PACKET_BYTES_MAX - TOPIC_BYTES_MAX)
+    return error_set(error, WEIR_BAD_INPUT, "%zu bytes are more than an MQTT message holds",
+                     message->length);
   mqtt->is_acknowledged = false;
   int code = mosquitto_publish(mqtt->client, NULL, mqtt->topic, (int)message->length,
                                message->bytes, QUALITY, false);
+  WeirDuration sending = (WeirDuration)message->length / SLOWEST_BYTES_A_SECOND * WEIR_SECOND;
   return check(mqtt, code, error) != WEIR_OK
              ? WEIR_IO
-             : wait_for(mqtt, &mqtt->is_acknowledged, is_cancelled, error);
+             : wait_for(mqtt, &mqtt->is_acknowledged, PATIENCE + sending, error);
 }
+
+const BrokerKind mqtt_kind = {url_refusal, sizeof(Mqtt), open_mqtt, close_mqtt, turn, publish};

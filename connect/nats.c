@@ -1,8 +1,11 @@
 #include "connect/nats.h"
 
 #include <limits.h>
+#include <openssl/ssl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -62,12 +65,17 @@ static natsStatus set_options(natsOptions *options, const char *url, const NatsC
   return status;
 }
 
+/* At exit, libnats 3.4 frees a list of OpenSSL's, which OpenSSL 3 then frees again. This runs
+ * before libnats does, and leaves neither of them a list. */
+static void take_compression_methods(void) {
+  sk_SSL_COMP_free(SSL_COMP_set0_compression_methods(NULL));
+}
+
 natsConnection *nats_connect(const char *url, const NatsChoices *choices, WeirError *error) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before); /* the threads that start here inherit it */
-  is_in_use = true;
   natsOptions *options = NULL;
   natsConnection *connection = NULL;
   natsStatus status = natsOptions_Create(&options);
@@ -75,6 +83,8 @@ natsConnection *nats_connect(const char *url, const NatsChoices *choices, WeirEr
   status = status ? status : natsConnection_Connect(&connection, options);
   nats_check(status, "cannot connect to the NATS server", error);
   natsOptions_Destroy(options);
+  if (!atomic_exchange(&is_in_use, true))
+    (void)atexit(take_compression_methods);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return status == NATS_OK ? connection : NULL;
 }

@@ -1,5 +1,9 @@
-/* A spool is a file of lines and a record of how many bytes are sent. Once all are, it is emptied.
- */
+/* A spool is a file of lines and a record of how many bytes are sent. Once all are, it is emptied;
+ * until then, the space of those that are sent is given back as a hole.
+ *
+ * The record need not be synced. An old one only repeats lines, and one from before the file was
+ * emptied is known by its hash of the first line. */
+#define _GNU_SOURCE /* NOLINT: for fallocate */
 #include "connect/spool.h"
 
 #include <errno.h>
@@ -9,19 +13,33 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 
-enum { STEP_BYTES = 4096, SPOOL_BYTES_MAX = 1 << 30 };
+enum {
+  STEP_BYTES = 4096,
+  EMPTIED_FROM_BYTES = 64 << 10,
+  HOLE_BYTES_MIN = 16 << 20,
+  UNSENT_BYTES_MAX = 1 << 30
+};
+
+typedef struct {
+  uint64_t bytes;
+  uint64_t start_hash; /* 0 if it is not known */
+} Sent;
 
 struct Spool {
-  pthread_mutex_t lock; /* of `size`, and of changes to the file */
+  pthread_mutex_t lock; /* of the numbers, and of changes to the file */
   int descriptor;
   Buffer record_path;
-  uint64_t sent, synced, size;
+  Sent sent;
+  uint64_t hole_end, synced, size;
 };
 
 bool file_read_at(int descriptor, uint64_t offset, size_t length, Buffer *out) {
   while (length) {
     ssize_t got = pread(descriptor, buffer_reserve(out, length), length, (off_t)offset);
+    if (got < 0 && errno == EINTR)
+      continue;
     if (got <= 0)
       return got == 0;
     out->length += (size_t)got;
@@ -41,48 +59,122 @@ bool file_add_line(int descriptor, const Buffer *text) {
   return false;
 }
 
+bool file_sync_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  char *folder = slash ? mem_text(path, (size_t)(slash - path) + 1) : mem_string(".");
+  int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  mem_free(folder);
+  if (descriptor < 0)
+    return errno == EACCES; /* a folder that can only be written to */
+  bool is_synced = fsync(descriptor) == 0 || errno == EINVAL;
+  (void)close(descriptor);
+  return is_synced;
+}
+
 void record_read(const char *path, void *record, size_t size) {
+  memset(record, 0, size);
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0 || read(descriptor, record, size) != (ssize_t)size)
+  if (descriptor < 0)
+    return;
+  if (read(descriptor, record, size) < 0)
     memset(record, 0, size);
-  if (descriptor >= 0)
-    (void)close(descriptor);
+  (void)close(descriptor);
 }
 
 static WeirStatus failure(const char *path, WeirError *error) {
   return error_set(error, WEIR_IO, "cannot write %s: %s", path, strerror(errno));
 }
 
-WeirStatus record_write(const char *path, const void *record, size_t size, WeirError *error) {
+static WeirStatus write_record(const char *path, const void *record, size_t size, bool syncs,
+                               WeirError *error) {
   int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  WeirStatus status = descriptor >= 0 && write(descriptor, record, size) == (ssize_t)size
-                          ? WEIR_OK
-                          : failure(path, error);
-  if (descriptor >= 0)
-    (void)close(descriptor);
+  if (descriptor < 0)
+    return failure(path, error);
+  bool is_new = syncs && lseek(descriptor, 0, SEEK_END) == 0;
+  errno = ENOSPC; /* a short write sets none */
+  bool is_written = pwrite(descriptor, record, size, 0) == (ssize_t)size &&
+                    (!syncs || fdatasync(descriptor) == 0) && (!is_new || file_sync_name(path));
+  WeirStatus status = is_written ? WEIR_OK : failure(path, error);
+  (void)close(descriptor);
   return status;
 }
 
-/* Where the last whole line ends: a crash may have torn the one after it. */
-static uint64_t whole_size(int descriptor) {
-  off_t size = lseek(descriptor, 0, SEEK_END);
-  for (char byte = 0; size > 0 && pread(descriptor, &byte, 1, size - 1) == 1 && byte != '\n';)
-    size--;
-  return size > 0 ? (uint64_t)size : 0;
+WeirStatus record_write(const char *path, const void *record, size_t size, WeirError *error) {
+  return write_record(path, record, size, false, error);
 }
 
-Spool *spool_open(const char *path, WeirError *error) {
+WeirStatus record_commit(const char *path, const void *record, size_t size, WeirError *error) {
+  return write_record(path, record, size, true, error);
+}
+
+static void read_start(const Spool *spool, uint64_t offset, Buffer *start) {
+  file_read_at(spool->descriptor, offset, SPOOL_START_BYTES, start);
+  const char *end = memchr(buffer_string(start), '\n', start->length);
+  start->length = end ? (size_t)(end - start->bytes) : start->length;
+}
+
+static uint64_t hash_start(const Spool *spool) {
+  Buffer start = {0};
+  read_start(spool, 0, &start);
+  uint64_t hash = hash_bytes(start.bytes, start.length, 0) | 1;
+  buffer_free(&start);
+  return hash;
+}
+
+/* Sets `size` to the end of the last whole line. A crash may have torn the one after it, and a
+ * power cut may have left zeros in place of what was not synced. */
+static bool find_end(Spool *spool) {
+  Buffer step = {0};
+  bool is_read = true;
+  spool->size = spool->sent.bytes;
+  for (uint64_t at = spool->size; is_read; at += step.length) {
+    step.length = 0;
+    is_read = file_read_at(spool->descriptor, at, EMPTIED_FROM_BYTES, &step);
+    size_t sound = strlen(buffer_string(&step));
+    const char *end = memrchr(step.bytes, '\n', sound);
+    spool->size = end ? at + (uint64_t)(end - step.bytes) + 1 : spool->size;
+    if (sound < EMPTIED_FROM_BYTES)
+      break;
+  }
+  buffer_free(&step);
+  return is_read;
+}
+
+static uint64_t last_line_offset(const Spool *spool) {
+  char step[STEP_BYTES];
+  for (uint64_t end = spool->size - 1, length = 0; end; end -= length) {
+    length = end < sizeof step ? end : sizeof step;
+    ssize_t got = pread(spool->descriptor, step, length, (off_t)(end - length));
+    const char *found = got > 0 ? memrchr(step, '\n', (size_t)got) : NULL;
+    if (found)
+      return end - length + (uint64_t)(found - step) + 1;
+  }
+  return 0;
+}
+
+static bool recover(Spool *spool, Buffer *last) {
+  Sent *sent = &spool->sent;
+  record_read(spool->record_path.bytes, sent, sizeof *sent);
+  if ((off_t)sent->bytes > lseek(spool->descriptor, 0, SEEK_END) ||
+      (sent->start_hash && sent->start_hash != hash_start(spool)))
+    *sent = (Sent){0};
+  if (!find_end(spool) || ftruncate(spool->descriptor, (off_t)spool->size) != 0 ||
+      fdatasync(spool->descriptor) != 0)
+    return false;
+  spool->synced = spool->size;
+  if (spool->size)
+    read_start(spool, last_line_offset(spool), last);
+  return true;
+}
+
+Spool *spool_open(const char *path, Buffer *last, WeirError *error) {
   Spool *spool = MEM_NEW(Spool);
   pthread_mutex_init(&spool->lock, NULL);
   buffer_printf(&spool->record_path, "%s.sent", path);
   spool->descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-  spool->size = whole_size(spool->descriptor);
-  record_read(spool->record_path.bytes, &spool->sent, sizeof spool->sent);
-  spool->sent = spool->sent > spool->size ? 0 : spool->sent;
-  if (spool->descriptor < 0 || ftruncate(spool->descriptor, (off_t)spool->size) != 0)
+  if (spool->descriptor < 0 || !recover(spool, last) || !file_sync_name(path))
     failure(path, error);
-  else if (record_write(spool->record_path.bytes, &spool->sent, sizeof spool->sent, error) ==
-           WEIR_OK)
+  else if (record_commit(spool->record_path.bytes, &spool->sent, sizeof(Sent), error) == WEIR_OK)
     return spool;
   spool_close(spool);
   return NULL;
@@ -91,10 +183,8 @@ Spool *spool_open(const char *path, WeirError *error) {
 void spool_close(Spool *spool) {
   if (!spool)
     return;
-  if (spool->descriptor >= 0) {
-    (void)fdatasync(spool->descriptor);
+  if (spool->descriptor >= 0)
     (void)close(spool->descriptor);
-  }
   pthread_mutex_destroy(&spool->lock);
   buffer_free(&spool->record_path);
   mem_free(spool);
@@ -103,8 +193,9 @@ void spool_close(Spool *spool) {
 WeirStatus spool_add(Spool *spool, const Buffer *line, WeirError *error) {
   WeirStatus status = WEIR_OK;
   pthread_mutex_lock(&spool->lock);
-  if (spool->size + line->length >= SPOOL_BYTES_MAX)
-    status = error_set(error, WEIR_LIMIT, "the spool is at its limit of %d bytes", SPOOL_BYTES_MAX);
+  if (spool->size - spool->sent.bytes + line->length >= UNSENT_BYTES_MAX)
+    status =
+        error_set(error, WEIR_LIMIT, "the spool is at its limit of %d bytes", UNSENT_BYTES_MAX);
   else if (!file_add_line(spool->descriptor, line))
     status = failure("the spool", error);
   else
@@ -113,34 +204,71 @@ WeirStatus spool_add(Spool *spool, const Buffer *line, WeirError *error) {
   return status;
 }
 
-bool spool_first(Spool *spool, Buffer *line) {
+/* It cannot be emptied meanwhile, as it has lines that cannot be taken yet. */
+WeirStatus spool_sync(Spool *spool, WeirError *error) {
   pthread_mutex_lock(&spool->lock);
   uint64_t size = spool->size;
+  bool is_synced = size == spool->synced;
   pthread_mutex_unlock(&spool->lock);
-  if (size > spool->synced)
-    (void)fdatasync(spool->descriptor);
+  if (is_synced)
+    return WEIR_OK;
+  if (fdatasync(spool->descriptor) != 0)
+    return failure("the spool", error);
+  pthread_mutex_lock(&spool->lock);
   spool->synced = size;
-  for (line->length = 0; spool->sent + line->length < size;) {
-    size_t before = line->length;
-    if (!file_read_at(spool->descriptor, spool->sent + before, STEP_BYTES, line) ||
-        line->length == before)
+  pthread_mutex_unlock(&spool->lock);
+  return WEIR_OK;
+}
+
+bool spool_first(Spool *spool, size_t bytes, Buffer *lines) {
+  pthread_mutex_lock(&spool->lock);
+  uint64_t waiting = spool->synced - spool->sent.bytes;
+  pthread_mutex_unlock(&spool->lock);
+  for (lines->length = 0; lines->length < waiting; bytes = 0) {
+    size_t before = lines->length;
+    size_t step = bytes ? bytes : STEP_BYTES;
+    if (!file_read_at(spool->descriptor, spool->sent.bytes + before,
+                      step < waiting - before ? step : waiting - before, lines) ||
+        lines->length == before)
       return false;
-    const char *end = memchr(line->bytes + before, '\n', line->length - before);
+    const char *end =
+        (bytes ? memrchr : memchr)(lines->bytes + before, '\n', lines->length - before);
     if (end) {
-      line->length = (size_t)(end - line->bytes);
+      lines->length = (size_t)(end - lines->bytes);
       return true;
     }
   }
   return false;
 }
 
-WeirStatus spool_drop(Spool *spool, const Buffer *line, WeirError *error) {
+/* The record is synced first, so that no restart begins in the hole. The first line's start stays.
+ */
+static WeirStatus give_back_space(Spool *spool, WeirError *error) {
+  if (record_commit(spool->record_path.bytes, &spool->sent, sizeof(Sent), error) != WEIR_OK)
+    return WEIR_IO;
+  spool->hole_end = spool->sent.bytes;
+#ifdef FALLOC_FL_PUNCH_HOLE
+  (void)fallocate(spool->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, STEP_BYTES,
+                  (off_t)(spool->hole_end - STEP_BYTES));
+#endif
+  return WEIR_OK;
+}
+
+WeirStatus spool_drop(Spool *spool, const Buffer *lines, WeirError *error) {
+  Sent *sent = &spool->sent;
+  sent->start_hash = sent->start_hash ? sent->start_hash : hash_start(spool);
   pthread_mutex_lock(&spool->lock);
-  spool->sent += line->length + 1;
-  if (spool->sent == spool->size && ftruncate(spool->descriptor, 0) == 0)
-    spool->sent = spool->synced = spool->size = 0;
-  WeirStatus status =
-      record_write(spool->record_path.bytes, &spool->sent, sizeof spool->sent, error);
+  sent->bytes += lines->length + 1;
+  pthread_mutex_unlock(&spool->lock);
+  WeirStatus status = sent->bytes - spool->hole_end >= HOLE_BYTES_MIN
+                          ? give_back_space(spool, error)
+                          : record_write(spool->record_path.bytes, sent, sizeof *sent, error);
+  pthread_mutex_lock(&spool->lock);
+  if (sent->bytes == spool->size && spool->size >= EMPTIED_FROM_BYTES &&
+      ftruncate(spool->descriptor, 0) == 0) {
+    *sent = (Sent){0};
+    spool->hole_end = spool->synced = spool->size = 0;
+  }
   pthread_mutex_unlock(&spool->lock);
   return status;
 }

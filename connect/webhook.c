@@ -24,7 +24,7 @@ static int on_progress(void *data, curl_off_t to_get, curl_off_t got, curl_off_t
   return *((Webhook *)data)->is_cancelled;
 }
 
-Webhook *webhook_new(const char *url, const _Atomic bool *is_cancelled) {
+Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *is_cancelled) {
   Webhook *webhook = MEM_NEW(Webhook);
   CURL *curl = webhook->curl = curl_easy_init();
   webhook->headers = curl_slist_append(NULL, "Content-Type: application/json");
@@ -32,6 +32,12 @@ Webhook *webhook_new(const char *url, const _Atomic bool *is_cancelled) {
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, webhook->headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+  if (tls->authorities) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, tls->authorities);
+    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+  }
+  curl_easy_setopt(curl, CURLOPT_SSLCERT, tls->certificate);
+  curl_easy_setopt(curl, CURLOPT_SSLKEY, tls->key);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
@@ -50,6 +56,8 @@ void webhook_free(Webhook *webhook) {
 }
 
 WeirStatus webhook_post(Webhook *webhook, const Buffer *json, WeirError *error) {
+  if (!webhook->curl || !webhook->headers)
+    return error_set(error, WEIR_IO, "libcurl cannot start");
   curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)json->length);
   curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, json->bytes);
   CURLcode code = curl_easy_perform(webhook->curl);

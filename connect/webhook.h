@@ -5,12 +5,13 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "connect/tls_files.h"
 #include "weir/status.h"
 
 typedef struct Webhook Webhook;
 
-/* The URL and the flag are borrowed. */
-Webhook *webhook_new(const char *url, const _Atomic bool *is_cancelled);
+/* The flag is borrowed. */
+Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *is_cancelled);
 void webhook_free(Webhook *webhook);
 
 /* WEIR_BAD_INPUT if the receiver refuses this very body, so that another try is of no use. */

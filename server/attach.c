@@ -156,6 +156,7 @@ void attach_run(Task *task, void *place) {
                                       .target = mem_string(topic->program->name),
                                       .id = mem_string(topic->name)});
   attach->topic = topic->id;
+  attach->is_sent = topic->is_sent;
   attach->position = is_new ? 0 : topic->position;
   attach->attaches = ++topic->attaches;
   (attach->command.is_from_past ? topic_write_empty : topic_write_current)(topic, &attach->current);

@@ -18,6 +18,7 @@ typedef struct {
 
   Outcome outcome;
   uint64_t topic, position, attaches;
+  bool is_sent;   /* its topic lasts with no subscriber */
   Buffer current; /* the text of a note that holds the result at that position */
 } Attach;
 

@@ -88,6 +88,16 @@ static bool read_table_options(const Command *command, TableOptions *tables, Pro
   return true;
 }
 
+static void drop_old_events(WeirBatch *batch, const char *marks) {
+  size_t kept = 0;
+  VEC_EACH (item, batch->items) {
+    if (*marks != '1' || item->error)
+      batch->items.items[kept++] = *item;
+    marks += *marks != '\0';
+  }
+  batch->items.count = kept;
+}
+
 static bool prepare_events(const Command *command, const ServerOptions *options, Prepared *prepared,
                            Problem *problem) {
   WeirReaderOptions settings = options->reader;
@@ -124,6 +134,9 @@ static bool prepare_events(const Command *command, const ServerOptions *options,
     problem->error = batch->errors.items[0];
     return problem_check(problem, problem->error.status);
   }
+  const char *marks = form_get(&command->parameters, PARAMETER_OLD_EVENTS);
+  if (batch && marks)
+    drop_old_events(prepared->batch, marks);
   if (command->id)
     prepared->content = digest_of(command->text.bytes, command->text.length);
   return true;
@@ -208,6 +221,19 @@ static WeirStatus parse_small_language(const WeirSource *source, const ParseOpti
   buffer_free(&text);
   VEC_FREE(context.components);
   return status;
+}
+
+bool form_take_settings(const Form *query, Form *parameters, Problem *problem) {
+  VEC_EACH (field, *query) {
+    if (strcmp(field->name, "set") != 0)
+      continue;
+    const char *equals = strchr(field->value, '=');
+    if (!equals || equals == field->value)
+      return problem_set(problem, HTTP_BAD_REQUEST, "expected set=NAME=VALUE");
+    VEC_PUSH(*parameters, (Field){mem_text(field->value, (size_t)(equals - field->value)),
+                                  mem_string(equals + 1)});
+  }
+  return true;
 }
 
 bool command_parse(const Command *command, const ServerOptions *options, Dict *dict, Script **out,

@@ -72,6 +72,10 @@ extern const char *const table_parameters[];
 #define PARAMETER_OLD_LINES "old-lines"
 #define PARAMETER_DEFAULT_SENSOR "default-sensor"
 
+/* From a source too: a character for each item of the text, which is '1' to leave that event out.
+ */
+#define PARAMETER_OLD_EVENTS "old-events"
+
 #define DATASET_DEFAULT "default-graph-uri"
 #define DATASET_NAMED "named-graph-uri"
 
@@ -94,6 +98,9 @@ typedef struct {
 bool command_prepare(const Command *command, const ServerOptions *options, Prepared *prepared,
                      Problem *problem);
 void prepared_free(Prepared *prepared);
+
+/* Adds each set=NAME=VALUE of a request to the parameters of a rule set. */
+bool form_take_settings(const Form *query, Form *parameters, Problem *problem);
 
 /* Parses the command's text. The script's constants are made in `dict`. */
 bool command_parse(const Command *command, const ServerOptions *options, Dict *dict, Script **out,

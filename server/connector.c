@@ -10,7 +10,8 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "connect/mqtt.h"
+#include "connect/broker.h"
+#include "connect/url_label.h"
 #include "server/log.h"
 #include "server/server.h"
 #include "server/submission.h"
@@ -21,24 +22,10 @@
 struct Connectors {
   Connector *all;
   size_t count;
+  Hold *holds;
   int folder; /* locked, so that two servers do not share it */
   bool has_started;
 };
-
-static char *label_of(const char *place) {
-  const char *host = strstr(place, "://");
-  if (!host)
-    return mem_string(place);
-  host += strlen("://");
-  Buffer label = {0};
-  buffer_add(&label, place, (size_t)(host - place));
-  const char *end = host + strcspn(host, "/?#");
-  for (const char *at = host; at < end; at++)
-    host = *at == '@' ? at + 1 : host;
-  buffer_add(&label, host, starts_with(place, "mqtt:") ? strlen(host) : (size_t)(end - host));
-  buffer_string(&label);
-  return label.bytes;
-}
 
 char *connector_path(const Connector *connector, const char *key) {
   const ConnectorOptions *options = connector->options;
@@ -57,19 +44,13 @@ static bool connector_init(Connector *connector, WeirError *error) {
   pthread_cond_init(&connector->changed, &steady);
   pthread_condattr_destroy(&steady);
   pthread_mutex_init(&connector->lock, NULL);
-  connector->label = label_of(connector->options->place);
-  if (connector->options->kind != CONNECTOR_OUTPUT)
-    return true;
-  char *path = connector_path(connector, "");
-  connector->spool = spool_open(path, error);
-  mem_free(path);
-  if (connector->spool)
-    connector_open_output(connector);
-  return connector->spool;
+  pthread_mutex_init(&connector->saving, NULL);
+  connector->label = url_label(connector->options->place);
+  return connector->options->kind != CONNECTOR_OUTPUT || connector_open_output(connector, error);
 }
 
 static bool lock_folder(Connectors *connectors, const char *folder, WeirError *error) {
-  if (mkdir(folder, 0700) == 0 || errno == EEXIST)
+  if (mkdir(folder, 0700) == 0 ? file_sync_name(folder) : errno == EEXIST)
     connectors->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (connectors->folder >= 0 && flock(connectors->folder, LOCK_EX | LOCK_NB) == 0)
     return true;
@@ -83,7 +64,10 @@ Connectors *connectors_new(Server *server, WeirError *error) {
   Connectors *connectors = MEM_NEW(Connectors);
   connectors->all = mem_zalloc(options->connector_count + 1, sizeof(Connector));
   connectors->folder = -1;
-  mqtt_start();
+  server->holds = (Holds){.items = mem_zalloc(options->connector_count + 1, sizeof(Hold)),
+                          .bytes_max = options->limits.query_bytes + HISTORY_BYTES_MAX};
+  connectors->holds = server->holds.items;
+  brokers_start();
   bool is_open = !options->connector_count || lock_folder(connectors, options->spool_folder, error);
   while (is_open && connectors->count < options->connector_count) {
     Connector *connector = &connectors->all[connectors->count];
@@ -102,7 +86,7 @@ static void *run(void *data) {
   static void (*const runs[])(Connector *) = {[CONNECTOR_WATCH] = run_file_source,
                                               [CONNECTOR_FOLLOW] = run_file_source,
                                               [CONNECTOR_POLL] = run_poll_source,
-                                              [CONNECTOR_MQTT] = run_mqtt_source,
+                                              [CONNECTOR_BROKER] = run_broker_source,
                                               [CONNECTOR_OUTPUT] = run_output};
   runs[((Connector *)data)->options->kind](data);
   return NULL;
@@ -142,7 +126,7 @@ void connectors_stop(Connectors *connectors) {
     if (connector->has_thread)
       pthread_join(connector->thread, NULL);
     if (connector->spool)
-      outlet_close(&connector->outlet);
+      connector_close_output(connector);
   }
 }
 
@@ -154,11 +138,13 @@ void connectors_free(Connectors *connectors) {
     spool_close(connector->spool);
     pthread_cond_destroy(&connector->changed);
     pthread_mutex_destroy(&connector->lock);
+    pthread_mutex_destroy(&connector->saving);
     mem_free(connector->label);
   }
   if (connectors->folder >= 0)
     (void)close(connectors->folder);
-  mqtt_stop();
+  brokers_stop();
+  mem_free(connectors->holds);
   mem_free(connectors->all);
   mem_free(connectors);
 }
@@ -178,12 +164,8 @@ bool connector_sleep(Connector *connector, WeirDuration duration) {
   return !connector->server->is_cancelled;
 }
 
-bool connector_back_off(Connector *connector, WeirDuration *delay) {
-  *delay = !*delay ? DELAY_MIN : 2 * *delay < DELAY_MAX ? 2 * *delay : DELAY_MAX;
-  for (WeirTime due = steady_time() + *delay; steady_time() < due;)
-    if (!connector_sleep(connector, due - steady_time()))
-      return false;
-  return true;
+WeirDuration connector_next_delay(WeirDuration last) {
+  return !last ? DELAY_MIN : 2 * last < DELAY_MAX ? 2 * last : DELAY_MAX;
 }
 
 void connector_trouble(Connector *connector, const WeirError *error) {

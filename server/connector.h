@@ -35,12 +35,18 @@ typedef struct {
   Outcome outcome;
   bool is_answered;
 
-  /* An output's; all but the spool are the network thread's. */
+  /* An output's. */
   Spool *spool;
+  Bookmark bookmark;      /* changed by the network thread, with `lock` */
+  pthread_mutex_t saving; /* of syncing the spool, and of the next two */
+  Bookmark saved;
+  Hold *hold;
+
+  /* The rest is the network thread's. */
   Outlet outlet;
-  WeirTime subscribe_at; /* WEIR_NEVER while it is subscribed */
-  Bookmark bookmark;
-  bool was_refused, has_moved_bookmark;
+  WeirTime subscribe_at;  /* WEIR_NEVER while it is subscribed */
+  uint64_t registrations; /* the server's count of them when it last tried */
+  bool was_refused;
 } Connector;
 
 /* On the network thread. */
@@ -57,14 +63,15 @@ void connectors_settle(Connectors *connectors);
 void connectors_stop(Connectors *connectors);
 void connectors_free(Connectors *connectors);
 
-void connector_open_output(Connector *connector);
+bool connector_open_output(Connector *connector, WeirError *error);
+void connector_close_output(Connector *connector);
 void connector_settle_output(Connector *connector);
 
 /* On a connector's thread. */
 
 void run_file_source(Connector *connector);
 void run_poll_source(Connector *connector);
-void run_mqtt_source(Connector *connector);
+void run_broker_source(Connector *connector);
 void run_output(Connector *connector);
 
 /* Returns early if it is woken, and false if the server stops. */
@@ -74,8 +81,8 @@ void connector_wake(Connector *connector); /* on any thread */
 /* Logs the trouble unless it is the same as the last; NULL says that it is over. */
 void connector_trouble(Connector *connector, const WeirError *error);
 
-/* Waits twice as long as the last time, up to half a minute. Start `*delay` at 0. */
-bool connector_back_off(Connector *connector, WeirDuration *delay);
+/* The wait before another try: twice the last, up to half a minute. The first follows 0. */
+WeirDuration connector_next_delay(WeirDuration last);
 
 /* The path of one of the connector's files in the spool folder, owned by the caller. */
 char *connector_path(const Connector *connector, const char *key);

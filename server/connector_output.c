@@ -1,11 +1,15 @@
-/* An output: notifications are spooled on the network thread, and sent in order on its own. */
-#include <errno.h>
-#include <fcntl.h>
+/* An output: notifications are spooled on the network thread, and sent in order on its own.
+ *
+ * A line is synced before it is sent, and before the bookmark passes it on disk; the hold follows
+ * the bookmark on disk. So with a database, a notification is always in the spool or recoverable.
+ */
+#include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #include "base/error.h"
-#include "connect/mqtt.h"
+#include "connect/broker.h"
+#include "connect/line_file.h"
 #include "connect/webhook.h"
 #include "server/connector.h"
 #include "server/log.h"
@@ -14,33 +18,70 @@
 #define RESUBSCRIBE_TIME (100 * WEIR_MILLISECOND)
 #define IDLE_TIME (5 * WEIR_SECOND)
 
-enum { BOOKMARK_STEP = 64 }; /* bounds what a crash repeats */
+enum { FILE_STEP_BYTES = 64 << 10 }; /* lines that share one sync of a file */
 
-/* Only a named query in a database keeps its notifications across a restart. */
 static bool can_resume(const Connector *connector) {
-  return connector->server->options->database.folder && !strchr(connector->options->name, ':');
+  return connector->server->options->database.folder;
 }
 
-static void save_bookmark(Connector *connector) {
-  if (!connector->has_moved_bookmark)
-    return;
-  connector->has_moved_bookmark = false;
-  char *path = connector_path(connector, "bookmark");
+static bool is_at(const Bookmark *bookmark, const char *spuid, uint64_t sequence) {
+  return bookmark->sequence == sequence && strcmp(bookmark->spuid, spuid) == 0;
+}
+
+/* The place of a spooled line, from its start; all zero if it shows none. */
+static Bookmark bookmark_of(const Buffer *line) {
+  static const char between[] = "\",\"sequence\":";
+  char start[SPOOL_START_BYTES + 1] = "";
+  if (line->length)
+    memcpy(start, line->bytes, line->length < SPOOL_START_BYTES ? line->length : SPOOL_START_BYTES);
+  Bookmark bookmark = {0};
+  const char *spuid = strstr(start, SPUID_PREFIX);
+  const char *end = spuid ? strstr(spuid, between) : NULL;
+  if (end && end - spuid < SPUID_SIZE) {
+    memcpy(bookmark.spuid, spuid, (size_t)(end - spuid));
+    bookmark.sequence = strtoull(end + strlen(between), NULL, 10);
+  }
+  return bookmark;
+}
+
+/* On either thread. */
+static WeirStatus save(Connector *connector, WeirError *error) {
+  pthread_mutex_lock(&connector->saving);
+  pthread_mutex_lock(&connector->lock);
+  Bookmark bookmark = connector->bookmark;
+  pthread_mutex_unlock(&connector->lock);
+  WeirStatus status = spool_sync(connector->spool, error);
+  if (status == WEIR_OK && !is_at(&connector->saved, bookmark.spuid, bookmark.sequence)) {
+    char *path = connector_path(connector, "bookmark");
+    status = record_commit(path, &bookmark, sizeof bookmark, error);
+    mem_free(path);
+    if (status == WEIR_OK) {
+      connector->saved = bookmark;
+      hold_subscription(connector->hold, bookmark.spuid, bookmark.sequence);
+    }
+  }
+  pthread_mutex_unlock(&connector->saving);
+  return status;
+}
+
+static void save_or_log(Connector *connector) {
   WeirError error;
-  if (record_write(path, &connector->bookmark, sizeof(Bookmark), &error) != WEIR_OK)
+  if (save(connector, &error) != WEIR_OK)
     log_notice(LOG_LEVEL_ERROR, "output_lost", &error);
-  mem_free(path);
 }
 
 static void move_bookmark(Connector *connector, const char *spuid, uint64_t sequence) {
   Bookmark *bookmark = &connector->bookmark;
   if (bookmark->spuid[0] && strcmp(bookmark->spuid, spuid) != 0)
     log_text(LOG_LEVEL_WARNING, "output_not_resumed", "name", connector->options->name);
+  pthread_mutex_lock(&connector->lock);
   bookmark->sequence = sequence;
-  (void)snprintf(bookmark->spuid, sizeof bookmark->spuid, "%s", spuid);
-  connector->has_moved_bookmark = true;
-  if (sequence % BOOKMARK_STEP == 0)
-    save_bookmark(connector);
+  if (!sequence)
+    (void)snprintf(bookmark->spuid, sizeof bookmark->spuid, "%s", spuid);
+  pthread_mutex_unlock(&connector->lock);
+  /* Until a new subscription is on disk, there is nothing to resume from. */
+  if (!sequence)
+    save_or_log(connector);
 }
 
 /* The first notification is the result as it stands, which is no news after a restart. Nor is the
@@ -49,14 +90,12 @@ static void on_send(Outlet *outlet, const Buffer *json, const char *spuid, uint6
   Connector *connector = CONTAINER_OF(outlet, Connector, outlet);
   WeirError error;
   connector->was_refused = false;
-  if (!spuid ||
-      (sequence == connector->bookmark.sequence && strcmp(spuid, connector->bookmark.spuid) == 0))
+  if (!spuid || is_at(&connector->bookmark, spuid, sequence))
     return;
   if (sequence && spool_add(connector->spool, json, &error) != WEIR_OK)
     log_notice(LOG_LEVEL_ERROR, "output_lost", &error);
   if (can_resume(connector))
     move_bookmark(connector, spuid, sequence);
-  connector_wake(connector);
 }
 
 static void on_refuse(Outlet *outlet, const Buffer *json, const Problem *problem) {
@@ -72,105 +111,171 @@ static void on_wake(Outlet *outlet) {
   (void)outlet; /* connector_settle_output looks each time */
 }
 
-void connector_open_output(Connector *connector) {
-  static const OutletKind kind = {on_send, on_refuse, on_wake};
-  outlet_open(&connector->outlet, &kind, connector->server);
-  if (!can_resume(connector))
-    return;
+/* The spool may have got further than the bookmark on disk. */
+static void find_bookmark(Connector *connector, const Buffer *last_line) {
+  Holds *holds = &connector->server->holds;
+  Bookmark *saved = &connector->saved;
   char *path = connector_path(connector, "bookmark");
-  record_read(path, &connector->bookmark, sizeof(Bookmark));
-  connector->bookmark.spuid[SPUID_SIZE - 1] = '\0';
+  record_read(path, saved, sizeof *saved);
   mem_free(path);
+  saved->spuid[SPUID_SIZE - 1] = '\0';
+  Bookmark last = bookmark_of(last_line);
+  bool is_further = strcmp(last.spuid, saved->spuid) == 0 && last.sequence > saved->sequence;
+  connector->bookmark = is_further ? last : *saved;
+  connector->hold = &holds->items[holds->count++];
+  hold_subscription(connector->hold, saved->spuid, saved->sequence);
+}
+
+bool connector_open_output(Connector *connector, WeirError *error) {
+  static const OutletKind kind = {on_send, on_refuse, on_wake};
+  Buffer last_line = {0};
+  char *path = connector_path(connector, "");
+  connector->spool = spool_open(path, &last_line, error);
+  mem_free(path);
+  outlet_open(&connector->outlet, &kind, connector->server);
+  if (can_resume(connector))
+    find_bookmark(connector, &last_line);
+  buffer_free(&last_line);
+  return connector->spool;
+}
+
+void connector_close_output(Connector *connector) {
+  outlet_close(&connector->outlet);
+  save_or_log(connector);
 }
 
 static void subscribe(Connector *connector) {
   const char *name = connector->options->name;
   const char *slash = strchr(name, '/');
   char *query = mem_text(name, strcspn(name, "/"));
-  Wish wish = {.agent = &server_agent, .dataset = &(Form){0}};
+  Wish wish = {.agent = &server_agent,
+               .dataset = &(Form){0},
+               .spuid = connector->bookmark.spuid[0] ? connector->bookmark.spuid : NULL,
+               .sequence = connector->bookmark.sequence};
   if (strchr(name, ':')) {
     wish.stream = name;
   } else {
     wish.query = query;
     wish.statement = slash ? slash + 1 : NULL;
-    wish.spuid = connector->bookmark.spuid[0] ? connector->bookmark.spuid : NULL;
-    wish.sequence = connector->bookmark.sequence;
   }
+  connector->registrations = connector->server->counters.registrations;
   connector->subscribe_at = WEIR_NEVER;
   outlet_subscribe(&connector->outlet, &wish);
   mem_free(query);
 }
 
-void connector_settle_output(Connector *connector) {
-  if (connector->subscribe_at <= steady_time() && !connector->server->is_stopping)
-    subscribe(connector);
+static void spool_news(Connector *connector) {
+  if (!outlet_pull(&connector->outlet))
+    return;
   while (outlet_pull(&connector->outlet))
     continue;
-  save_bookmark(connector);
+  connector_wake(connector);
 }
 
-/* It is opened for each line, so that the file may be rotated. */
-static WeirStatus append(const char *path, const Buffer *line, WeirError *error) {
-  int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC, 0666);
-  WeirStatus status = descriptor >= 0 && file_add_line(descriptor, line)
-                          ? WEIR_OK
-                          : error_set(error, WEIR_IO, "cannot write: %s", strerror(errno));
-  if (descriptor >= 0)
-    (void)close(descriptor);
-  return status;
+/* It tries again before a registration is answered, so it misses nothing that its client sends. */
+void connector_settle_output(Connector *connector) {
+  const Server *server = connector->server;
+  spool_news(connector);
+  if (connector->subscribe_at == WEIR_NEVER || server->is_stopping ||
+      (connector->subscribe_at > steady_time() &&
+       connector->registrations == server->counters.registrations))
+    return;
+  subscribe(connector);
+  spool_news(connector);
 }
 
 typedef struct {
   Connector *connector;
+  bool is_file;
   Webhook *webhook;
-  Mqtt *mqtt;
+  Broker *broker;
+  Buffer lines;
+  WeirTime idle_since;
 } Sender;
 
 static void hang_up(Sender *sender) {
-  mqtt_close(sender->mqtt);
-  sender->mqtt = NULL;
+  broker_close(sender->broker);
+  sender->broker = NULL;
 }
 
-static WeirStatus deliver(Sender *sender, const Buffer *line, WeirError *error) {
-  const char *place = sender->connector->options->place;
+static WeirStatus publish(Sender *sender, WeirError *error) {
+  const Connector *connector = sender->connector;
+  BrokerOptions options = {.url = connector->options->place,
+                           .tls = connector->options->tls,
+                           .is_cancelled = &connector->server->is_cancelled};
+  sender->broker = sender->broker ? sender->broker : broker_open(&options, error);
+  Bookmark place = bookmark_of(&sender->lines);
+  Buffer id = {0};
+  buffer_printf(&id, "%s/%" PRIu64, place.spuid, place.sequence);
+  WeirStatus status =
+      sender->broker ? broker_publish(sender->broker, &sender->lines, id.bytes, error) : WEIR_IO;
+  buffer_free(&id);
+  if (status == WEIR_IO)
+    hang_up(sender);
+  return status;
+}
+
+static WeirStatus deliver(Sender *sender, WeirError *error) {
+  const ConnectorOptions *options = sender->connector->options;
   const _Atomic bool *is_cancelled = &sender->connector->server->is_cancelled;
-  if (!strstr(place, "://"))
-    return append(place, line, error);
-  if (!starts_with(place, "mqtt:")) {
-    sender->webhook = sender->webhook ? sender->webhook : webhook_new(place, is_cancelled);
-    return webhook_post(sender->webhook, line, error);
+  if (sender->is_file)
+    return line_file_append(options->place, &sender->lines, is_cancelled, error);
+  if (broker_protocol(options->place))
+    return publish(sender, error);
+  if (!sender->webhook)
+    sender->webhook = webhook_new(options->place, &options->tls, is_cancelled);
+  return webhook_post(sender->webhook, &sender->lines, error);
+}
+
+/* A broker drops a client that it does not hear from. */
+static void idle(Sender *sender) {
+  if (sender->broker && steady_time() - sender->idle_since >= IDLE_TIME) {
+    sender->idle_since = steady_time();
+    if (broker_turn(sender->broker, NULL) != WEIR_OK)
+      hang_up(sender);
   }
-  sender->mqtt = sender->mqtt ? sender->mqtt : mqtt_open(place, NULL, NULL, NULL, error);
-  if (sender->mqtt && mqtt_publish(sender->mqtt, line, is_cancelled, error) == WEIR_OK)
+  connector_sleep(sender->connector, IDLE_TIME);
+}
+
+/* Sends the first of the spool, or waits for something to send. */
+static WeirStatus take_turn(Sender *sender, WeirError *error) {
+  Spool *spool = sender->connector->spool;
+  size_t bytes = sender->is_file ? FILE_STEP_BYTES : 0;
+  if (!spool_first(spool, bytes, &sender->lines)) {
+    idle(sender);
     return WEIR_OK;
-  hang_up(sender);
-  return WEIR_IO;
+  }
+  sender->idle_since = steady_time();
+  WeirStatus status = deliver(sender, error);
+  if (status == WEIR_BAD_INPUT)
+    log_notice(LOG_LEVEL_ERROR, "output_lost", error);
+  return status == WEIR_IO ? status : spool_drop(spool, &sender->lines, error);
 }
 
 void run_output(Connector *connector) {
-  Sender sender = {.connector = connector};
-  Buffer line = {0};
+  Sender sender = {.connector = connector, .is_file = !strstr(connector->options->place, "://")};
   WeirDuration delay = 0;
-  WeirError error;
+  WeirTime retry_at = 0;
   while (!connector->server->is_cancelled) {
-    if (!spool_first(connector->spool, &line)) {
-      if (connector_sleep(connector, IDLE_TIME) && sender.mqtt &&
-          !spool_first(connector->spool, &line) && mqtt_turn(sender.mqtt, NULL) != WEIR_OK)
-        hang_up(&sender);
+    WeirError error;
+    WeirStatus status = save(connector, &error);
+    if (steady_time() < retry_at) {
+      connector_sleep(connector, retry_at - steady_time());
       continue;
     }
-    WeirStatus status = deliver(&sender, &line, &error);
-    if (status == WEIR_BAD_INPUT)
-      log_notice(LOG_LEVEL_ERROR, "output_lost", &error);
-    if (status != WEIR_IO)
-      status = spool_drop(connector->spool, &line, &error);
-    connector_trouble(connector, status == WEIR_OK ? NULL : &error);
-    if (status == WEIR_OK)
+    /* Sending may be what frees a full disk. */
+    WeirError sending;
+    if (take_turn(&sender, &sending) != WEIR_OK) {
+      status = sending.status;
+      error = sending;
+      delay = connector_next_delay(delay);
+      retry_at = steady_time() + delay;
+    } else {
       delay = 0;
-    else
-      connector_back_off(connector, &delay);
+    }
+    connector_trouble(connector, status == WEIR_OK ? NULL : &error);
   }
   hang_up(&sender);
   webhook_free(sender.webhook);
-  buffer_free(&line);
+  buffer_free(&sender.lines);
 }

@@ -191,6 +191,12 @@ static bool parse_spuid(const char *spuid, SpuidParts *parts) {
   return true;
 }
 
+void hold_subscription(Hold *hold, const char *spuid, uint64_t sequence) {
+  SpuidParts parts;
+  if (parse_spuid(spuid, &parts))
+    hold_move(hold, parts.topic, parts.start + sequence);
+}
+
 static Subscription *find_subscription(Outlet *outlet, const char *spuid) {
   LINK_EACH (link, &outlet->subscriptions) {
     Subscription *subscription = CONTAINER_OF(link, Subscription, of_outlet);
@@ -238,7 +244,7 @@ static Trail *open_trail(Hub *hub, uint64_t topic, uint64_t position) {
 static Trail *trail_for(Hub *hub, const Attach *attach) {
   Trail *trail = open_trail(hub, attach->topic, attach->position);
   trail->attaches = attach->attaches;
-  trail->is_named = attach->kind == ATTACH_NAMED;
+  trail->is_named = attach->kind == ATTACH_NAMED || attach->is_sent;
   return trail;
 }
 
@@ -373,7 +379,7 @@ void hub_receive(Task *task, void *server) {
     note_free(note);
     return;
   }
-  trail_append(trail, note);
+  trail_append(trail, note, &hub->server->holds);
   link_append(&hub->changed, &trail->changed);
 }
 

@@ -7,6 +7,7 @@
 #define WEIR_SERVER_HUB_H
 
 #include "server/command.h"
+#include "server/holds.h"
 #include "server/http.h"
 
 typedef struct Hub Hub;
@@ -50,6 +51,9 @@ void outlet_refuse(Outlet *outlet, const char *alias, const Problem *problem);
 /* Sends the next notification; false if there is none. */
 bool outlet_pull(Outlet *outlet);
 void outlet_close(Outlet *outlet);
+
+/* Holds the notes after that one of a subscription. On any thread. */
+void hold_subscription(Hold *hold, const char *spuid, uint64_t sequence);
 
 Hub *hub_new(Server *server);
 void hub_free(Hub *hub);

@@ -16,6 +16,7 @@
 typedef struct {
   Mailbox *mailbox;
   TaskRun on_failure;
+  Holds holds;
 } JournalOutput;
 
 /* For a state that has been recovered from `stored`. NULL if no thread can be started. */

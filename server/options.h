@@ -4,6 +4,7 @@
 
 #include "connect/remote.h"
 #include "connect/tables/options.h"
+#include "connect/tls_files.h"
 #include "database/database.h"
 #include "weir/engine.h"
 
@@ -16,7 +17,7 @@ typedef enum {
   CONNECTOR_WATCH,
   CONNECTOR_FOLLOW,
   CONNECTOR_POLL,
-  CONNECTOR_MQTT,
+  CONNECTOR_BROKER,
   CONNECTOR_OUTPUT
 } ConnectorKind;
 
@@ -25,6 +26,7 @@ typedef struct {
   const char *place;  /* a path or a URL */
   char *name;         /* the stream that a source feeds; the query or stream of an output */
   WeirDuration every; /* 0 for the usual */
+  TlsFiles tls;
 } ConnectorOptions;
 
 /* The limits that an operator sets. The fixed ones stand in the modules that keep them. */

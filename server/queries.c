@@ -221,16 +221,8 @@ static bool read_set(Request *request, Command *command, Problem *problem) {
   command->text = request->body;
   request->body = (Buffer){0};
   decode_file(&command->text);
-  VEC_EACH (field, request->query) {
-    if (strcmp(field->name, "set") != 0)
-      continue;
-    char *equals = strchr(field->value, '=');
-    if (!equals || equals == field->value)
-      return problem_set(problem, HTTP_BAD_REQUEST, "expected set=NAME=VALUE");
-    *equals = '\0';
-    form_add(&command->parameters, field->value, equals + 1);
-  }
-  return mode_parse(form_get(&request->query, "mode"), &command->mode, problem) &&
+  return form_take_settings(&request->query, &command->parameters, problem) &&
+         mode_parse(form_get(&request->query, "mode"), &command->mode, problem) &&
          past_read_time(command, form_get(&request->query, "from"), request->server->options,
                         problem);
 }

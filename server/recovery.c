@@ -13,6 +13,7 @@
 #include "server/log.h"
 #include "server/programs.h"
 #include "server/sections.h"
+#include "server/sent_streams.h"
 #include "server/stored_limits.h"
 #include "server/stored_settings.h"
 
@@ -31,12 +32,13 @@ static WeirStatus replay(State *state, const Buffer *log, WeirError *error) {
   return status;
 }
 
-static State *recover(Database *database, const ServerOptions *options, Stored *stored,
+static State *recover(Database *database, const ServerOptions *options, Holds holds, Stored *stored,
                       WeirError *error) {
   State *state = state_new_empty(options);
   state->database = database;
   LimitValues limits = limit_values;
   bool overlooked = breach_overlook_memory(true);
+  state->holds = holds;
   WeirStatus status = database_read(database, stored, error);
   limits_recall(stored);
   limits_lift();
@@ -57,7 +59,7 @@ static State *recover(Database *database, const ServerOptions *options, Stored *
 
 State *state_read(Database *reader, const ServerOptions *options, WeirError *error) {
   Stored stored = {0};
-  State *state = recover(reader, options, &stored, error);
+  State *state = recover(reader, options, (Holds){0}, &stored, error);
   stored_free(&stored);
   return state;
 }
@@ -77,6 +79,8 @@ static void offer_topics(State *state, bool renews_ids) {
   LINK_EACH (link, &state->sets)
     VEC_EACH (topic, CONTAINER_OF(link, Program, link)->topics)
       (renews_ids ? topic_renew : topic_announce)(*topic);
+  VEC_EACH (topic, state->sent_streams)
+    (renews_ids ? topic_renew : topic_announce)(*topic);
 }
 
 /* Whatever changes here without a command is in the checkpoint that ends it. */
@@ -88,11 +92,12 @@ static WeirStatus start_writing(State *state, const ServerOptions *options, cons
   state->journal = journal_start(state, stored, output);
   if (!state->journal)
     return error_set(error, WEIR_IO, "cannot start a thread");
+  bool sends_others = !options->is_offline && sent_streams_adopt(state, options);
   offer_topics(state, choices->renews_ids);
   size_t streams = weir_engine_stream_count(state->engine);
   if (archiver_start(state, error) != WEIR_OK)
     return error->status;
-  bool has_changed = !stored->sections.count || choices->renews_ids ||
+  bool has_changed = !stored->sections.count || choices->renews_ids || sends_others ||
                      limits_have_changed(stored) ||
                      streams != weir_engine_stream_count(state->engine);
   has_changed |= !choices->keeps_settings && settings_adopt(state, options);
@@ -110,7 +115,7 @@ static State *open_once(const ServerOptions *options, JournalOutput output, bool
                         WeirError *error) {
   Database *database = database_open_writer(options->database.folder, error);
   Stored stored = {0};
-  State *state = database ? recover(database, options, &stored, error) : NULL;
+  State *state = database ? recover(database, options, output.holds, &stored, error) : NULL;
   *is_stale =
       state && (limits_need_new_engine(&stored) ||
                 (!options->database.keeps_settings && settings_need_new_engine(state, options)));

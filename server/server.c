@@ -163,7 +163,8 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
       (server->connectors = connectors_new(server, error)) && open_port(server, error))
     server->state =
         options->database.folder
-            ? state_open(options, (JournalOutput){&server->mailbox, on_disk_failure}, error)
+            ? state_open(options, (JournalOutput){&server->mailbox, on_disk_failure, server->holds},
+                         error)
             : state_new(options);
   if (server->state && (server->registry = registry_new(server, error)))
     return server;

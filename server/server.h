@@ -16,7 +16,7 @@ typedef struct {
   uint64_t connections, sockets, subscriptions, readings;
   uint64_t waiting_bytes; /* of input that is arriving, or has not been answered */
   uint64_t note_bytes;
-  uint64_t notifications, dropped;
+  uint64_t notifications, dropped, registrations;
   uint64_t responses[10]; /* by the status's first digit */
 } Counters;
 
@@ -44,6 +44,7 @@ struct Server {
   Hub *hub;
   struct Connectors *connectors;
   struct Registry *registry; /* never changes, so any thread may reach its table */
+  Holds holds; /* the connectors' */
   Link event_streams;
   WeirTime last_heartbeat;
 

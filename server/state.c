@@ -86,6 +86,7 @@ void state_free(State *state) {
   buffer_free(&state->warnings);
   buffer_free(&state->findings.past);
   database_close(state->database);
+  VEC_FREE(state->sent_streams);
   VEC_FREE(state->loaded);
   VEC_EACH (text, state->stored_texts)
     mem_free(*text);

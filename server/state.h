@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "server/command.h"
+#include "server/holds.h"
 #include "server/message_ids.h"
 #include "server/work.h"
 
@@ -75,7 +76,9 @@ struct State {
   Database *database; /* never changes, so any thread may open a reader beside it */
   Journal *journal;   /* NULL unless it is being written */
   Archiver *archiver;
+  Holds holds;
   bool is_replaying, has_unsaved_data;
+  VEC(Topic *) sent_streams;
   VEC(Sha256) loaded;       /* of the files of data */
   uint64_t history_bytes;   /* of all topics */
   VEC(void *) stored_texts; /* owned: what settings from a checkpoint point to */

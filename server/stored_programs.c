@@ -91,6 +91,11 @@ static WeirStatus restore_programs(State *state, RecordReader *reader, WeirError
 const Section programs_section = {"programs", take_programs, write_programs, release_programs,
                                   restore_programs};
 
+static void share_history(const Topic *topic, Notes *notes) {
+  for (size_t i = topic->forgotten; i < topic->history.count; i++)
+    VEC_PUSH(*notes, note_share(topic->history.items[i]));
+}
+
 static void *take_topics(State *state, RecordWriter *writer) {
   Notes *notes = MEM_NEW(Notes);
   put_count(writer, state->named_serial);
@@ -100,10 +105,11 @@ static void *take_topics(State *state, RecordWriter *writer) {
       put_count(writer, topic->id);
       put_count(writer, topic->position);
       put_count(writer, topic->attaches != 0);
-      for (size_t i = topic->forgotten; i < topic->history.count; i++)
-        VEC_PUSH(*notes, note_share(topic->history.items[i]));
+      share_history(topic, notes);
     }
   }
+  VEC_EACH (topic, state->sent_streams)
+    share_history(*topic, notes);
   return notes;
 }
 

@@ -30,6 +30,7 @@ static void finish(Task *task, void *place) {
   server->jobs--;
   if (!server_check_disk(server, &submission->outcome.problem))
     submission->outcome.json.length = 0;
+  server->counters.registrations += submission->command.kind == COMMAND_REGISTER;
   submission->done(submission);
   command_free(&submission->command);
   prepared_free(&submission->prepared);

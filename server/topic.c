@@ -35,8 +35,8 @@ void notes_drop(TaskList *list) {
     note_free(CONTAINER_OF(task, Note, task));
 }
 
-static bool is_named(const Topic *topic) {
-  return topic->program && topic->program->is_named;
+static bool is_lasting(const Topic *topic) {
+  return topic->program ? topic->program->is_named : topic->is_sent;
 }
 
 static void forget_note(Topic *topic) {
@@ -64,8 +64,10 @@ void topic_remember(Topic *topic, Note *note) {
   topic->history_bytes += sizeof *note + note->length;
   topic->state->history_bytes += sizeof *note + note->length;
   size_t bytes_max = topic->state->history_bytes > CROWDED_BYTES ? 0 : HISTORY_BYTES_MAX;
-  while (topic->history.count - topic->forgotten > HISTORY_NOTES_MAX ||
-         topic->history_bytes > bytes_max)
+  while ((topic->history.count - topic->forgotten > HISTORY_NOTES_MAX ||
+          topic->history_bytes > bytes_max) &&
+         !holds_need(&topic->state->holds, topic->id,
+                     topic->history.items[topic->forgotten]->position, topic->history_bytes))
     forget_note(topic);
 }
 
@@ -100,8 +102,9 @@ static void forget(Table *table, uint64_t key) {
 static void take_id(Topic *topic) {
   State *state = topic->state;
   forget_history(topic);
-  topic->id = ++*(is_named(topic) ? &state->named_serial : &state->topic_serial);
-  topic->position = topic->attaches = 0;
+  topic->id = ++*(is_lasting(topic) ? &state->named_serial : &state->topic_serial);
+  topic->position = 0;
+  topic->attaches = topic->is_sent;
   *slot_of(&topic->state->topics, topic->id) = topic;
 }
 
@@ -209,7 +212,7 @@ static void send_scratch(Topic *topic, TaskList *list) {
   size_t length = text->length;
   Note *note = note_new(topic->id, ++topic->position, text);
   tasks_add(list, &note->task, hub_receive);
-  if (topic->state->database && is_named(topic))
+  if (topic->state->database && is_lasting(topic))
     topic_remember(topic, note_share(note));
   if (text->capacity > SCRATCH_BYTES_KEPT)
     buffer_free(text);

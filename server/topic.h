@@ -50,10 +50,11 @@ struct Topic {
   char *name;       /* of the statement or stream */
   WeirStatement *statement;
   WeirStream *stream;
+  bool is_sent; /* see sent_streams.h */
 
   uint64_t command, burst; /* the bytes of notes that the command with that number has caused */
 
-  /* Of a named statement in a database: its latest notes, from `forgotten` on. */
+  /* Of a named statement or a sent stream, in a database: its latest notes, from `forgotten` on. */
   Notes history;
   size_t forgotten, history_bytes;
 };

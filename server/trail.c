@@ -27,15 +27,17 @@ bool trail_is_crowded(const Trail *trail) {
   return *trail->total_bytes > CROWDED_BYTES;
 }
 
-void trail_append(Trail *trail, Note *note) {
+void trail_append(Trail *trail, Note *note, const Holds *holds) {
   note->references = 1;
   note->offset = trail->newest->offset + note_size(note);
   *trail->total_bytes += note_size(note);
   trail->newest->next = note;
   trail->newest = note;
   uint64_t bytes_max = trail_is_crowded(trail) ? 0 : HISTORY_BYTES_MAX;
-  while (note->position - trail->oldest->position > HISTORY_NOTES_MAX ||
-         note->offset - trail->oldest->offset > bytes_max)
+  while ((note->position - trail->oldest->position > HISTORY_NOTES_MAX ||
+          note->offset - trail->oldest->offset > bytes_max) &&
+         !holds_need(holds, trail->topic, trail->oldest->position + 1,
+                     note->offset - trail->oldest->offset))
     trail_step(trail, &trail->oldest);
 }
 

@@ -10,6 +10,7 @@ from tests.server.test_connectors import ConnectorTest, alerts, table
 from tests.support import missing
 
 MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+CLIENT = ["--client-cert", "client.crt", "--client-key", "client.key"]
 
 
 class Broker(ConnectorTest):
@@ -83,3 +84,37 @@ class Broker(ConnectorTest):
         self.measure(2, 23)
         self.connect(*arguments)
         self.expect("21", "22", "23")
+
+    def listen_with_tls(self, address):
+        self.certify("broker", address)
+        self.certify("client")
+        self.stop_broker()
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        self.append(
+            "broker.conf",
+            f"listener {port} 127.0.0.1\ncertfile broker.crt\nkeyfile broker.key\n"
+            "cafile client.crt\nrequire_certificate true\n",
+        )
+        self.start_broker()
+        return f"mqtts://127.0.0.1:{port}"
+
+    def test_tls_carries_both_ways(self):
+        place = self.listen_with_tls("127.0.0.1")
+        files = ["--ca-cert", "broker.crt", *CLIENT]
+        self.listen("-E")
+        self.connect("--mqtt", f"{place}/hut/#", *files, "--send", f"hot={place}/alerts", *files)
+        wait_for(lambda: "Sending SUBACK to weir" in self.broker_log())
+        for minute in range(5):
+            self.measure(minute, 21 + minute)
+        received = self.listen("-C", "5", "-W", "30").splitlines()
+        self.assertEqual(alerts(received), ["21", "22", "23", "24", "25"])
+
+    def test_a_broker_that_is_not_trusted_is_refused(self):
+        for address, trusted in [("127.0.0.1", []), ("127.0.0.2", ["--ca-cert", "broker.crt"])]:
+            place = self.listen_with_tls(address)
+            server = self.connect("--mqtt", f"{place}/hut/#", *trusted, *CLIENT)
+            wait_for(lambda server=server: "connector_failing" in server.log())
+            self.assertRegex(server.log(), "verif")
+            self.assertNotIn("source_connected", server.log())
+            self.end(server)

@@ -1,6 +1,8 @@
-"""Live sources and outputs, but for MQTT, which needs a broker."""
+"""Live sources and outputs, but for MQTT and NATS, which need a broker."""
 
 import json
+import os
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -74,6 +76,13 @@ class ConnectorTest(ServerTest):
             return server.stop()
         with server.process, server.log_file:
             return server.process.kill()
+
+    def certify(self, name, address="127.0.0.1"):
+        """Writes NAME.crt, which signs itself, and NAME.key."""
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj"
+        command += f" /CN={name} -keyout {name}.key -out {name}.crt"
+        command += f" -addext subjectAltName=IP:{address}"
+        subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
 
     def append(self, name, text):
         with (self.folder / name).open("a") as file:
@@ -156,6 +165,54 @@ class Connectors(ConnectorTest):
         site.page = "time,v\n" + table(22, start=1)
         self.expect("21", "22")
 
+    def test_only_new_rows_of_a_polled_answer_count(self):
+        site = self.site()
+        arguments = ["--poll", site.url, "--every", "20ms", "--send", "hot=out.jsonl"]
+        site.page = "time,v\n" + table(21, 22)
+        server = self.connect(*arguments)
+        self.expect("21", "22")
+        site.page = "time,v\n" + table(22, 22, start=1)
+        self.expect("21", "22", "22")
+        site.page = "time,v\nnever,0\n"
+        wait_for(lambda: "source_input_refused" in server.log())
+        self.end(server)
+        rows = [(1, 22), (2, 22), (2, 22), (3, 23)]
+        site.page = json.dumps([{"time": f"2024-01-02 10:{at:02}", "v": v} for at, v in rows])
+        server = self.connect(*arguments)
+        self.expect("21", "22", "22", "22", "23")
+        self.assertEqual(server.metric("events_total"), 2)
+
+    def test_an_output_misses_nothing_after_its_query_is_registered(self):
+        server = self.serve("--spool", "spool", "--send", "hot=out.jsonl")
+        for number in range(3):
+            server.put("hot", HOT)
+            server.succeed("POST", "/streams", "time,v\n" + table(21 + number, start=number))
+            server.succeed("DELETE", "/queries/hot")
+        self.expect("21", "22", "23")
+
+    def test_a_pipe_gets_long_lines_whole(self):
+        os.mkfifo(self.folder / "pipe")
+        with os.fdopen(os.open(self.folder / "pipe", os.O_RDWR)) as pipe:
+            server = self.connect("--send", "weir:input=pipe")
+            server.succeed("POST", "/streams", f'<urn:a> <urn:b> "{"x" * 300_000}" .')
+            self.assertIn("x" * 300_000, added(json.loads(pipe.readline())["notification"])[-1])
+
+    def test_a_spool_survives_what_a_power_cut_leaves(self):
+        site = self.site()
+        site.status = 503
+        server = self.connect("--send", f"hot={site.url}")
+        server.succeed("POST", "/streams", "time,v\n" + table(21, 22))
+        self.end(server)
+        [record] = (self.folder / "spool").glob("*.sent")
+        first_line = record.with_suffix("").read_bytes().index(b"\n") + 1
+        record.write_bytes(first_line.to_bytes(8, "little") + b"old file")
+        self.append(record.with_suffix(""), '\0\0\0"}}\n{"torn')
+        site.status = 200
+        server = self.connect("--send", f"hot={site.url}")
+        server.succeed("POST", "/streams", "time,v\n" + table(23, start=2))
+        wait_for(lambda: len(site.posts) >= 3)
+        self.assertEqual(alerts(site.posts), ["21", "22", "23"])
+
     def test_a_sparql_endpoint_is_polled(self):
         endpoint = self.serve()
         endpoint.update("INSERT DATA { :a :v 21 }")
@@ -184,6 +241,10 @@ class Connectors(ConnectorTest):
             (["--watch", "drop"], "--spool"),
             (["--into", "urn:a"], "must follow"),
             (["--send", "hot=mqtt://127.0.0.1/a/#"], "wildcard"),
+            (["--send", "hot=ftp://127.0.0.1/a"], "mqtts://"),
+            (["--send", "hot=out.jsonl.gz"], "plain text"),
+            (["--mqtt", "mqtt://127.0.0.1:0/a", "--ca-cert", "hot.rq"], "must follow"),
+            (["--mqtt", "mqtts://127.0.0.1:0/a", "--ca-cert", "none"], "No such file"),
             (["--poll", "drop"], "http"),
             (["--poll", "http://127.0.0.1:0/sparql?query=ASK {}"], "percent-encode"),
         ]:

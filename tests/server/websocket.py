@@ -71,6 +71,9 @@ class WebSocket:
 
     def receive(self):
         opcode, payload = self.receive_frame()
+        while opcode == PING:
+            self.connection.sendall(frame(payload, PONG))
+            opcode, payload = self.receive_frame()
         assert opcode == TEXT, opcode
         return json.loads(payload.decode())
 
