@@ -74,8 +74,20 @@ static void add_statement(Buffer *out, const Statement *statement) {
 
 static bool write_check(Reading *reading) {
   const Buffer *body = &reading->request->body;
-  WeirSource source = {
-      .file = "query", .base = reading->subject, .text = body->bytes, .length = body->length};
+  Form settings = {0};
+  if (!form_take_settings(&reading->request->query, &settings, &reading->problem)) {
+    form_free(&settings);
+    return false;
+  }
+  VEC(WeirParameter) parameters = {0};
+  VEC_EACH (field, settings)
+    VEC_PUSH(parameters, (WeirParameter){field->name, field->value});
+  WeirSource source = {.file = "query",
+                       .base = reading->subject,
+                       .text = body->bytes,
+                       .length = body->length,
+                       .parameters = parameters.items,
+                       .parameter_count = parameters.count};
   ParseOptions options = {.grammar = GRAMMAR_SCRIPT,
                           .dict = reading->dict,
                           .allow_unknown_functions = true,
@@ -95,6 +107,8 @@ static bool write_check(Reading *reading) {
     add_statement(out, script->statements.items[i]);
   buffer_add_string(out, "]}\n");
   script_free(script);
+  VEC_FREE(parameters);
+  form_free(&settings);
   return true;
 }
 

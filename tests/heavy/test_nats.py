@@ -138,16 +138,16 @@ class Subjects(ConnectorTest):
     def test_a_run_reads_a_stream_from_its_start_and_goes_on(self):
         nats, client = self.with_streams("hut.>")
         client.request("hut.air", reading(0, 21))
-        for stop, status in [
-            (lambda: run.send_signal(signal.SIGINT), -signal.SIGINT),
-            (nats.stop, 1),
-        ]:
+        for status in (-signal.SIGINT, 1):
             run = self.start_run(f"{nats.url}/hut.>")
             self.assertEqual(values(read_until(run.stdout.fileno(), b"\n")), ["21"])
             if status < 0:
                 client.request("hut.air", reading(1, 22))
             self.assertEqual(values(read_until(run.stdout.fileno(), b"\n")), ["22"])
-            stop()
+            if status < 0:
+                run.send_signal(signal.SIGINT)
+            else:
+                nats.stop()
             self.assertEqual(run.wait(PATIENCE), status)
         self.assertIn(f"{nats.url}/hut.>", run.stderr.read().decode())
         place = f"weir:input=nats://a:secret@127.0.0.1:{nats.port}/hut"

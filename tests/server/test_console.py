@@ -26,6 +26,13 @@ class Console(ServerTest):
         self.assertEqual(server.select("SELECT * { ?s ?p ?o }"), [])
         self.refused(server.request("POST", "/check", " " * (2**20 + 1)), 413)
 
+    def test_check_takes_the_parameters_of_a_set(self):
+        server = self.serve()
+        text = "# @param limit number  The highest\nASK { ?s ?p ?o FILTER(?o > $limit) }"
+        for path, faults in [("/check", 1), ("/check?set=limit=3", 0), ("/check?set=limit=x", 1)]:
+            self.assertEqual(len(server.succeed("POST", path, text).json["remarks"]), faults, path)
+        self.refused(server.request("POST", "/check?set=limit", text), 400, "NAME=VALUE")
+
     def test_a_plan_counts_the_rows_that_nodes_hold(self):
         server = self.serve()
         server.put("q", "SELECT DISTINCT ?o { STREAM :in [RANGE 1h] { ?s :p ?o } }")

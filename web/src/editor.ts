@@ -41,14 +41,19 @@ function diagnostic(text: Text, remark: Remark): Diagnostic {
   return { from, to, severity: remark.warning ? "warning" : "error", message: remark.message };
 }
 
-async function lint(view: EditorView): Promise<Diagnostic[]> {
+async function lint(view: EditorView, settings: URLSearchParams): Promise<Diagnostic[]> {
   const text = view.state.doc;
   // The header tells of a server that is lost or wants a token.
-  const answer = await check(text.toString()).catch(() => undefined);
+  const answer = await check(text.toString(), settings).catch(() => undefined);
   return answer?.remarks.map((remark) => diagnostic(text, remark)) ?? [];
 }
 
-export function createEditor(parent: Element, text: string, keys: Record<string, () => void>): EditorView {
+export function createEditor(
+  parent: Element,
+  text: string,
+  settings: () => URLSearchParams,
+  keys: Record<string, () => void>,
+): EditorView {
   const bindings = Object.entries(keys).map(([key, act]) => ({ key, run: () => (act(), true) }));
   return new EditorView({
     parent,
@@ -60,7 +65,7 @@ export function createEditor(parent: Element, text: string, keys: Record<string,
       language,
       syntaxHighlighting(defaultHighlightStyle),
       autocompletion({ override: [complete] }),
-      linter(lint, { delay: 300 }),
+      linter((view) => lint(view, settings()), { delay: 300 }),
       lintGutter(),
       keymap.of([...bindings, ...defaultKeymap, ...historyKeymap]),
       EditorView.lineWrapping,

@@ -2,7 +2,7 @@
 import { byId, element, setChoices, tell } from "./dom";
 import { createEditor } from "./editor";
 import { clearResult, showAnswer, showDocument, showNotification } from "./result";
-import { type StatementSet, call, check, json, path, queryRoute, subscribe } from "./server";
+import { type StatementSet, call, check, followWithToken, json, path, queryRoute, subscribe } from "./server";
 import { usePrefixesOf } from "./terms";
 
 const FIRST_TEXT = `# Run a query once, or leave it standing to watch its result change.
@@ -101,7 +101,9 @@ function watchStatement(set: StatementSet, signal: AbortSignal, warnings?: strin
   }
   const links = Object.entries(EXPORTS).map(([label, format]) => {
     const href = path(queryRoute(set.name, "/results"), { statement: statement.value, format });
-    return element("a", { href, target: "_blank" }, label);
+    const link = element("a", { href, target: "_blank" }, label);
+    followWithToken(link, statement.value, (error) => tell(status, error));
+    return link;
   });
   byId("exports").replaceChildren(...links);
   watch({ query: set.name, statement: statement.value }, signal, warnings);
@@ -122,12 +124,16 @@ function chosenName(): string {
   return name.value.trim();
 }
 
+/** The parameters of the set that is open, for as long as the editor goes by its name. */
+function settings(): URLSearchParams {
+  const parameters = Object.entries(opened?.name === name.value.trim() ? opened.parameters : {});
+  return new URLSearchParams(parameters.map((pair) => ["set", pair.join("=")]));
+}
+
 const save = action(async (signal) => {
   const setName = chosenName();
-  const parameters = Object.entries(opened?.name === setName ? opened.parameters : {});
-  const settings = new URLSearchParams(parameters.map((pair) => ["set", pair.join("=")]));
   const options = { method: "PUT", body: takeText() };
-  const { warnings } = await json<{ warnings?: string[] }>(queryRoute(setName, `?${settings}`), options);
+  const { warnings } = await json<{ warnings?: string[] }>(queryRoute(setName, `?${settings()}`), options);
   await open(setName, signal, warnings);
 });
 
@@ -139,7 +145,7 @@ const remove = action(async () => {
   finish(`Deleted ${setName}. Its text is still in the editor.`);
 });
 
-const editor = createEditor(byId("editor"), sessionStorage.getItem("text") ?? FIRST_TEXT, {
+const editor = createEditor(byId("editor"), sessionStorage.getItem("text") ?? FIRST_TEXT, settings, {
   "Mod-Enter": run,
   "Mod-Shift-Enter": stand,
 });

@@ -1,5 +1,5 @@
 // The server's routes. Paths are relative, so the console works below a proxy's prefix.
-import { byId } from "./dom";
+import { byId, element } from "./dom";
 import type { Row } from "./terms";
 
 export interface Results {
@@ -49,6 +49,7 @@ export interface Check {
 }
 
 const RETRY_MILLISECONDS = 1000;
+const COPY_MILLISECONDS = 600_000;
 const token = byId<HTMLInputElement>("token");
 token.value = sessionStorage.getItem("token") ?? "";
 token.addEventListener("input", () => sessionStorage.setItem("token", token.value));
@@ -78,8 +79,25 @@ export async function json<T>(url: string, options?: RequestInit): Promise<T> {
   return (await call(url, options)).json();
 }
 
-export function check(text: string): Promise<Check> {
-  return json("check", { method: "POST", body: text });
+/** `settings` holds a rule set's parameters, as set=NAME=VALUE. */
+export function check(text: string, settings = new URLSearchParams()): Promise<Check> {
+  return json(`check?${settings}`, { method: "POST", body: text });
+}
+
+/** A link cannot carry the token, so with one the page fetches the document and shows its copy. */
+export function followWithToken(link: HTMLAnchorElement, file: string, fail: (error: unknown) => void): void {
+  const follow = async (): Promise<void> => {
+    const response = await call(link.href);
+    const type = response.headers.get("Content-Type") ?? "";
+    const href = URL.createObjectURL(new Blob([await response.arrayBuffer()], { type }));
+    element("a", type.startsWith("text/csv") ? { href, download: `${file}.csv` } : { href, target: "_blank" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), COPY_MILLISECONDS);
+  };
+  link.onclick = link.onauxclick = (event) => {
+    if (!authorization().authorization || event.button > 1) return;
+    event.preventDefault();
+    follow().catch(fail);
+  };
 }
 
 export interface Watcher {

@@ -1,4 +1,5 @@
 const assert = require("node:assert/strict");
+const { readFileSync } = require("node:fs");
 const { MARKUP, inBrowser, send, settings, update } = require("./support.cjs");
 
 const PREFIX = "PREFIX : <http://example.org/>\n";
@@ -53,6 +54,11 @@ inBrowser(async ({ page, shoot, see }) => {
   await page.click("#save");
   await see("#exports", "CSV");
   await see("#rows td", ":a");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#exports >> text=CSV")]);
+  assert.match(readFileSync(await download.path(), "utf8"), /example\.org\/a/);
+  const [sheet] = await Promise.all([page.context().waitForEvent("page"), page.click("#exports >> text=page")]);
+  await sheet.locator("td").first().waitFor();
+  await sheet.close();
   await page.click("nav >> text=Network");
   await page.selectOption("#network-set", "notes");
   await see("#network .count", "row");
