@@ -10,7 +10,7 @@
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 
-enum { TRIPLES_IN_OBSERVATION = 7, NAME_BYTES_MAX = 64, IDLE_BYTES = 16 << 20 };
+enum { TRIPLES_IN_OBSERVATION = 7, IDLE_BYTES = 16 << 20 };
 
 static void start_batch(Emitter *emitter) {
   static const char *const iris[WORD_COUNT] = {NS_RDF "type",
@@ -271,10 +271,10 @@ bool emitter_refuse(Emitter *emitter, unsigned line, const char *format, ...) {
 }
 
 void emitter_warn(Emitter *emitter, Warned once, unsigned line, const char *format, ...) {
-  if ((emitter->warned & once) || !emitter->options->on_warning)
+  if (emitter->warned & once)
     return;
   emitter->warned |= once;
-  if (line <= emitter->options->old_lines)
+  if (line <= emitter->options->old_lines || !emitter->options->on_warning)
     return;
   WeirError warning;
   va_list arguments;
@@ -283,43 +283,4 @@ void emitter_warn(Emitter *emitter, Warned once, unsigned line, const char *form
   va_end(arguments);
   error_place(&warning, emitter->batch->source, line, 0);
   emitter->options->on_warning(emitter->options->data, &warning);
-}
-
-void heading_split(Span heading, Span *name, Span *unit) {
-  static const char *const brackets[][2] = {{"(", ")"}, {"[", "]"}, {"（", "）"}};
-  *name = heading;
-  *unit = span_of("");
-  for (size_t i = 0; i < COUNT_OF(brackets); i++) {
-    size_t size = strlen(brackets[i][0]);
-    if (heading.length < 2 * size ||
-        memcmp(heading.bytes + heading.length - size, brackets[i][1], size) != 0)
-      continue;
-    size_t depth = 0;
-    for (size_t at = heading.length - size + 1; at-- > 0;) {
-      depth += memcmp(heading.bytes + at, brackets[i][1], size) == 0;
-      if (memcmp(heading.bytes + at, brackets[i][0], size) == 0 && --depth == 0) {
-        *name = span_trim((Span){heading.bytes, at});
-        *unit = span_trim((Span){heading.bytes + at + size, heading.length - at - 2 * size});
-        return;
-      }
-    }
-  }
-}
-
-Role role_of_name(Span name) {
-  char letters[NAME_BYTES_MAX];
-  Span key = {letters, 0};
-  for (size_t i = 0; i < name.length && key.length < sizeof letters; i++)
-    if (!strchr(" _-./@", name.bytes[i]))
-      letters[key.length++] = name.bytes[i];
-  if (span_is(name, "_id") || span_is(name, "no.") ||
-      span_is_among(key, "# record recordnumber recordno recno rownumber row"))
-    return ROLE_RECORD;
-  if (span_is_among(key, "sensor sensorid station stationid device deviceid"))
-    return ROLE_SENSOR;
-  if (key.length > 3 && strncasecmp(letters + key.length - 3, "utc", 3) == 0)
-    key.length -= 3;
-  return span_is_among(key, "timestamp time datetime date ts epoch unixtime resulttime datum zeit")
-             ? ROLE_TIME
-             : ROLE_VALUE;
 }

@@ -6,10 +6,9 @@
 #define WEIR_CONNECT_TABLES_EMITTER_H
 
 #include "connect/tables/cells.h"
+#include "connect/tables/headings.h"
 #include "connect/tables/options.h"
 #include "rdf/batch.h"
-
-typedef enum { ROLE_VALUE, ROLE_TIME, ROLE_RECORD, ROLE_SENSOR, ROLE_POSITION } Role;
 
 typedef struct {
   char *name, *unit; /* the unit may be NULL */
@@ -25,7 +24,11 @@ typedef enum {
   WARNED_SHORT_YEAR = 2,
   WARNED_TIMELESS = 4,
   WARNED_SPREADSHEET = 8,
-  WARNED_WAIT = 16
+  WARNED_WAIT = 16,
+  WARNED_DIGITS = 32,
+  WARNED_CLOCK = 64,
+  WARNED_DAY = 128,
+  WARNED_ZONE = 256
 } Warned;
 
 enum {
@@ -91,11 +94,5 @@ PRINTF_LIKE(3, 4) bool emitter_refuse(Emitter *emitter, unsigned line, const cha
 /* `once` is 0, or the kind of a warning that an input draws but once. */
 PRINTF_LIKE(4, 5)
 void emitter_warn(Emitter *emitter, Warned once, unsigned line, const char *format, ...);
-
-/* Parts "temp (°C)" or "temp [°C]". The unit is empty if there is none. */
-void heading_split(Span heading, Span *name, Span *unit);
-
-/* What a column of this name holds, going by the name alone. */
-Role role_of_name(Span name);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "connect/tables/format.h"
 #include "connect/tables/layout.h"
-#include "connect/tables/values.h"
+#include "connect/tables/timing.h"
 
 enum { PATH_BYTES_MAX = 1024 };
 
@@ -18,7 +18,10 @@ typedef struct {
   bool is_recovering;
   Buffer path;
   char *time_key; /* of the last row */
+  bool has_date;  /* that key holds it whole */
   int zone;
+  VEC(void *) members; /* of the object at hand, one for each of the next */
+  VEC(TimeSample) samples;
 } JsonRows;
 
 static void *open_rows(Emitter *emitter) {
@@ -33,6 +36,8 @@ static void close_rows(void *state) {
   JsonRows *rows = state;
   buffer_free(&rows->path);
   mem_free(rows->time_key);
+  VEC_FREE(rows->members);
+  VEC_FREE(rows->samples);
   mem_free(rows);
 }
 
@@ -58,58 +63,102 @@ static bool holds_date(Span text) {
   return stamp_read(text, &stamp) && stamp.has_date;
 }
 
+enum { RANK_NAMED = 1, RANK_HINTED, RANK_COUNT, RANK_DATE };
+
 static int rank_time(const JsonRows *rows, Span key, const json_t *value) {
   const char *wanted = rows->emitter->options->time_column;
   if (wanted)
-    return span_is(key, wanted);
+    return span_is(key, wanted) ? RANK_DATE : 0;
   char room[NUMERAL_BYTES_MAX];
   Span text = text_of(value, room);
   Span unit;
   heading_split(key, &key, &unit);
   Numeral numeral;
-  WeirTime time = 0;
   bool is_named = role_of_name(key) == ROLE_TIME;
   if (holds_date(text))
-    return 3 + is_named;
-  if (is_named && numeral_read(text, '.', &numeral))
-    return numeral_time(&numeral, 0, &time) ? 2 : 0;
-  return is_named;
+    return RANK_DATE + is_named;
+  if (!numeral_read(text, '.', &numeral))
+    return is_named ? RANK_NAMED : 0;
+  if (is_named)
+    return values_count(&rows->values, text) ? RANK_COUNT : 0;
+  TimeCount count = name_hints_at_time(key) ? values_count(&rows->values, text) : COUNT_NONE;
+  return count && count != COUNT_SPREADSHEET ? RANK_HINTED : 0;
 }
 
-static const char *find_time(const JsonRows *rows, json_t *object) {
-  const char *chosen = NULL;
-  int best = 0;
+/* Lists the members that may hold the time or a part of it. Returns the place of the best among
+ * them, or NO_COLUMN. */
+static size_t sample_members(JsonRows *rows, json_t *object, int *best) {
+  size_t date = NO_COLUMN;
+  rows->members.count = rows->samples.count = 0;
   for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-    int rank = rank_time(rows, span_of(json_object_iter_key(at)), json_object_iter_value(at));
-    chosen = rank > best ? json_object_iter_key(at) : chosen;
-    best = rank > best ? rank : best;
+    Span key = span_of(json_object_iter_key(at));
+    int rank = rank_time(rows, key, json_object_iter_value(at));
+    if (rank <= *best && !name_may_be_time_part(key) && !span_is(key, "max"))
+      continue;
+    date = rank > *best ? rows->members.count : date;
+    *best = rank > *best ? rank : *best;
+    VEC_PUSH(rows->members, at);
+    VEC_PUSH(rows->samples, (TimeSample){.name = key});
   }
-  return chosen;
+  return date;
+}
+
+static Span text_at(const JsonRows *rows, size_t member, char room[NUMERAL_BYTES_MAX]) {
+  return text_of(member == NO_COLUMN ? NULL : json_object_iter_value(rows->members.items[member]),
+                 room);
+}
+
+static void note_time_key(JsonRows *rows, Span key, int rank) {
+  if (rows->time_key && span_is(key, rows->time_key))
+    return;
+  mem_free(rows->time_key);
+  rows->time_key = mem_text(key.bytes, key.length);
+  rows->zone = values_zone(&rows->values, key);
+  rows->values.is_unix |= name_has_word(key, "unix unixtime epoch");
+  if (rank == RANK_HINTED)
+    emitter_warn(rows->emitter, WARNED_TIMELESS, rows->values.line,
+                 "the numbers in '%.*s' are read as times; see --time-column", SHOWN(key));
 }
 
 static Reading read_time(JsonRows *rows, json_t *object, WeirTime *time) {
   Emitter *emitter = rows->emitter;
-  const char *key = find_time(rows, object);
-  if (!key && (rows->time_key || emitter->options->time_column))
-    return values_time(&rows->values, span_of(""), (Span){0}, 0, time);
-  if (!key) {
+  char rooms[PART_COUNT][NUMERAL_BYTES_MAX];
+  int best = 0;
+  size_t date = sample_members(rows, object, &best);
+  TimeSample *samples = rows->samples.items;
+  size_t count = rows->samples.count;
+  for (size_t i = 0; i < count && count > 1; i++)
+    time_sample_add(&samples[i], text_at(rows, i, rooms[0]));
+  TimeColumns parts;
+  bool has_parts = best <= RANK_HINTED && !emitter->options->time_column &&
+                   time_columns_find(&parts, NO_COLUMN, samples, count, &rows->values);
+  if (!has_parts && !best && (rows->time_key || emitter->options->time_column))
+    return values_refuse_time(&rows->values, span_of(""), NULL);
+  if (!has_parts && !best) {
     if (!emitter->mapping)
       emitter_warn(
           emitter, WARNED_TIMELESS, rows->values.line,
           "no member holds a date, so the event takes its clock's time; see --time-column");
     return READ_DONE;
   }
-  if (!rows->time_key || strcmp(rows->time_key, key) != 0) {
-    mem_free(rows->time_key);
-    rows->time_key = mem_string(key);
-    rows->zone = values_zone(&rows->values, span_of(key));
-  }
-  char rooms[2][NUMERAL_BYTES_MAX];
-  Span clock = text_of(json_object_get(object, "time"), rooms[0]);
-  Stamp stamp;
-  bool has_clock = stamp_read(clock, &stamp) && !stamp.has_date && strcmp(key, "time") != 0;
-  return values_time(&rows->values, text_of(json_object_get(object, key), rooms[1]),
-                     has_clock ? clock : (Span){0}, rows->zone, time);
+  rows->has_date = !has_parts;
+  note_time_key(rows, samples[has_parts ? parts.columns[PART_YEAR] : date].name,
+                has_parts ? 0 : best);
+  if (count == 1)
+    return values_time_at(&rows->values, text_at(rows, date, rooms[0]), NULL, rows->zone, time);
+  if (!has_parts)
+    time_columns_find(&parts, date, samples, count, &rows->values);
+  Span cells[PART_COUNT];
+  for (TimePart part = PART_DATE; part < PART_COUNT; part++)
+    cells[part] = text_at(rows, parts.columns[part], rooms[part]);
+  return time_columns_read(&parts, cells, &rows->values, rows->zone, time);
+}
+
+static bool is_time_part(const JsonRows *rows, Span path) {
+  VEC_EACH (sample, rows->samples)
+    if (sample->is_part && span_is(path, sample->name.bytes))
+      return true;
+  return false;
 }
 
 static Term term_of(Emitter *emitter, const Column *column, const json_t *value) {
@@ -131,7 +180,8 @@ static Term term_of(Emitter *emitter, const Column *column, const json_t *value)
 
 static bool set_column(JsonRows *rows, const json_t *value, WeirTime time) {
   Emitter *emitter = rows->emitter;
-  Span name = span_trim((Span){rows->path.bytes, rows->path.length});
+  Span path = {rows->path.bytes, rows->path.length};
+  Span name = span_trim(path);
   Span unit;
   heading_split(name, &name, &unit);
   name = name.length ? name : span_of("value");
@@ -142,12 +192,12 @@ static bool set_column(JsonRows *rows, const json_t *value, WeirTime time) {
   if (!column)
     column = emitter_add_column(emitter, name, unit);
   char room[NUMERAL_BYTES_MAX];
-  bool is_the_time =
-      rows->time_key && span_is((Span){rows->path.bytes, rows->path.length}, rows->time_key);
+  bool is_the_time = rows->has_date && span_is(path, rows->time_key);
   Role role = role_of_name(name);
-  column->role = is_the_time || holds_date(text_of(value, room)) ? ROLE_TIME
-                 : role == ROLE_TIME && json_is_number(value)    ? ROLE_VALUE
-                                                                 : role;
+  column->role = is_the_time || is_time_part(rows, path) || holds_date(text_of(value, room))
+                     ? ROLE_TIME
+                 : role == ROLE_TIME && json_is_number(value) ? ROLE_VALUE
+                                                              : role;
   column->value =
       is_the_time ? dict_date_time(emitter_terms(emitter), time) : term_of(emitter, column, value);
   return true;

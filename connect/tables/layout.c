@@ -2,7 +2,7 @@
  * usual width, and the header is the nearest line above them that could not be one of them. */
 #include "connect/tables/layout.h"
 
-#include "connect/tables/emitter.h"
+#include "connect/tables/headings.h"
 #include "connect/tables/stamps.h"
 #include "rdf/chars.h"
 
@@ -226,19 +226,6 @@ static bool could_be_heading(const Sample *sample, size_t line, size_t width) {
         is_topmost(sample, line, width))
       return true;
   return !count_data(row);
-}
-
-static bool looks_like_unit(Span text) {
-  static const char *const signs[] = {"%", "/", "°", "^", "µ", "²", "³"};
-  for (size_t at = 0; at < text.length; at++)
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-      if (span_starts((Span){text.bytes + at, text.length - at}, signs[i]))
-        return true;
-  return !text.length || strchr("([-", text.bytes[0]) ||
-         span_is_among(text,
-                       "ts rn utc c f k degc degf deg m mm cm km ft in s ms min h kg g l m3 pa "
-                       "hpa kpa mbar bar psi v mv a ma w kw kwh hz db ppm ppb ntu lux volts "
-                       "cfs mph count pcs unit units");
 }
 
 /* Whether the line gives the units of the names in the one above it. */

@@ -5,18 +5,18 @@
 #include "base/keyed_hash.h"
 #include "connect/tables/format.h"
 #include "connect/tables/layout.h"
-#include "connect/tables/values.h"
+#include "connect/tables/timing.h"
 
 enum { QUOTED_LINES_MAX = 100, CAMPBELL_OUT_OF_RANGE = 7999 };
-#define NO_COLUMN SIZE_MAX
 
 typedef struct {
   Emitter *emitter;
   Values values;
   Layout layout;
   Row row;
-  bool is_laid_out;
-  size_t time, clock; /* columns, or NO_COLUMN */
+  bool is_laid_out, has_time;
+  size_t time; /* the column that is given the row's time, or NO_COLUMN */
+  TimeColumns parts;
   int zone;
   VEC(uint64_t) headings; /* hashes of the lines above the rows, which joined files repeat */
 } Separated;
@@ -72,6 +72,7 @@ static void add_columns(Separated *table, const Lines *lines, const Row *names) 
       name = before;
       unit = inside;
     }
+    emitter_name_sensor(emitter, heading_serial(row_text(names, i)));
     Column *column = emitter_add_column(emitter, name, span_is(unit, "-") ? span_of("") : unit);
     Kind *kind = &layout->kinds.items[i];
     column->role = role_of_name(name);
@@ -88,94 +89,134 @@ static void add_columns(Separated *table, const Lines *lines, const Row *names) 
   }
 }
 
-static bool counts_time(Separated *table, const Lines *lines, size_t column) {
+static TimeCount first_count(Separated *table, const Lines *lines, size_t column) {
   Numeral numeral;
-  WeirTime time = 0;
   for (size_t line = table->layout.body; line < table->layout.sampled; line++)
     if (row_split(&table->row, lines_text(lines, line), table->layout.separator) &&
         numeral_read(row_text(&table->row, column), '.', &numeral))
-      return numeral_time(&numeral, 0, &time);
-  return false;
+      return values_count(&table->values, row_text(&table->row, column));
+  return COUNT_NONE;
 }
 
-/* How well the column would do as the events' time; 0 if not at all. */
-static int rank_time(Separated *table, const Lines *lines, size_t index, Span heading) {
+typedef enum {
+  RANK_NONE,
+  RANK_HINTED, /* numbers that would do, under a name that may mean them so */
+  RANK_TEXT,
+  RANK_COUNT,
+  RANK_DATE, /* and one more if it is named so, as for the next */
+  RANK_DATE_TIME = RANK_DATE + 2
+} Rank;
+
+/* How well the column would do as the events' time. */
+static Rank rank_time(Separated *table, const Lines *lines, size_t index, Span heading) {
   const char *wanted = table->emitter->options->time_column;
   Column *column = &table->emitter->columns.items[index];
+  Span name = span_of(column->name);
   Kind kind = table->layout.kinds.items[index];
   if (wanted)
-    return span_is(span_of(column->name), wanted) || span_is(heading, wanted);
-  if (column->role != ROLE_TIME || kind == KIND_CLOCK)
-    return 0;
-  if (kind == KIND_NUMBER && !counts_time(table, lines, index)) {
-    column->role = ROLE_VALUE;
-    return 0;
+    return span_is(name, wanted) || span_is(heading, wanted) ? RANK_DATE_TIME : RANK_NONE;
+  if (column->role == ROLE_VALUE && kind == KIND_NUMBER && name_hints_at_time(name)) {
+    TimeCount count = first_count(table, lines, index);
+    return count && count != COUNT_SPREADSHEET ? RANK_HINTED : RANK_NONE;
   }
-  bool is_named = role_of_name(span_of(column->name)) == ROLE_TIME;
-  return kind == KIND_DATE_TIME ? 5 + is_named
-         : kind == KIND_DATE    ? 3 + is_named
-                                : 1 + (kind == KIND_NUMBER);
+  if (column->role != ROLE_TIME || kind == KIND_CLOCK)
+    return RANK_NONE;
+  if (kind == KIND_NUMBER && !first_count(table, lines, index)) {
+    column->role = ROLE_VALUE;
+    return RANK_NONE;
+  }
+  bool is_named = role_of_name(name) == ROLE_TIME;
+  return kind == KIND_DATE_TIME ? RANK_DATE_TIME + is_named
+         : kind == KIND_DATE    ? RANK_DATE + is_named
+         : kind == KIND_NUMBER  ? RANK_COUNT
+                                : RANK_TEXT;
 }
 
-/* Times would be wrong in silence if such a column holds a part of them. */
-static void warn_of_unused_parts(Separated *table) {
-  Emitter *emitter = table->emitter;
-  bool lacks_clock =
-      table->layout.kinds.items[table->time] == KIND_DATE && table->clock == NO_COLUMN;
-  VEC_EACH (column, emitter->columns) {
-    Span name = span_of(column->name);
-    if (column->role != ROLE_VALUE)
-      continue;
-    if (lacks_clock && span_is_among(name, "time zeit hour hhmm"))
-      emitter_warn(emitter, 0, table->values.line,
-                   "the column '%s' is read as values, so each row is at the start of its day; "
-                   "a time of day is written like 08:30",
-                   column->name);
-    else if (!emitter->reading->zone_minutes &&
-             span_is_among(name, "tz tz_cd timezone time_zone utc_offset"))
-      emitter_warn(emitter, 0, table->values.line,
-                   "the column '%s' is read as values, and gives the times no zone; see --timezone",
-                   column->name);
+/* Finds the columns that hold the time, given the one with dates if there is any. */
+static bool find_parts(Separated *table, const Lines *lines, size_t date) {
+  Columns *columns = &table->emitter->columns;
+  TimeSample *samples = mem_zalloc(columns->count, sizeof *samples);
+  VEC(size_t) sampled = {0};
+  for (size_t i = 0; i < columns->count; i++) {
+    samples[i].name = span_of(columns->items[i].name);
+    bool is_text = false;
+    VEC_EACH (wanted, table->emitter->options->text_columns)
+      is_text |= span_is(samples[i].name, *wanted);
+    if (i == date || (!is_text && (table->layout.kinds.items[i] == KIND_CLOCK ||
+                                   name_may_be_time_part(samples[i].name))))
+      VEC_PUSH(sampled, i);
   }
+  for (size_t line = table->layout.body; line < table->layout.sampled && sampled.count; line++)
+    if (!line_is_aside(lines_text(lines, line)) &&
+        row_split(&table->row, lines_text(lines, line), table->layout.separator))
+      VEC_EACH (i, sampled)
+        time_sample_add(&samples[*i], row_text(&table->row, *i));
+  bool has_time = time_columns_find(&table->parts, date, samples, columns->count, &table->values);
+  for (size_t i = 0; i < columns->count; i++)
+    if (samples[i].is_part)
+      columns->items[i].role = ROLE_TIME;
+  VEC_FREE(sampled);
+  mem_free(samples);
+  return has_time;
+}
+
+static void choose_zone(Separated *table) {
+  Buffer heading = {0};
+  for (TimePart part = PART_DATE; part <= PART_SECOND; part++) {
+    if (table->parts.columns[part] == NO_COLUMN)
+      continue;
+    const Column *column = &table->emitter->columns.items[table->parts.columns[part]];
+    buffer_printf(&heading, "%s%s %s", heading.length ? ", " : "", column->name,
+                  column->unit ? column->unit : "");
+  }
+  Span text = span_trim((Span){heading.bytes, heading.length});
+  table->values.is_unix |= name_has_word(text, "unix unixtime epoch");
+  table->zone =
+      table->parts.columns[PART_ZONE] == NO_COLUMN ? values_zone(&table->values, text) : 0;
+  buffer_free(&heading);
 }
 
 static void choose_time(Separated *table, const Lines *lines, const Row *names) {
   Emitter *emitter = table->emitter;
-  const Kind *kinds = table->layout.kinds.items;
+  const Column *columns = emitter->columns.items;
+  const char *wanted = emitter->options->time_column;
   unsigned line = table->values.line;
-  size_t rival = table->time = table->clock = NO_COLUMN;
-  int best = 0;
+  size_t rival = table->time = NO_COLUMN;
+  Rank best = RANK_NONE;
   for (size_t i = 0; i < emitter->columns.count; i++) {
-    int rank = rank_time(table, lines, i, row_text(names, i));
+    Rank rank = rank_time(table, lines, i, row_text(names, i));
     rival = rank > best ? NO_COLUMN : rank && rank == best ? i : rival;
     table->time = rank > best ? i : table->time;
     best = rank > best ? rank : best;
-    table->clock = table->clock == NO_COLUMN && kinds[i] == KIND_CLOCK ? i : table->clock;
   }
-  Column *columns = emitter->columns.items;
-  if (!best && emitter->options->time_column) {
-    emitter_refuse(emitter, line, "there is no column '%s'", emitter->options->time_column);
+  if (!best && wanted) {
+    emitter_refuse(emitter, line, "there is no column '%s'", wanted);
     emitter->has_given_up = true;
-  } else if (!best && !emitter->mapping) {
-    emitter_warn(emitter, WARNED_TIMELESS, line,
-                 "no column holds dates, so the events take their clock's time; see --time-column");
-  } else if (rival != NO_COLUMN) {
-    emitter_warn(emitter, 0, line, "the time is taken from '%s', not from '%s'; see --time-column",
-                 columns[table->time].name, columns[rival].name);
-  }
-  if (!best || kinds[table->time] == KIND_DATE_TIME || table->time == table->clock)
-    table->clock = NO_COLUMN;
-  if (!best)
     return;
-  columns[table->time].role = ROLE_TIME;
-  warn_of_unused_parts(table);
-  Buffer heading = {0};
-  for (size_t i = 0; i < emitter->columns.count; i++)
-    if (i == table->time || i == table->clock)
-      buffer_printf(&heading, "%s%s %s", heading.length ? ", " : "", columns[i].name,
-                    columns[i].unit ? columns[i].unit : "");
-  table->zone = values_zone(&table->values, span_trim((Span){heading.bytes, heading.length}));
-  buffer_free(&heading);
+  }
+  bool names_part = wanted && name_may_be_time_part(span_of(wanted)) &&
+                    table->layout.kinds.items[table->time] == KIND_NUMBER &&
+                    !first_count(table, lines, table->time);
+  if ((best <= RANK_TEXT || names_part) && find_parts(table, lines, NO_COLUMN)) {
+    table->time = NO_COLUMN;
+  } else if (!best) {
+    if (!emitter->mapping)
+      emitter_warn(emitter, WARNED_TIMELESS, line,
+                   "no column holds dates, so the events take their clock's time; see "
+                   "--time-column, and --date-order for dates like 310126");
+    return;
+  } else {
+    find_parts(table, lines, table->time);
+    if (rival != NO_COLUMN && rival != table->parts.columns[PART_CLOCK])
+      emitter_warn(emitter, 0, line,
+                   "the time is taken from '%s', not from '%s'; see --time-column",
+                   columns[table->time].name, columns[rival].name);
+    else if (best == RANK_HINTED)
+      emitter_warn(emitter, 0, line, "the numbers in '%s' are read as times; see --time-column",
+                   columns[table->time].name);
+  }
+  table->has_time = true;
+  choose_zone(table);
 }
 
 static bool lay_out(Separated *table, Lines *lines, Flow flow) {
@@ -205,6 +246,7 @@ static bool lay_out(Separated *table, Lines *lines, Flow flow) {
     emitter_warn(emitter, 0, table->values.line,
                  "there is no header, so the columns are named column1, column2 and so on");
   add_columns(table, lines, &names);
+  table->has_time = false;
   if (layout->kinds.count)
     choose_time(table, lines, &names);
   row_free(&names);
@@ -262,6 +304,13 @@ static bool has_right_width(const Separated *table) {
   return table->row.cells.count >= width && row_width(&table->row) <= width;
 }
 
+static Reading read_time(Separated *table, WeirTime *out) {
+  Span cells[PART_COUNT];
+  for (TimePart part = PART_DATE; part < PART_COUNT; part++)
+    cells[part] = row_text(&table->row, table->parts.columns[part]);
+  return time_columns_read(&table->parts, cells, &table->values, table->zone, out);
+}
+
 static Reading read_row(Separated *table) {
   Emitter *emitter = table->emitter;
   const Row *row = &table->row;
@@ -272,11 +321,7 @@ static Reading read_row(Separated *table) {
     return READ_REFUSED;
   }
   WeirTime time = WEIR_NO_TIME;
-  Reading reading = READ_DONE;
-  if (table->time != NO_COLUMN)
-    reading = values_time(&table->values, row_text(row, table->time),
-                          table->clock != NO_COLUMN ? row_text(row, table->clock) : (Span){0},
-                          table->zone, &time);
+  Reading reading = table->has_time ? read_time(table, &time) : READ_DONE;
   for (size_t i = 0; i < emitter->columns.count && reading == READ_DONE; i++) {
     Column *column = &emitter->columns.items[i];
     column->value = 0;

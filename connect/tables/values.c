@@ -4,12 +4,22 @@
 
 #include "rdf/input.h"
 
+static CountChoices count_choices(const Values *values) {
+  return (CountChoices){values->emitter->options->spelling.dates, values->is_unix};
+}
+
+TimeCount values_count(const Values *values, Span text) {
+  return count_time(text, count_choices(values), 0, &(WeirTime){0});
+}
+
 void values_survey(Values *values, Span text, bool is_time) {
   Spelling *spelling = &values->spelling;
   Stamp stamp;
   Numeral numeral;
   if (is_time && !spelling->dates && stamp_read(text, &stamp))
     spelling->dates = stamp_shown_order(&stamp);
+  if (is_time && values_count(values, text) == COUNT_UNIX)
+    values->is_unix = true;
   if (!spelling->decimal && numeral_read(text, 0, &numeral))
     spelling->decimal = numeral.shown_decimal;
 }
@@ -79,7 +89,7 @@ static Reading doubt(Values *values, Span text, bool is_date) {
   return READ_IN_DOUBT;
 }
 
-static Reading refuse_time(Values *values, Span text, const char *cause) {
+Reading values_refuse_time(Values *values, Span text, const char *cause) {
   if (text.length)
     emitter_refuse(values->emitter, values->line, "the time '%.*s' is refused: %s", SHOWN(text),
                    cause);
@@ -89,36 +99,48 @@ static Reading refuse_time(Values *values, Span text, const char *cause) {
 }
 
 static Reading counted_time(Values *values, Span text, int zone, WeirTime *out) {
-  Numeral numeral;
-  TimeCount count =
-      numeral_read(text, '.', &numeral) ? numeral_time(&numeral, zone, out) : COUNT_NONE;
+  TimeCount count = count_time(text, count_choices(values), zone, out);
+  if (count == COUNT_UNIX && values->emitter->warned & WARNED_DIGITS)
+    return values_refuse_time(values, text, "the times above it were read as YYYYMMDDhh");
+  values->is_unix |= count == COUNT_UNIX;
+  if (count == COUNT_DIGITS_HOUR)
+    emitter_warn(values->emitter, WARNED_DIGITS, values->line,
+                 "the time %.*s is read as YYYYMMDDhh; for Unix seconds, name its column 'epoch'",
+                 SHOWN(text));
   if (count == COUNT_SPREADSHEET)
     emitter_warn(values->emitter, WARNED_SPREADSHEET, values->line,
                  "the time %.*s is read as a spreadsheet's count of days since 1899-12-30",
                  SHOWN(text));
-  return count ? READ_DONE : refuse_time(values, text, "expected one like 2026-01-31 23:59:59");
+  return count ? READ_DONE
+               : values_refuse_time(values, text, "expected one like 2026-01-31 23:59:59");
 }
 
 Reading values_time(Values *values, Span text, Span clock, int zone, WeirTime *out) {
-  Stamp stamp;
   Stamp of_day = {0};
   if (clock.bytes && (!stamp_read(clock, &of_day) || of_day.has_date || of_day.clock < 0))
-    return refuse_time(values, clock, "expected a time of day like 23:59:59");
-  zone = of_day.has_zone ? of_day.zone : zone;
-  if (!stamp_read(text, &stamp)) {
+    return values_refuse_time(values, clock, "expected a time of day like 23:59:59");
+  return values_time_at(values, text, clock.bytes ? &of_day : NULL, zone, out);
+}
+
+Reading values_time_at(Values *values, Span text, const Stamp *of_day, int zone, WeirTime *out) {
+  Stamp stamp;
+  Numeral numeral;
+  zone = of_day && of_day->has_zone ? of_day->zone : zone;
+  if (!stamp_read(text, &stamp) &&
+      (numeral_read(text, '.', &numeral) || !stamp_read_month(text, &stamp))) {
     if (counted_time(values, text, zone, out) != READ_DONE)
       return READ_REFUSED;
-    *out += of_day.clock;
+    *out += of_day ? of_day->clock : 0;
     return READ_DONE;
   }
   DateOrder *order = &values->spelling.dates;
   *order = *order ? *order : stamp_shown_order(&stamp);
   if (!*order && stamp_is_ambiguous(&stamp))
     return doubt(values, text, true);
-  stamp.clock = clock.bytes ? of_day.clock : stamp.clock;
+  stamp.clock = of_day && !stamp.clock ? of_day->clock : stamp.clock;
   const char *cause = stamp_time(&stamp, *order, zone, out);
   if (cause)
-    return refuse_time(values, text, cause);
+    return values_refuse_time(values, text, cause);
   if (stamp.has_short_year && !values->emitter->options->spelling.dates)
     emitter_warn(values->emitter, WARNED_SHORT_YEAR, values->line,
                  "in '%.*s' the year is taken to come last; if it is first, give --date-order ymd",

@@ -5,8 +5,8 @@
 #ifndef WEIR_CONNECT_TABLES_VALUES_H
 #define WEIR_CONNECT_TABLES_VALUES_H
 
+#include "connect/tables/counts.h"
 #include "connect/tables/emitter.h"
-#include "connect/tables/stamps.h"
 
 enum { DOUBTFUL_BYTES_MAX = 8 << 20 }; /* of the lines that wait */
 
@@ -15,6 +15,7 @@ typedef enum { READ_DONE, READ_REFUSED, READ_IN_DOUBT } Reading;
 typedef struct {
   Emitter *emitter;
   Spelling spelling;
+  bool is_unix; /* its ten-digit times are */
   unsigned line;
   enum { DOUBT_NONE, DOUBT_DATES, DOUBT_DECIMAL } doubt;
   char doubtful[NUMERAL_BYTES_MAX]; /* the text that raised it */
@@ -34,6 +35,15 @@ void values_give_up(Values *values);
 
 /* `clock` is the text of a column of times of day, or has no bytes. It reports a refusal. */
 Reading values_time(Values *values, Span text, Span clock, int zone, WeirTime *out);
+
+/* The date in `text`, at that time of day unless it is NULL. */
+Reading values_time_at(Values *values, Span text, const Stamp *of_day, int zone, WeirTime *out);
+
+/* Reports why the text gives no time, or that it is empty. */
+Reading values_refuse_time(Values *values, Span text, const char *cause);
+
+/* What kind of number it is, if it stands for a time. */
+TimeCount values_count(const Values *values, Span text);
 
 /* READ_REFUSED, which it does not report, if the text is no number. */
 Reading values_number(Values *values, Span text, Numeral *out);

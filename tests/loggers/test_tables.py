@@ -77,16 +77,6 @@ class Spellings(LoggerTest):
         done = self.weir("run", "-q", query, *options, self.save(CLEAN))
         self.assertIn("urn:mine:air", done.stdout)
 
-    def test_a_part_of_the_time_that_is_left_out_draws_a_warning(self):
-        for name, text in [
-            ("Time", timed("2024-01-02,1330", "2024-01-13,0005", "Date,Time")),
-            ("Hour", timed("2024-01-02,13", "2024-01-13,0", "Date,Hour")),
-            ("tz_cd", timed("2024-01-02 08:30,EST", "2024-01-12 19:05,EST", "time,tz_cd")),
-        ]:
-            with self.subTest(name):
-                self.observe(self.save(text))
-                self.assertIn(f"the column '{name}' is read as values", self.messages)
-
     def test_no_header(self):
         rows = self.observe(self.save(CLEAN.partition("\n")[2]))
         self.assertEqual(column(rows, "property"), ["column2"] * 2)
