@@ -72,6 +72,7 @@ static void settle(WeirEngine *engine, uint64_t first_round) {
     uint64_t firings = engine->stats.firings;
     engine->stats.rounds++;
     read_ready(engine, READER_RULE, rule_fire);
+    network->rules_have_seen_event = true;
     if (engine->stats.firings == firings)
       engine->stats.rounds--;
     else if (engine->stats.rounds - first_round > limit_of(LIMIT_ROUNDS))

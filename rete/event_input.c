@@ -29,6 +29,7 @@ void network_present(Network *network, Channel *channel, const Event *event, boo
 
 bool network_wake(Network *network, Channel *channel, const Event *event, bool is_from_close) {
   network->event_serial++;
+  network->rules_have_seen_event = false;
   channel->events++;
   network->every_stream.events++;
   present(network, channel, event, is_from_close);

@@ -67,7 +67,8 @@ struct Network {
   bool event_is_from_close; /* so it counts as the last instant of the window that closed */
   /* Set by the owner while it offers an event to each of whose terms it holds one reference. */
   const Event *counted_event;
-  bool subjects_are_new; /* nothing else holds a subject of the present event */
+  bool subjects_are_new;      /* nothing else holds a subject of the present event */
+  bool rules_have_seen_event; /* set by the owner: the first round is over */
   size_t windows_without_repeats;
   uint64_t event_serial;
   Targets woken;

@@ -21,9 +21,9 @@ Node *union_new(const Source *sources, size_t count);
  * With `echoes`, a row that loses one and stays is retracted and asserted again. */
 Node *distinct_new(Source source, bool echoes);
 
-/* The rows whose term in `column` meets the criterion. All that are taken from one column of one
+/* The rows whose term in `column` meets the criteria. All that are taken from one column of one
  * node share a selector, so a row costs only as much as those that want it. */
-Node *case_new(Node *input, uint32_t column, const Criterion *criterion);
+Node *case_new(Node *input, uint32_t column, Criteria criteria);
 
 /* Emits the keys and then the aggregates. An aggregate's `argument` is a column of `keys.node`;
  * its `result` is not read. COUNT(DISTINCT *) counts the distinct values of `solution`. A group

@@ -2,6 +2,7 @@
 
 #include "rete/join.h"
 #include "rete/schedule.h"
+#include "rete/stored_trigger.h"
 
 static void make_ready(Outlet *self) {
   if (!self->is_ready)
@@ -40,6 +41,7 @@ static size_t size(const Node *node) {
 static void release(Node *node) {
   Outlet *self = (Outlet *)node;
   VEC_REMOVE(node->network->ready[self->kind.reader], node);
+  stored_trigger_stop(self);
   listener_free(&self->listener);
   rows_free(&self->news);
   bag_free(&self->kept);

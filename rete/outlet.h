@@ -15,6 +15,8 @@ typedef struct {
   bool is_pulse; /* gated and whole, and its input is a pulse */
 } OutletKind;
 
+typedef struct StoredTrigger StoredTrigger;
+
 typedef struct {
   Node node;
   OutletKind kind;
@@ -26,6 +28,7 @@ typedef struct {
   Chain pulse;       /* its input's `whole` chain, if that is a pulse */
   Listener listener; /* of a statement that is read at each event */
 
+  StoredTrigger *stored_trigger; /* or NULL */
   Columns columns;
   int rank; /* the greatest of the streams that it reads; set by the owner */
   Bag kept; /* all the rows if it is whole; else, if it is gated, the unread changes */

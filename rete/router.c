@@ -55,6 +55,41 @@ static void leave_route(Channel *channel, Term predicate) {
   table_remove(&channel->routes, id);
 }
 
+static void arm(Listener *listener, Channel *channel, const Trigger *trigger) {
+  if (trigger->predicate)
+    selector_add(selector_for(join_route(channel, trigger->predicate), trigger),
+                 &trigger->criterion, listener);
+  else
+    VEC_PUSH(channel->always, listener);
+}
+
+static void disarm(Listener *listener, Channel *channel, const Trigger *trigger) {
+  if (!trigger->predicate) {
+    VEC_REMOVE(channel->always, listener);
+    return;
+  }
+  selector_remove(selector_for(channel_look_up(channel, trigger->predicate), trigger),
+                  &trigger->criterion, listener);
+  leave_route(channel, trigger->predicate);
+}
+
+void listener_add_trigger(Listener *listener, Trigger trigger) {
+  Channel *channel = listener->channels.items[0];
+  memset(channel->cache, 0, sizeof channel->cache);
+  arm(listener, channel, &trigger);
+  VEC_PUSH(listener->triggers, trigger);
+}
+
+void listener_remove_trigger(Listener *listener, Trigger trigger) {
+  Channel *channel = listener->channels.items[0];
+  memset(channel->cache, 0, sizeof channel->cache);
+  disarm(listener, channel, &trigger);
+  Trigger *own = listener->triggers.items;
+  while (own->criterion.term != trigger.criterion.term)
+    own++;
+  *own = VEC_POP(listener->triggers);
+}
+
 void listener_attach(Listener *listener, Channel *channel) {
   VEC_PUSH(listener->channels, channel);
   memset(channel->cache, 0, sizeof channel->cache);
@@ -67,13 +102,8 @@ void listener_attach(Listener *listener, Channel *channel) {
     else
       channel->all_readers++;
   }
-  VEC_EACH (trigger, listener->triggers) {
-    if (trigger->predicate)
-      selector_add(selector_for(join_route(channel, trigger->predicate), trigger),
-                   &trigger->criterion, listener);
-    else
-      VEC_PUSH(channel->always, listener);
-  }
+  VEC_EACH (trigger, listener->triggers)
+    arm(listener, channel, trigger);
 }
 
 static void detach(Listener *listener, Channel *channel) {
@@ -82,15 +112,8 @@ static void detach(Listener *listener, Channel *channel) {
   channel->listeners--;
   channel->name_readers -= listener->needs.name;
   channel->meta_readers -= listener->needs.meta;
-  VEC_EACH (trigger, listener->triggers) {
-    if (!trigger->predicate) {
-      VEC_REMOVE(channel->always, listener);
-      continue;
-    }
-    selector_remove(selector_for(channel_look_up(channel, trigger->predicate), trigger),
-                    &trigger->criterion, listener);
-    leave_route(channel, trigger->predicate);
-  }
+  VEC_EACH (trigger, listener->triggers)
+    disarm(listener, channel, trigger);
   VEC_EACH (predicate, listener->needs.predicates) {
     if (*predicate)
       leave_route(channel, *predicate);

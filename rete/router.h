@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct Channel Channel;
 
-/* Terms are retained by the listener's node. It must not change or move while it listens. */
+/* Terms are retained by the listener's node. It must not move while it listens. */
 typedef struct Listener {
   /* Called for all woken listeners before any `enter`; true if it has retracted rows. Or NULL. */
   bool (*make_room)(struct Listener *listener);
@@ -91,6 +91,10 @@ static inline void route_find(Route *route, const Triple *triple, Targets *out) 
 void channel_find(Channel *channel, const Event *event, Targets *out);
 
 void listener_attach(Listener *listener, Channel *channel);
+
+/* For a listener with one channel. The trigger has a predicate, and no range. */
+void listener_add_trigger(Listener *listener, Trigger trigger);
+void listener_remove_trigger(Listener *listener, Trigger trigger);
 
 /* Leaves all its channels. */
 void listener_free(Listener *listener);

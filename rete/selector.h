@@ -14,6 +14,14 @@ typedef struct {
   double low, high; /* a number between these, or at one of them */
 } Criterion;
 
+enum { CRITERIA_MAX = 256 };
+
+/* Alternatives that exclude each other: one range, or distinct terms. None stands for anything. */
+typedef struct {
+  const Criterion *items;
+  size_t count;
+} Criteria;
+
 /* The doubles between which a comparison may place the term; false if it is not a number. They are
  * equal only for a term that no promotion changes. */
 bool term_to_span(Term term, double *low, double *high);

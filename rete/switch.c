@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
   Node node;
-  Criterion criterion;
+  Criteria criteria;
 } Case;
 
 static void switch_run(Node *node) {
@@ -46,28 +46,35 @@ static Switch *switch_of(const Node *node) {
   return (Switch *)node->inputs.items[0];
 }
 
+#define CRITERIA_EACH(each, criteria)                                                              \
+  for (const Criterion *each = (criteria).items; (each) < (criteria).items + (criteria).count;     \
+       (each)++)
+
 static void case_contents(Node *node, Rows *out) {
   Rows rows = {.width = out->width};
   node_contents(switch_of(node)->node.inputs.items[0], &rows);
   ROWS_EACH (row, &rows)
-    if (criterion_accepts(&((Case *)node)->criterion, row[switch_of(node)->column]))
-      rows_add_copy(out, row, row_weight(&rows, row));
+    CRITERIA_EACH (criterion, ((Case *)node)->criteria)
+      if (criterion_accepts(criterion, row[switch_of(node)->column]))
+        rows_add_copy(out, row, row_weight(&rows, row));
   rows_free(&rows);
 }
 
 static void case_prime(Node *node) {
-  selector_add(&switch_of(node)->cases, &((Case *)node)->criterion, node);
+  CRITERIA_EACH (criterion, ((Case *)node)->criteria)
+    selector_add(&switch_of(node)->cases, criterion, node);
 }
 
 static void case_free(Node *node) {
   if (node->is_added)
-    selector_remove(&switch_of(node)->cases, &((Case *)node)->criterion, node);
+    CRITERIA_EACH (criterion, ((Case *)node)->criteria)
+      selector_remove(&switch_of(node)->cases, criterion, node);
 }
 
 static const NodeType case_type = {
     .name = "case", .contents = case_contents, .prime = case_prime, .free = case_free};
 
-Node *case_new(Node *input, uint32_t column, const Criterion *criterion) {
+Node *case_new(Node *input, uint32_t column, Criteria criteria) {
   Switch *parent = node_new(input->network, &switch_type, sizeof *parent, input->out.width);
   node_add_input(&parent->node, input);
   node_note(&parent->node, column);
@@ -75,11 +82,15 @@ Node *case_new(Node *input, uint32_t column, const Criterion *criterion) {
 
   Case *self = node_new(input->network, &case_type, sizeof *self, input->out.width);
   node_add_input(&self->node, node_add(&parent->node));
-  self->criterion = *criterion;
-  uint64_t bounds[2];
-  memcpy(bounds, (const double[]){criterion->low, criterion->high}, sizeof bounds);
-  node_keep_term(&self->node, criterion->term);
-  node_note(&self->node, bounds[0]);
-  node_note(&self->node, bounds[1]);
+  self->criteria =
+      (Criteria){arena_copy(&self->node.arena, criteria.items, criteria.count * sizeof(Criterion)),
+                 criteria.count};
+  CRITERIA_EACH (criterion, criteria) {
+    uint64_t bounds[2];
+    memcpy(bounds, (const double[]){criterion->low, criterion->high}, sizeof bounds);
+    node_keep_term(&self->node, criterion->term);
+    node_note(&self->node, bounds[0]);
+    node_note(&self->node, bounds[1]);
+  }
   return node_add(&self->node);
 }

@@ -132,14 +132,19 @@ static Plan plan_top(Planner *planner, Compiled *out, OutletKind *kind, EventNee
                 : plan_pattern(planner, statement->where, context, vars);
 }
 
-static void listen_for_events(const Planner *planner, Outlet *outlet, EventNeeds needs) {
+static void listen_for_events(Planner *planner, Outlet *outlet, EventNeeds needs) {
   Listener *listener = &outlet->listener;
   listener->needs = needs;
+  if (outlet->kind.is_pulse) {
+    listen_for_pulse(planner, outlet, only_tick_channel(planner));
+    return;
+  }
   VEC_EACH (block, planner->blocks) {
     if ((*block)->source->window.kind != WINDOW_NONE)
       continue;
     if (!listener->triggers.count)
-      choose_triggers(&outlet->node, listener, (*block)->channel, planner->statement->where, false);
+      choose_triggers(planner, &outlet->node, listener, (*block)->channel,
+                      planner->statement->where, false);
     bool is_attached = false;
     VEC_EACH (channel, listener->channels)
       is_attached |= *channel == (*block)->channel;

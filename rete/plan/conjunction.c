@@ -13,6 +13,7 @@ static void flatten(const Flattener *self, const Op *op, const Site *site, const
 void conjunction_free(Conjunction *conjunction) {
   VEC_FREE(conjunction->factors);
   VEC_FREE(conjunction->conditions);
+  VEC_FREE(conjunction->constants);
 }
 
 void conjunction_add_plan(Conjunction *conjunction, Plan plan) {

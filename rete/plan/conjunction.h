@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
   VEC(Factor) factors;
   VEC(Condition) conditions;
+  VEC(const Op *) constants; /* factors that may fix a variable's values: VALUES and BIND */
 } Conjunction;
 
 Conjunction conjunction_of(Planner *planner, const Op *op, const Site *site);

@@ -1,14 +1,20 @@
 /* A conjunction as nodes: its factors as plans and patterns of the store, in one delta join. */
+#include <math.h>
+
 #include "base/buffer.h"
 #include "rete/plan/builder.h"
+#include "rete/plan/criteria.h"
 #include "rete/plan/plan_service.h"
-#include "rete/plan/triggers.h"
 
 /* A join has a chain for each factor, so its size is the square of their number. */
 enum { JOIN_FACTORS_MAX = 48 };
 
 /* From this many consumers on, a node's filters go through a switch. */
 enum { SWITCH_FROM = 2 };
+
+/* From this many on, its joins that differ only in a stored triple's object become one, unless
+ * a subject has more than so many objects. */
+enum { SHARED_JOIN_FROM = 8, SHARED_JOIN_OBJECTS_MAX = 4 };
 
 /* The variables that something besides the factor which binds them will read. */
 static VarSet wanted_vars(const Conjunction *conjunction, VarSet needed) {
@@ -22,18 +28,23 @@ static VarSet wanted_vars(const Conjunction *conjunction, VarSet needed) {
   return needed;
 }
 
-static Plan route_by_criterion(Planner *planner, Plan plan, const ExprList *tests) {
+static Plan route_by_criteria(Planner *planner, const Conjunction *conjunction, Plan plan,
+                              const ExprList *tests) {
   const Binding *best = NULL;
-  Criterion chosen = {.kind = WANTS_ANY};
-  for (size_t i = 0; i < plan.scope.count && chosen.kind != WANTS_TERM; i++) {
-    Criterion criterion = criterion_for(tests, plan.scope.items[i].var);
-    if (criterion.kind == WANTS_TERM || (criterion.kind == WANTS_RANGE && !best)) {
-      best = &plan.scope.items[i];
-      chosen = criterion;
+  Criteria chosen = {0};
+  for (size_t i = 0; i < plan.scope.count && !criteria_are_terms(chosen); i++) {
+    const Binding *binding = &plan.scope.items[i];
+    Criteria criteria = criteria_of_tests(planner, tests, binding->var);
+    VEC_EACH (op, conjunction->constants)
+      if (binding->is_certain)
+        criteria = criteria_both(planner, criteria, criteria_of_op(planner, *op, binding->var));
+    if (criteria_are_terms(criteria) || (criteria.count && !best)) {
+      best = binding;
+      chosen = criteria;
     }
   }
   if (best) {
-    plan.node = case_new(plan.node, best->place, &chosen);
+    plan.node = case_new(plan.node, best->place, chosen);
     label_node(plan.node->inputs.items[0], "on %s", text_of_scope(planner, (Scope){best, 1}));
   }
   return plan;
@@ -52,6 +63,8 @@ static Plan apply_own_conditions(Planner *planner, Conjunction *conjunction, Pla
       conjunction->conditions.items[kept++] = *condition;
   }
   conjunction->conditions.count = kept;
+  if (plan.node->consumers.count >= SWITCH_FROM)
+    plan = route_by_criteria(planner, conjunction, plan, &tests);
   if (tests.count) {
     const Expr *all = tests.items[0];
     if (tests.count > 1) {
@@ -61,8 +74,6 @@ static Plan apply_own_conditions(Planner *planner, Conjunction *conjunction, Pla
       call->arg_count = tests.count;
       all = call;
     }
-    if (plan.node->consumers.count >= SWITCH_FROM)
-      plan = route_by_criterion(planner, plan, &tests);
     plan = plan_filter(planner, plan, all, NULL, wanted_vars(conjunction, needed));
   }
   VEC_FREE(tests);
@@ -156,6 +167,46 @@ static void join_first_factors(Planner *planner, Conjunction *conjunction, VarSe
   conjunction_free(&part);
 }
 
+/* A stored triple such as `?sensor :in :kitchen`, whose subject comes from a node that many join.
+ */
+static Factor *find_selecting_triple(const Planner *planner, const Conjunction *conjunction) {
+  VarSet popular = {0};
+  VEC_EACH (factor, conjunction->factors)
+    if (factor->kind == FACTOR_PLAN && factor->plan.node->consumers.count >= SHARED_JOIN_FROM)
+      popular = varset_union(popular, scope_certain(factor->plan.scope));
+  Factor *best = NULL;
+  double least = INFINITY;
+  VEC_EACH (factor, conjunction->factors) {
+    const TriplePattern *triple = &factor->triple;
+    if (factor->kind != FACTOR_TRIPLE || triple->s.term || !triple->p.term || !triple->o.term ||
+        !varset_has(&popular, triple->s.var))
+      continue;
+    const Store *store = planner->network->store;
+    Quad open = {0, triple->p.term, 0, site_stored_graph(planner, factor->site).term};
+    double subjects = store_estimate(store, &(Quad){0, open.p, triple->o.term, open.g}, 0);
+    if (subjects < least && store_estimate(store, &open, BOUND_S) <= SHARED_JOIN_OBJECTS_MAX) {
+      least = subjects;
+      best = factor;
+    }
+  }
+  return best;
+}
+
+/* Joins for every object of the triple, and then takes the rows of its own from a switch. */
+static Plan build_shared_join(Planner *planner, Conjunction *conjunction, Factor *selecting,
+                              VarSet needed) {
+  Criterion own = {.kind = WANTS_TERM, .term = selecting->triple.o.term};
+  Var object = planner_new_var(planner);
+  VarSet wanted = needed;
+  selecting->triple.o = atom_variable(object);
+  varset_add(&selecting->possible, object);
+  varset_add(&wanted, object);
+  Plan plan = build_join(planner, conjunction, wanted);
+  plan.node = case_new(plan.node, scope_place(plan.scope, object), (Criteria){&own, 1});
+  label_node(plan.node->inputs.items[0], "on the stored object");
+  return plan_restrict(planner, plan, needed);
+}
+
 static Plan join_factors(Planner *planner, Conjunction *conjunction, VarSet needed) {
   VEC_EACH (factor, conjunction->factors)
     if (factor->kind == FACTOR_PLAN)
@@ -164,7 +215,11 @@ static Plan join_factors(Planner *planner, Conjunction *conjunction, VarSet need
     return conjunction->factors.items->plan;
   while (conjunction->factors.count > JOIN_FACTORS_MAX)
     join_first_factors(planner, conjunction, needed);
-  return build_join(planner, conjunction, needed);
+  /* Sharing takes a variable, and must not be what makes a statement run out of them. */
+  Factor *selecting =
+      planner->next_var < VARIABLES_MAX / 2 ? find_selecting_triple(planner, conjunction) : NULL;
+  return selecting ? build_shared_join(planner, conjunction, selecting, needed)
+                   : build_join(planner, conjunction, needed);
 }
 
 static Plan plan_seeded(Planner *planner, Conjunction *conjunction, const Seed *seed,
@@ -174,6 +229,9 @@ static Plan plan_seeded(Planner *planner, Conjunction *conjunction, const Seed *
   plan_window_triples(planner, conjunction, false);
   VarSet wanted = wanted_vars(conjunction, needed);
   VEC_EACH (factor, conjunction->factors) {
+    if (factor->kind == FACTOR_OP && !seed &&
+        (factor->op->kind == OP_VALUES || factor->op->kind == OP_EXTEND))
+      VEC_PUSH(conjunction->constants, factor->op);
     if (factor->kind == FACTOR_OP && planner->compiled->has_services && op_has_service(factor->op))
       factor->plan = plan_led_factor(planner, conjunction, factor, seed,
                                      varset_intersection(wanted, factor->possible));

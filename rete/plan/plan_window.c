@@ -70,7 +70,7 @@ WindowNode *plan_bare_window(Planner *planner, const Block *block) {
 Node *plan_add_window(Planner *planner, WindowNode *window, const Block *block, const Op *pattern) {
   WindowKind kind = block->source->window.kind;
   bool counts_events = kind == WINDOW_NOW || kind == WINDOW_EVENTS;
-  choose_triggers(&window->node, &window->listener, block->channel,
+  choose_triggers(planner, &window->node, &window->listener, block->channel,
                   counts_events ? block->pattern : pattern, true);
   label_node(&window->node, "%s %s", text_of_source(planner, block->source),
              pattern ? text_of_op(planner, pattern) : "closes");

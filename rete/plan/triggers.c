@@ -4,56 +4,32 @@
 #include <string.h>
 
 #include "rdf/vocab.h"
-#include "sparql/builtin.h"
+#include "rete/plan/criteria.h"
+#include "rete/stored_trigger.h"
 
-static void narrow(Criterion *criterion, CallKind kind, bool is_flipped, Term constant) {
-  double low = 0, high = 0;
-  bool equals_only_itself =
-      term_kind(constant) == WEIR_IRI || term_datatype(constant) == TYPE_STRING;
-  if (kind == CALL_SAME_TERM || (kind == CALL_EQUAL && equals_only_itself)) {
-    *criterion = (Criterion){.kind = WANTS_TERM, .term = constant};
-    return;
-  }
-  bool is_less = kind == CALL_LESS || kind == CALL_LESS_EQUAL;
-  bool is_greater = kind == CALL_GREATER || kind == CALL_GREATER_EQUAL;
-  if ((!is_less && !is_greater && kind != CALL_EQUAL) || criterion->kind == WANTS_TERM ||
-      !term_to_span(constant, &low, &high))
-    return;
-  if (criterion->kind == WANTS_ANY)
-    *criterion = (Criterion){.kind = WANTS_RANGE, .low = -INFINITY, .high = INFINITY};
-  if (low == high && (kind == CALL_LESS || kind == CALL_GREATER)) {
-    low = nextafter(low, INFINITY);
-    high = nextafter(high, -INFINITY);
-  }
-  if (kind == CALL_EQUAL || is_less != is_flipped)
-    criterion->high = fmin(criterion->high, high);
-  if (kind == CALL_EQUAL || is_greater != is_flipped)
-    criterion->low = fmax(criterion->low, low);
-}
-
-Criterion criterion_for(const ExprList *tests, Var var) {
-  Criterion criterion = {.kind = WANTS_ANY};
-  VEC_EACH (each, *tests) {
-    const Expr *test = *each;
-    for (size_t side = 0; test->kind == EXPR_CALL && test->arg_count == 2 && side < 2; side++) {
-      const Expr *own = test->args[side], *other = test->args[1 - side];
-      if (own->kind == EXPR_VARIABLE && own->var == var && other->kind == EXPR_CONSTANT)
-        narrow(&criterion, test->builtin->kind, side == 1, other->term);
-    }
-  }
-  return criterion;
-}
+/* A stored pattern that gives few terms now may give many later. */
+#define STORED_COST 1.75
 
 /* The cost stands for how many events will wake the listener in vain. */
 typedef struct {
   VEC(Trigger) any;
   double cost; /* infinite if every event must */
+  Quad stored; /* if it has a predicate, it gives the terms of the only trigger */
 } Choice;
 
 typedef struct {
+  const Op *op;
+  bool is_stored; /* its patterns are about the default graph, and may be followed */
+} Partner;
+
+typedef struct {
+  Planner *planner;
   const Channel *channel;
-  ExprList tests; /* of the filters above */
+  ExprList tests;        /* of the filters above */
+  VEC(Partner) partners; /* the inputs of the joins above */
 } Chooser;
+
+typedef enum { AT_EVENT, AT_DEFAULT_GRAPH, ELSEWHERE } Place;
 
 static void keep_cheaper(Choice *best, Choice other) {
   if (other.cost < best->cost) {
@@ -75,64 +51,137 @@ static double trigger_cost(const Chooser *self, const Trigger *trigger) {
   return (is_type ? 3 : 1) + (double)channel_crowd(self->channel, trigger);
 }
 
+static Choice choose_by_criteria(const Chooser *self, Trigger trigger, Atom tested) {
+  Criteria criteria = {&(Criterion){.kind = WANTS_TERM, .term = tested.term}, 1};
+  if (!tested.term) {
+    criteria = criteria_of_tests(self->planner, &self->tests, tested.var);
+    VEC_EACH (partner, self->partners)
+      criteria = criteria_both(self->planner, criteria,
+                               criteria_of_op(self->planner, partner->op, tested.var));
+  }
+  Choice choice = {0};
+  for (size_t i = 0; i < criteria.count || !i; i++) {
+    trigger.criterion = criteria.count ? criteria.items[i] : (Criterion){.kind = WANTS_ANY};
+    choice.cost += trigger_cost(self, &trigger);
+    VEC_PUSH(choice.any, trigger);
+  }
+  return choice;
+}
+
+static void try_stored(const Chooser *self, const Op *bgp, Trigger trigger, Var var, Choice *best) {
+  for (const TriplePattern *it = bgp->patterns; it < bgp->patterns + bgp->pattern_count; it++) {
+    if (!it->p.term || !it->s.term == !it->o.term || (it->s.term ? it->o : it->s).var != var)
+      continue;
+    Choice choice = {.stored = {it->s.term, it->p.term, it->o.term, TERM_DEFAULT_GRAPH}};
+    double terms = store_estimate(self->planner->network->store, &choice.stored, 0);
+    choice.cost = terms > CRITERIA_MAX ? INFINITY : STORED_COST + terms;
+    VEC_PUSH(choice.any, trigger);
+    keep_cheaper(best, choice);
+  }
+}
+
 static Choice choose_triple(const Chooser *self, const Op *bgp) {
   Choice best = {.cost = INFINITY};
   for (size_t i = 0; i < 2 * bgp->pattern_count; i++) {
     const TriplePattern *pattern = &bgp->patterns[i / 2];
     Atom tested = i % 2 ? pattern->s : pattern->o;
-    Trigger trigger = {pattern->p.term, i % 2, {.kind = WANTS_TERM, .term = tested.term}};
+    Trigger trigger = {pattern->p.term, .tests_subject = i % 2};
     if (!trigger.predicate)
       continue;
-    if (!tested.term)
-      trigger.criterion = criterion_for(&self->tests, tested.var);
-    Choice choice = {.cost = trigger_cost(self, &trigger)};
-    VEC_PUSH(choice.any, trigger);
-    keep_cheaper(&best, choice);
+    keep_cheaper(&best, choose_by_criteria(self, trigger, tested));
+    VEC_EACH (partner, self->partners)
+      if (partner->is_stored && !tested.term)
+        try_stored(self, partner->op, trigger, tested.var, &best);
   }
   return best;
 }
 
-static Choice choose(Chooser *self, const Op *op, bool in_event) {
-  Choice best = {.cost = op->kind == OP_UNION ? 0 : INFINITY};
-  size_t tests_above = self->tests.count;
-  size_t inputs =
-      op->kind == OP_JOIN || op->kind == OP_UNION ? op->input_count : op->input_count != 0;
-  if (op->kind == OP_BGP && in_event)
+static Choice choose(Chooser *self, const Op *op, Place place);
+
+/* Only one trigger can follow the store, so the branches of a union do without. */
+static Choice choose_union(Chooser *self, const Op *op, Place place) {
+  Chooser inner = {self->planner, self->channel, .tests = {0}};
+  VEC_EACH (test, self->tests)
+    VEC_PUSH(inner.tests, *test);
+  VEC_EACH (partner, self->partners)
+    VEC_PUSH(inner.partners, (Partner){partner->op, false});
+  Choice all = {0};
+  for (size_t i = 0; i < op->input_count; i++) {
+    Choice choice = choose(&inner, op->inputs[i], place == AT_EVENT ? AT_EVENT : ELSEWHERE);
+    all.cost += choice.cost;
+    VEC_EACH (trigger, choice.any)
+      VEC_PUSH(all.any, *trigger);
+    VEC_FREE(choice.any);
+  }
+  VEC_FREE(inner.tests);
+  VEC_FREE(inner.partners);
+  return all;
+}
+
+static Choice choose(Chooser *self, const Op *op, Place place) {
+  Choice best = {.cost = INFINITY};
+  size_t tests_above = self->tests.count, partners_above = self->partners.count;
+  if (op->kind == OP_BGP && place == AT_EVENT)
     return choose_triple(self, op);
+  if (op->kind == OP_UNION)
+    return choose_union(self, op, place);
   if (op->kind == OP_SERVICE || (op->kind == OP_GROUP && !op->var_count))
     return best;
   if (op->kind == OP_STREAM)
-    in_event = op->source.window.kind == WINDOW_NONE;
+    place = op->source.window.kind == WINDOW_NONE ? AT_EVENT : ELSEWHERE;
+  if (op->kind == OP_GRAPH && place == AT_DEFAULT_GRAPH)
+    place = ELSEWHERE;
   if (op->kind == OP_FILTER)
     expr_conjuncts(op->expr, &self->tests);
-  for (size_t i = 0; i < inputs; i++) {
-    Choice choice = choose(self, op->inputs[i], in_event);
-    if (op->kind != OP_UNION) {
-      keep_cheaper(&best, choice);
-      continue;
-    }
-    best.cost += choice.cost;
-    VEC_EACH (trigger, choice.any)
-      VEC_PUSH(best.any, *trigger);
-    VEC_FREE(choice.any);
+  for (size_t i = 0; op->kind == OP_JOIN && i < op->input_count; i++) {
+    OpKind kind = op->inputs[i]->kind;
+    bool is_stored = kind == OP_BGP && place == AT_DEFAULT_GRAPH;
+    if (is_stored || kind == OP_VALUES || kind == OP_EXTEND)
+      VEC_PUSH(self->partners, (Partner){op->inputs[i], is_stored});
   }
+  for (size_t i = 0; i < (op->kind == OP_JOIN ? op->input_count : op->input_count != 0); i++)
+    keep_cheaper(&best, choose(self, op->inputs[i], place));
   self->tests.count = tests_above;
+  self->partners.count = partners_above;
   return best;
 }
 
-void choose_triggers(Node *node, Listener *listener, const Channel *channel, const Op *op,
-                     bool in_event) {
-  Chooser chooser = {.channel = channel};
-  Choice choice = op ? choose(&chooser, op, in_event) : (Choice){.cost = INFINITY};
+static Choice choose_for(Planner *planner, const Channel *channel, const Op *op, Place place) {
+  Chooser chooser = {planner, channel, .tests = {0}};
+  Choice choice = op ? choose(&chooser, op, place) : (Choice){.cost = INFINITY};
   if (isinf(choice.cost)) {
     choice.any.count = 0;
     VEC_PUSH(choice.any, (Trigger){0});
   }
+  VEC_FREE(chooser.tests);
+  VEC_FREE(chooser.partners);
+  return choice;
+}
+
+static void give_triggers(Node *node, Listener *listener, Choice choice) {
   VEC_EACH (trigger, choice.any) {
     node_retain_term(node, trigger->predicate);
     node_retain_term(node, trigger->criterion.term);
     VEC_PUSH(listener->triggers, *trigger);
   }
   VEC_FREE(choice.any);
-  VEC_FREE(chooser.tests);
+}
+
+void choose_triggers(Planner *planner, Node *node, Listener *listener, const Channel *channel,
+                     const Op *op, bool in_event) {
+  give_triggers(node, listener, choose_for(planner, channel, op, in_event ? AT_EVENT : ELSEWHERE));
+}
+
+void listen_for_pulse(Planner *planner, Outlet *outlet, Channel *channel) {
+  const Dataset *dataset = &planner->statement->dataset;
+  Choice choice =
+      choose_for(planner, channel, planner->statement->where,
+                 dataset->has_default || dataset->stream_count ? ELSEWHERE : AT_DEFAULT_GRAPH);
+  if (!choice.stored.p)
+    give_triggers(&outlet->node, &outlet->listener, choice);
+  listener_attach(&outlet->listener, channel);
+  if (choice.stored.p) {
+    stored_trigger_start(outlet, &choice.stored, choice.any.items[0]);
+    VEC_FREE(choice.any);
+  }
 }

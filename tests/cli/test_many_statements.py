@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 
-from tests.cli.support import CliTest, event
+from tests.cli.support import EX, CliTest, event
 
 
 def counts(output):
@@ -68,3 +68,73 @@ class Many(CliTest):
         self.assertEqual(
             counts(self.query(query, events, "--format", "count").stdout), [total - 9000]
         )
+
+
+class Routing(CliTest):
+    """Each way of picking a sensor, beside a spelling of it that no index understands."""
+
+    MOVES = """
+      DELETE { ?s :in ?old } INSERT { ?s :in ?new }
+      WHERE { STREAM :in { ?s :movesTo ?new } OPTIONAL { ?s :in ?old } } ;
+      INSERT { ?s :in :r2 } WHERE { ?s :in :r1 ; :in :r0 } ;
+      INSERT { ?s :in :r0 } WHERE { STREAM :in { ?s :alsoIn :r0 } } ;
+      REGISTER VIEW DEFAULT AS
+      CONSTRUCT { ?s :in :r3 } WHERE { STREAM :in [RANGE 3s] { ?s :visits :r3 } } ;
+    """
+
+    def picks(self, n):
+        a, b, room = f":s{n % 6}", f":s{(n + 1) % 6}", f"r{n % 4}"
+        one = f"FILTER(STR(?s) = STR({a}))"
+        either = f"FILTER(STR(?s) IN (STR({a}), STR({b})))"
+        return [
+            (f"?s :in :{room}", f'?s :in ?room FILTER(STR(?room) = "{EX}{room}")'),
+            (f"FILTER(?s IN ({a}, {b}, {a}))", either),
+            (f"FILTER(?s = {a} || (?s = {b} && BOUND(?v)))", either),
+            (f"VALUES ?s {{ {a} {b} }}", either),
+            (f"{{ BIND({a} AS ?s) }}", one),
+            (f"VALUES ?s {{ {a} UNDEF }}", f"{{ }} UNION {{ BIND(IRI(STR({a})) AS ?s) }}"),
+            (f"FILTER(?v IN ({n}, 2.0) || ?v > 90)", f"FILTER(?v + 0 IN ({n}, 2) || ?v + 0 > 90)"),
+        ]
+
+    def events(self, draw):
+        for second in range(300):
+            sensor = f":s{draw.randrange(6)}"
+            change = draw.choice(
+                [
+                    f":movesTo :r{draw.randrange(3)}",
+                    ":alsoIn :r0",
+                    ":visits :r3",
+                    *[":is :idle"] * 5,
+                ]
+            )
+            yield event(second, f"[] :by {sensor} ; :v {draw.randrange(100)} . {sensor} {change}")
+
+    def test_indexed_statements_report_what_plain_ones_do(self):
+        events = "".join(self.events(random.Random(3)))
+        for form in (
+            "SELECT ?s ?v {{ STREAM :in {{ ?r :by ?s ; :v ?v }} {} }}",
+            "CONSTRUCT {{ ?s :read ?v }} {{ STREAM :in {{ ?r :by ?s ; :v ?v }} {} }}",
+            "SELECT (SUM(?v) AS ?n) {{ STREAM :in [RANGE 9s] {{ ?r :by ?s ; :v ?v }} {} }}",
+        ):
+            with self.subTest(form):
+                indexed, plain = (
+                    self.query(
+                        self.MOVES
+                        + " ;\n".join(
+                            form.format(p[side]) for n in range(8) for p in self.picks(n)
+                        ),
+                        events,
+                    ).stdout
+                    for side in (0, 1)
+                )
+                self.assertGreater(indexed.count("\n"), 3000)
+                self.assertTrue(indexed == plain, "the reports differ")
+
+    def test_a_stored_pattern_that_comes_to_give_many_sensors(self):
+        statements = """INSERT { ?s :in :hall } WHERE { STREAM :in { ?s :joins :hall } } ;
+            DELETE { ?s :in :hall } WHERE { STREAM :in { ?s :leaves :hall } } ;
+            SELECT ?s { STREAM :in { ?r :by ?s } ?s :in :hall }"""
+        steps = [f":s{n} :joins :hall . [] :by :s{n}, :s{n + 1}" for n in range(400)]
+        steps += [f":s{n} :leaves :hall . [] :by :s{n}, :s{n + 1}" for n in range(400)]
+        events = "".join(event(n, step) for n, step in enumerate(steps))
+        self.assertEqual(counts(self.query(statements, events, "--format", "count").stdout), [799])
