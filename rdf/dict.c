@@ -16,7 +16,7 @@
 #include "base/vec.h"
 #include "rdf/calendar.h"
 
-enum { FIRST_SLOTS = 64, SIZE_STEP = 16, CACHED_SLOTS = 16384, SWEEP_AHEAD = 8 };
+enum { FIRST_SLOTS = 64, SIZE_STEP = 16, CACHED_SLOTS = 32768, SWEEP_AHEAD = 8 };
 
 /* Freed entries are kept for reuse, by size. The address sanitizer needs to see each go. */
 #ifdef __has_feature

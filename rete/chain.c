@@ -184,6 +184,12 @@ static bool run_key(Step *step, Run *run) {
   return go_on(step, run);
 }
 
+static bool run_exact(Step *step, Run *run) {
+  Term value = run->slots[step->in[0]];
+  run->slots[step->out[0]] = term_equals_only_itself(value) ? value : 0;
+  return go_on(step, run);
+}
+
 void stamp_make(Network *network, uint64_t salt, uint64_t content, Term out[STAMP_WIDTH]) {
   uint64_t entropy = salt ? network_draw(network, salt, content) : 0;
   out[STAMP_HIGH] = term_inline_integer((int64_t)(entropy >> 32));
@@ -275,27 +281,17 @@ static bool run_emit(Step *step, Run *run) {
 
 StepFunction step_function(StepKind kind) {
   static const StepFunction functions[] = {
-      [STEP_TRIPLE] = run_triple,
-      [STEP_QUAD] = run_quad,
-      [STEP_BAG] = run_bag,
-      [STEP_LOOSE_BAG] = run_loose_bag,
-      [STEP_VALUES] = run_values,
-      [STEP_EVALUATE] = run_evaluate,
-      [STEP_EVENT] = run_event,
-      [STEP_FACT] = run_fact,
-      [STEP_MERGE] = run_merge,
-      [STEP_OVERLAP] = run_overlap,
-      [STEP_FILTER] = run_filter,
-      [STEP_BIND] = run_bind,
-      [STEP_KEY] = run_key,
-      [STEP_STAMP] = run_stamp,
-      [STEP_USE_STAMP] = run_use_stamp,
-      [STEP_UNION] = run_union,
-      [STEP_OPTIONAL] = run_optional,
-      [STEP_REJOIN] = run_rejoin,
-      [STEP_EXISTS] = run_exists,
-      [STEP_FOUND] = run_found,
-      [STEP_EMIT] = run_emit,
+      [STEP_TRIPLE] = run_triple, [STEP_QUAD] = run_quad,
+      [STEP_BAG] = run_bag,       [STEP_LOOSE_BAG] = run_loose_bag,
+      [STEP_VALUES] = run_values, [STEP_EVALUATE] = run_evaluate,
+      [STEP_EVENT] = run_event,   [STEP_FACT] = run_fact,
+      [STEP_MERGE] = run_merge,   [STEP_OVERLAP] = run_overlap,
+      [STEP_FILTER] = run_filter, [STEP_BIND] = run_bind,
+      [STEP_KEY] = run_key,       [STEP_EXACT] = run_exact,
+      [STEP_STAMP] = run_stamp,   [STEP_USE_STAMP] = run_use_stamp,
+      [STEP_UNION] = run_union,   [STEP_OPTIONAL] = run_optional,
+      [STEP_REJOIN] = run_rejoin, [STEP_EXISTS] = run_exists,
+      [STEP_FOUND] = run_found,   [STEP_EMIT] = run_emit,
   };
   return functions[kind];
 }

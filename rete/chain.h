@@ -32,6 +32,7 @@ typedef enum {
   STEP_FILTER,    /* passes if `expr` is true */
   STEP_BIND,      /* `expr`, to out[0] */
   STEP_KEY,       /* in[0], to out[0], with a mark in place of unbound */
+  STEP_EXACT,     /* in[0], to out[0], if it is equal to no other term; else unbound */
   STEP_STAMP,     /* a new stamp for the values of `list`, to the slots from out[0] on */
   STEP_USE_STAMP, /* later expressions read the stamp in in[0..2] */
   STEP_UNION,     /* runs each of `branches` */

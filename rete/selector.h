@@ -26,6 +26,11 @@ typedef struct {
  * equal only for a term that no promotion changes. */
 bool term_to_span(Term term, double *low, double *high);
 
+/* Whether `=` holds of it and no other term. */
+static inline bool term_equals_only_itself(Term term) {
+  return term_kind(term) != WEIR_LITERAL || term_datatype(term) == TYPE_STRING;
+}
+
 bool criterion_accepts(const Criterion *criterion, Term term);
 
 typedef VEC(void *) Targets;

@@ -3,7 +3,11 @@
  * Each partition keeps all its rows in order, because any may move into the slice. The slice is
  * the first `end` rows less the first `skip`, and a change alters such a prefix only by the row
  * itself and by those that it pushes over the edge. Cost: O(log n) for each row that changes. */
+#include <math.h>
+#include <string.h>
+
 #include "base/multiset.h"
+#include "rdf/number.h"
 #include "rdf/order.h"
 #include "rete/operators.h"
 
@@ -29,7 +33,22 @@ int row_order_compare(const RowOrder *order, const Term *a, const Term *b) {
   return terms_compare(a, b, order->width);
 }
 
-static int compare(const uint64_t *a, const uint64_t *b, void *order) {
+/* A kept row ends with its first key as a double, or NaN. That settles most comparisons, where a
+ * long decimal, such as a mean, would be read from its text for each. */
+static void add_rough_key(const RowOrder *order, Term *row) {
+  double rough = NAN;
+  if (!order->key_count || !term_to_double(row[order->keys[0].var], &rough))
+    rough = NAN;
+  memcpy(row + order->width, &rough, sizeof rough);
+}
+
+static int compare(const uint64_t *a, const uint64_t *b, void *data) {
+  const RowOrder *order = data;
+  double left = 0, right = 0;
+  memcpy(&left, a + order->width, sizeof left);
+  memcpy(&right, b + order->width, sizeof right);
+  if (fabs(left - right) > 1e-9 * fabs(left) + 1e-30)
+    return (left < right) != order->keys[0].descending ? -1 : 1;
   return row_order_compare(order, a, b);
 }
 
@@ -80,9 +99,10 @@ static void change(Slice *self, const Term *row, int64_t weight) {
 static void run(Node *node) {
   Slice *self = (Slice *)node;
   const Rows *in = &node->inputs.items[0]->out;
-  ROW_BUFFER(gathered);
+  Term gathered[ROW_WIDTH_MAX + 1];
   ROWS_EACH (row, in) {
     row_gather(gathered, row, self->columns);
+    add_rough_key(&self->order, gathered);
     change(self, gathered, row_weight(in, row));
   }
   rows_consolidate(&node->out);
@@ -124,7 +144,7 @@ Node *slice_new(Source source, size_t partition, const SortKey *keys, size_t key
   self->columns = node_keep_columns(node, source.columns);
   self->order =
       (RowOrder){arena_copy(&node->arena, keys, key_count * sizeof *keys), key_count, width};
-  self->type = (MultisetType){width, compare, &self->order};
+  self->type = (MultisetType){width + 1, compare, &self->order};
   self->skip = (int64_t)(skip < most ? skip : most);
   self->end = self->skip + (int64_t)(limit < most ? limit : most);
   table_init(&self->partitions, partition, sizeof(Multiset));

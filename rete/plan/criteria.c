@@ -62,9 +62,7 @@ static Criteria finish(Planner *planner, Alternatives *self) {
 
 static Criteria of_comparison(Planner *planner, CallKind kind, bool is_flipped, Term constant) {
   double low = 0, high = 0;
-  bool equals_only_itself =
-      term_kind(constant) == WEIR_IRI || term_datatype(constant) == TYPE_STRING;
-  if (kind == CALL_SAME_TERM || (kind == CALL_EQUAL && equals_only_itself))
+  if (kind == CALL_SAME_TERM || (kind == CALL_EQUAL && term_equals_only_itself(constant)))
     return only(planner, (Criterion){.kind = WANTS_TERM, .term = constant});
   bool is_less = kind == CALL_LESS || kind == CALL_LESS_EQUAL;
   bool is_greater = kind == CALL_GREATER || kind == CALL_GREATER_EQUAL;

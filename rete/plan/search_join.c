@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#include "sparql/builtin.h"
+
 /* Expected rows for each look-up. A factor that shares no variable with what is bound makes a
  * cross product, and comes last however small it is today. */
 #define COST_IN_EVENT 0.01
@@ -189,6 +191,34 @@ static void add_ready_conditions(Builder *builder, const Conjunction *conjunctio
   }
 }
 
+static bool equates_variables(const Expr *expr) {
+  return expr->kind == EXPR_CALL &&
+         (expr->builtin->kind == CALL_EQUAL || expr->builtin->kind == CALL_SAME_TERM) &&
+         expr->args[0]->kind == EXPR_VARIABLE && expr->args[1]->kind == EXPR_VARIABLE;
+}
+
+/* A condition `?a = ?b` joins like a shared variable: once one is bound, it is a hint for the
+ * other. The condition is still told afterwards. */
+static Scope hint_at_equals(Builder *builder, const Conjunction *conjunction, Scope scope,
+                            Scope hints) {
+  VEC_EACH (condition, conjunction->conditions) {
+    const Expr *expr = condition->expr;
+    for (size_t side = 0; side < 2 && equates_variables(expr); side++) {
+      const Binding *known = scope_find(scope, expr->args[side]->var);
+      Binding hint = {expr->args[1 - side]->var, .is_certain = false};
+      if (!known || scope_find(scope, hint.var) || scope_find(hints, hint.var))
+        continue;
+      hint.place = known->place;
+      if (expr->builtin->kind == CALL_EQUAL) {
+        hint.place = builder_new_slots(builder, 1);
+        builder_add(builder, STEP_EXACT, (Step){.in = {known->place}, .out = {hint.place}});
+      }
+      hints = scope_with(builder->planner, hints, hint);
+    }
+  }
+  return hints;
+}
+
 /* A factor that lets a condition be told is likely to leave fewer rows. */
 static bool completes_condition(const Conjunction *conjunction, const Factor *factor,
                                 const VarSet *bound) {
@@ -227,6 +257,7 @@ Scope search_conjunction(Builder *builder, Conjunction *conjunction, size_t star
   }
   for (;;) {
     add_ready_conditions(builder, conjunction, is_done, scope, known.outer);
+    given = hint_at_equals(builder, conjunction, scope, given);
     Scope hints = overlay(planner, scope, given);
     VarSet bound = scope_vars(hints);
     size_t next = cheapest_factor(planner, conjunction, is_done, &bound);

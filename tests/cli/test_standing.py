@@ -62,3 +62,44 @@ class Large(CliTest):
         for pattern in (f"STREAM :in {{ {union} }}", f"STREAM :in [RANGE 1m] {{ {union} }}"):
             done = self.query(f"SELECT * {{ {pattern} }}", event(1, ":a :p0 1 ; :p1999 2 ; :q 3"))
             self.assertEqual(len(reports(done.stdout)[0]["added"]), 2)
+
+
+class Equality(CliTest):
+    """A filter that equates two variables joins by key where it can, and by value elsewhere."""
+
+    TERMS = (":a", ":b", '"a"', '"a"@en', "1", "1.0", "1e0", "01", "true", '"1"^^xsd:boolean')
+
+    def test_it_gives_what_a_cross_product_does(self):
+        data = self.file("d.ttl", "".join(f":d{n} :w {t} .\n" for n, t in enumerate(self.TERMS)))
+        terms = self.TERMS * 3
+        events = "".join(event(n, f":e{n} :v {t} ; :w {terms[-n]}") for n, t in enumerate(terms))
+        for left in ("STREAM :in { ?s :v ?x }", "STREAM :in [EVENTS 7] { ?s :v ?x }"):
+            for right in ("?t :w ?y", "STREAM :in [EVENTS 9] { ?t :w ?y }", "VALUES ?y { 1 :a }"):
+                for test in ("?x = ?y", "sameTerm(?y, ?x)"):
+                    with self.subTest(left=left, right=right, test=test):
+                        keyed, plain = (
+                            self.query(
+                                f"SELECT * {{ {left} {right} FILTER({each}) }}", events, "-d", data
+                            ).stdout
+                            for each in (test, f"IF({test}, true, false)")
+                        )
+                        self.assertGreater(len(reports(plain)), 5)
+                        self.assertEqual(keyed, plain)
+
+
+class Order(CliTest):
+    def test_numbers_that_a_double_cannot_tell_apart(self):
+        ascending = ['"-INF"^^xsd:double', "-" + "9" * 400, "-1e300", "0", "1e-70", "0.1"]
+        ascending += ["0.10000000000000000001", "0.1e0", "1" + "0" * 50, "1" + "0" * 49 + "1"]
+        ascending += ["1e60", "9" * 400, '"INF"^^xsd:double', '"text"']
+        data = self.file("d.ttl", "".join(f":n{n} :v {t} .\n" for n, t in enumerate(ascending)))
+        for order, step in (("?v", 1), ("DESC(?v)", -1)):
+            queries = " ;\n".join(
+                f"SELECT ?s {{ ?s :v ?v }} ORDER BY {order} OFFSET {n} LIMIT 1"
+                for n in range(len(ascending))
+            )
+            done = self.weir("run", "--data", data, "--query", self.file("q.rq", queries))
+            self.assertEqual(
+                [each["added"][0]["s"]["value"] for each in reports(done.stdout)],
+                [f"{EX}n{n}" for n in range(len(ascending))][::step],
+            )
