@@ -70,6 +70,7 @@ static const Term *copy_terms(Printer *printer, const Term *terms, size_t count)
 static void hold(Printer *printer, WeirReport report) {
   report.added = copy_terms(printer, report.added, report.added_count * report.width);
   report.removed = copy_terms(printer, report.removed, report.removed_count * report.width);
+  report.name = arena_text(&printer->arena, report.name, strlen(report.name));
   if (report.entities)
     report.entities = arena_copy(&printer->arena, report.entities,
                                  (report.added_count + report.removed_count) * sizeof(uint64_t));
@@ -92,11 +93,31 @@ void printer_print(Printer *printer, const WeirReport *report) {
     hold(printer, *report);
 }
 
+void printer_choose_shown(Printer *printer, const char *only) {
+  printer->format = &format_shown;
+  printer->state = (void *)only;
+}
+
+/* A report of the past came from a twin of the statement, which is gone. */
+static const WeirStatement *statement_of(const WeirProgram *program, const WeirReport *report) {
+  const WeirStatement *found = NULL;
+  for (size_t i = 0; i < weir_program_count(program) && found != report->statement; i++) {
+    WeirStatementInfo info;
+    weir_statement_info(weir_program_statement(program, i), &info);
+    if (info.has_reports && info.width == report->width && strcmp(info.name, report->name) == 0)
+      found = weir_program_statement(program, i);
+  }
+  return found;
+}
+
 bool printer_start(Printer *printer, const WeirProgram *program) {
   if (printer->format->start && !printer->format->start(&printer->state, printer->out, program))
     return false;
   printer->program = program;
   VEC_EACH (report, printer->held) {
+    report->statement = statement_of(program, report);
+    if (!report->statement)
+      continue;
     /* The report's own strings were only lent. */
     WeirStatementInfo info;
     weir_statement_info(report->statement, &info);
@@ -108,9 +129,12 @@ bool printer_start(Printer *printer, const WeirProgram *program) {
   return true;
 }
 
-void printer_finish(Printer *printer) {
+bool printer_finish(Printer *printer) {
+  bool is_whole = !printer->program || printer->format != &format_shown ||
+                  !format_shown_has_failed(printer->state);
   if (printer->program && printer->format->finish)
     printer->format->finish(printer->state, printer->out, printer->program);
   release_held(printer);
   mem_free(printer);
+  return is_whole;
 }

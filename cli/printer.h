@@ -21,6 +21,12 @@ typedef struct {
 extern const Format format_table, format_jsonl, format_csv, format_tsv, format_trig, format_nquads,
     format_count;
 
+/* PASN-QL's shows in their own formats. Its `start` finds in *state the name of the only one to
+ * print, or NULL. It is wanted if all that report are shows, and one asks for a format. */
+extern const Format format_shown;
+bool format_shown_is_wanted(const WeirProgram *program);
+bool format_shown_has_failed(const void *state);
+
 typedef struct {
   const WeirTerm *terms;
   bool is_removed;
@@ -41,10 +47,13 @@ typedef struct Printer Printer;
 
 /* `out` is borrowed, and may be drained between calls. */
 Printer *printer_new(const Format *format, Buffer *out);
+
+/* Before the start: changes to format_shown. */
+void printer_choose_shown(Printer *printer, const char *only);
 bool printer_start(Printer *printer, const WeirProgram *program);
 void printer_print(Printer *printer, const WeirReport *report);
 
-/* Ends the output, and frees the printer. */
-void printer_finish(Printer *printer);
+/* Ends the output, and frees the printer. False if a part could not be made. */
+bool printer_finish(Printer *printer);
 
 #endif

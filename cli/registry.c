@@ -69,8 +69,8 @@ static WeirStatus add_token(const char *path, const char *name, Buffer *out, Wei
           error_set(error, WEIR_BAD_INPUT,
                     "%s has a token of this name already; delete its line to replace it", path);
   if (present.count == READER_TOKENS_MAX)
-    status =
-        error_set(error, WEIR_LIMIT, "%s is at its limit of %d tokens", path, READER_TOKENS_MAX);
+    status = error_set(error, WEIR_LIMIT, "%s is at its limit of %d tokens (fixed limit registry)",
+                       path, READER_TOKENS_MAX);
   reader_tokens_free(&present);
   if (status != WEIR_OK)
     return status;

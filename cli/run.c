@@ -43,7 +43,7 @@ typedef struct {
   DatabaseOptions database;
   Feeds feeds;
   const Format *format;
-  const char *until_text, *dump, *provenance;
+  const char *until_text, *dump, *provenance, *view;
   Strings accounts;
   WeirTime until; /* or WEIR_NEVER */
   bool strict, stats, ends;
@@ -75,6 +75,8 @@ static const Option options[] = {
      offsetof(Settings, setup.shown), 0},
     {"--format", "FORMAT", "table, jsonl, csv, tsv, trig, nquads or count", option_format,
      offsetof(Settings, format), 'f'},
+    {"--view", "NAME", "print this show of PASN-QL alone, in its own format", option_text,
+     offsetof(Settings, view), 0},
     {"--until", "TIME", "after the last event, move the clock to this time", option_text,
      offsetof(Settings, until_text), 0},
     {"--end", NULL, "with --db: the input ends here, so close and empty the windows", option_flag,
@@ -195,6 +197,8 @@ static bool check_settings(Settings *settings) {
     complain("standard input ('-') can be read only once");
   else if (provenance_replaces_input(settings))
     complain("--provenance '%s': it is an input too, which would be lost", settings->provenance);
+  else if (settings->view && settings->format)
+    complain("--view prints a show in its own format: leave out --format");
   else if (settings->ends && settings->timing.clock.live)
     complain("a live clock has no end: leave out --end or --live");
   else
@@ -261,6 +265,8 @@ static bool prepare(Run *run) {
     if (!merge_add(run->merge, "-", &settings->timing))
       return false;
   }
+  if (settings->view || (!settings->format && format_shown_is_wanted(run->program)))
+    printer_choose_shown(run->printer, settings->view);
   return wiring_connect(run->driver->engine, run->program, &settings->feeds) &&
          start_provenance(run) && printer_start(run->printer, run->program);
 }
@@ -398,7 +404,7 @@ static int run_with(Settings *settings) {
   bool is_ready = run.driver && prepare(&run);
   if (is_ready)
     process(&run);
-  printer_finish(run.printer);
+  run.has_failed |= !printer_finish(run.printer);
   if (run.driver)
     flush(&run);
   int status = !is_ready ? STATUS_REFUSED : run.has_failed ? STATUS_FAILED : STATUS_OK;
@@ -413,8 +419,7 @@ static int run_with(Settings *settings) {
   merge_free(run.merge);
   if (run.driver && !run.driver->close(run.driver) && status == STATUS_OK)
     status = STATUS_FAILED;
-  VEC_FREE(run.expected.attributes);
-  arena_free(&run.expected.arena);
+  expectations_free(&run.expected);
   settings->setup.engine.data = NULL;
   settings->setup.expected = NULL;
   return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;

@@ -117,6 +117,7 @@ static NameList list_of(const Strings *strings) {
 
 static bool complete(Settings *settings) {
   ServerOptions *server = &settings->server;
+  settings->setup.is_served = true;
   server->base = settings->setup.base;
   server->limits.message_bytes = limit_of(LIMIT_MESSAGE_SIZE);
   server->limits.connections = limit_of(LIMIT_CONNECTIONS);
@@ -152,20 +153,36 @@ static void announce(const char *url) {
   buffer_free(&out.text);
 }
 
+/* Texts in the small languages go in as they were written, so that they share with later ones. */
+static bool register_all(Server *server, const Setup *setup, const Sources *sources,
+                         const Sources *written, WeirError *error) {
+  Sources chosen = {0}; /* borrowed */
+  for (size_t i = 0; i < sources->count; i++) {
+    VEC_PUSH(chosen, written->items[i].text ? written->items[i] : sources->items[i]);
+    if (written->items[i].text && setup->base)
+      VEC_LAST(chosen).base = setup->base;
+  }
+  WeirStatus status =
+      state_register(server->state, chosen.items, chosen.count, &server->is_cancelled, error);
+  VEC_FREE(chosen);
+  return status == WEIR_OK;
+}
+
 static int serve(const Settings *settings) {
   Sources sources = {0};
+  Sources written = {0};
   WeirError error = {0};
   Server *server = NULL;
-  bool is_ready = setup_read_statements(&settings->setup, &sources) &&
+  bool is_ready = setup_read_written(&settings->setup, &sources, &written) &&
                   (server = server_new(&settings->server, &error)) &&
                   stored_load_data(server->state, &settings->setup, &sources) &&
-                  state_register(server->state, sources.items, sources.count, &server->is_cancelled,
-                                 &error) == WEIR_OK;
+                  register_all(server, &settings->setup, &sources, &written, &error);
   bool has_served = is_ready && server_run(server, announce, &error) == WEIR_OK;
   if (error.status != WEIR_OK)
     print_error(&error);
   server_free(server);
   sources_free(&sources);
+  sources_free(&written);
   return has_served ? STATUS_OK : is_ready ? STATUS_FAILED : STATUS_REFUSED;
 }
 

@@ -125,7 +125,7 @@ static void on_warning(void *data, const WeirError *warning) {
 }
 
 /* What the engine then says of the statements points into the translation, and says so. */
-static bool translate_small(WeirSource *source, LanguageContext *context) {
+static bool translate_small(WeirSource *source, WeirSource *written, LanguageContext *context) {
   if (language_of(source) == LANGUAGE_SPARQL)
     return true;
   Buffer text = {0};
@@ -136,13 +136,15 @@ static bool translate_small(WeirSource *source, LanguageContext *context) {
   }
   Buffer file = {0};
   buffer_printf(&file, "%s (translated)", source->file);
-  statement_file_free(source);
+  *written = *source;
+  VEC_PUSH(context->library, (KnownText){.source = *written});
   *source = (WeirSource){
       .file = buffer_string(&file), .text = buffer_string(&text), .length = text.length};
   return true;
 }
 
-static bool read_statements(const Setup *setup, Sources *sources, LanguageContext *context) {
+static bool read_statements(const Setup *setup, Sources *sources, Sources *written,
+                            LanguageContext *context) {
   VEC_EACH (statement, setup->statements) {
     WeirSource source = {.parameters = statement->parameters.items,
                          .parameter_count = statement->parameters.count};
@@ -150,16 +152,28 @@ static bool read_statements(const Setup *setup, Sources *sources, LanguageContex
       return false;
     source.copy = copy_number(sources, &source);
     VEC_PUSH(*sources, source);
-    if (!translate_small(&VEC_LAST(*sources), context))
+    VEC_PUSH(*written, (WeirSource){0});
+    context->may_show_nothing = setup->is_served || statement != &VEC_LAST(setup->statements);
+    if (!translate_small(&VEC_LAST(*sources), &VEC_LAST(*written), context))
       return false;
   }
   return true;
 }
 
+bool setup_read_written(const Setup *setup, Sources *sources, Sources *written) {
+  /* A server gives the warnings itself. */
+  LanguageContext context = {.base = setup->base,
+                             .warn = setup->is_served ? NULL : on_warning,
+                             .expected = setup->expected};
+  bool is_read = read_statements(setup, sources, written, &context);
+  language_context_free(&context);
+  return is_read;
+}
+
 bool setup_read_statements(const Setup *setup, Sources *sources) {
-  LanguageContext context = {.base = setup->base, .warn = on_warning, .expected = setup->expected};
-  bool is_read = read_statements(setup, sources, &context);
-  VEC_FREE(context.components);
+  Sources written = {0};
+  bool is_read = setup_read_written(setup, sources, &written);
+  sources_free(&written);
   return is_read;
 }
 

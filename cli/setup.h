@@ -18,6 +18,7 @@ typedef struct {
   VEC(StatementArgument) statements;
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
+  bool is_served;           /* later texts may show what these define */
   WeirEngineOptions engine; /* the caller adds the sinks */
 } Setup;
 
@@ -44,6 +45,10 @@ typedef VEC(WeirSource) Sources;
  * borrowed from the setup. Complains and returns false if one cannot be read; the sources are to be
  * freed either way. */
 bool setup_read_statements(const Setup *setup, Sources *sources);
+
+/* The same, and `written` gets a source for each: a text in a small language as it was written, and
+ * one with no text for any other. */
+bool setup_read_written(const Setup *setup, Sources *sources, Sources *written);
 void sources_free(Sources *sources);
 
 /* Complains and returns false if a file cannot be loaded. */

@@ -1,5 +1,7 @@
 #include "dialects/draft.h"
 
+#include <openssl/sha.h>
+
 #include "base/error.h"
 #include "rdf/calendar.h"
 #include "rdf/chars.h"
@@ -26,11 +28,46 @@ void draft_line(Draft *draft, const char *format, ...) {
 }
 
 void draft_statement(Draft *draft, const char *name) {
+  if (!draft->statements)
+    draft->prologue_length = draft->text.length;
   if (draft->statements++) {
     draft->text.length--;
     buffer_add_string(&draft->text, " ;\n");
   }
   draft_line(draft, "\n# @name %s", name);
+}
+
+Draft draft_begin_part(Draft *draft) {
+  Draft before = *draft;
+  if (!draft->context->splits_parts)
+    return before;
+  draft->text = (Buffer){0};
+  draft->statements = 0;
+  buffer_add(&draft->text, before.text.bytes,
+             before.statements ? before.prologue_length : before.text.length);
+  return before;
+}
+
+static const char *name_by_digest(Draft *draft) {
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  SHA256((const unsigned char *)buffer_string(&draft->text), draft->text.length, digest);
+  Buffer name = {0};
+  for (size_t i = 0; name.length < strlen(OWN_DIGEST); i++)
+    buffer_printf(&name, "%02x", digest[i]);
+  char *own = strstr(draft->text.bytes + draft->prologue_length, OWN_DIGEST);
+  if (own)
+    memcpy(own, name.bytes, name.length);
+  return scan_keep(draft->scanner, &name);
+}
+
+const char *draft_end_part(Draft *draft, const Draft *before, const char *kind, const char *name) {
+  if (!draft->context->splits_parts)
+    return NULL;
+  name = name ? name : name_by_digest(draft);
+  SharedPart part = {mem_string(scan_format(draft->scanner, "%s.%s", kind, name)), draft->text};
+  VEC_PUSH(draft->context->parts, part);
+  *draft = *before;
+  return name;
 }
 
 static const char *keep_iri(Draft *draft, const char *start, const char *name) {

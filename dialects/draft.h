@@ -18,6 +18,8 @@ typedef struct {
   unsigned depth, statements;
   const char *names;      /* what ":" stands for */
   Expectations *expected; /* may be NULL */
+  LanguageContext *context;
+  size_t prologue_length; /* of the text before the first statement, once there is one */
 } Draft;
 
 /* A line that starts with '}' is indented less, and those after one that ends with '{' more. */
@@ -25,6 +27,13 @@ PRINTF_LIKE(2, 3) void draft_line(Draft *draft, const char *format, ...);
 
 /* Ends the statement before, if any. */
 void draft_statement(Draft *draft, const char *name);
+
+/* If the context splits parts off, the statements between these two calls become one. It is named
+ * KIND.NAME; with no name, after its text, in which the digest then replaces the first OWN_DIGEST.
+ * The second returns the name or the digest, or NULL if nothing was split off. */
+#define OWN_DIGEST "00000000000000000000000000000000"
+Draft draft_begin_part(Draft *draft);
+const char *draft_end_part(Draft *draft, const Draft *before, const char *kind, const char *name);
 
 /* Notes that the stream should have the attribute, or else the IRI `other` unless that is NULL. */
 void draft_expect(Draft *draft, const char *stream, Word attribute, const char *other);

@@ -31,8 +31,9 @@ typedef enum { SPAN_NONE, SPAN_RANGE, SPAN_COUNT, SPAN_FROM, SPAN_ALL } SpanKind
 typedef struct {
   SpanKind kind;
   WeirDuration range, delay;
-  bool holds_start; /* a range takes in the instant now - range */
-  uint64_t count;
+  bool holds_start;      /* a range takes in its first instant */
+  bool leaves_end;       /* a delayed one does not take in its last */
+  uint64_t count, skip;  /* `skip` is the delay of a count */
   WeirTime from, to;     /* `to` is outside, and may be WEIR_NEVER */
   const char *partition; /* of a count: an attribute, or NULL */
 } Span;
@@ -62,13 +63,15 @@ struct Step {
   Names asked;      /* of it so far */
   bool is_near;     /* a join's keys are not equal, and its filters compare them */
   bool descends;
-  uint64_t limit;      /* of a sort; 0 for none */
-  WeirDuration period; /* it runs this often, */
-  uint64_t every;      /* or on each so many tuples, or else on every one */
-  size_t number;       /* tells steps of one name apart, from 0 */
-  bool is_open;        /* it has whatever is asked of its sources */
-  bool is_needed;      /* a showing depends on it */
-  bool is_read;        /* and does so through its stream */
+  uint64_t limit;         /* of a sort; 0 for none */
+  WeirDuration period;    /* it runs this often, */
+  uint64_t every;         /* or on each so many tuples, or else on every one */
+  bool is_once;           /* `period` is a time, since the epoch, and there is no second run */
+  const char *streams[2]; /* of its tuples and its arrivals, if they are shared with other texts */
+  size_t number;          /* tells steps of one name apart, from 0 */
+  bool is_open;           /* it has whatever is asked of its sources */
+  bool is_needed;         /* a showing depends on it */
+  bool is_read;           /* and does so through its stream */
 };
 
 typedef struct {
@@ -79,9 +82,10 @@ typedef struct {
 typedef struct {
   const char *name;
   Step *step;
-  VEC(Column) columns; /* those that are dressed */
-  uint64_t page, page_size;
-  const char *sink; /* a stream that takes the tuples too, or NULL */
+  VEC(Column) columns;      /* those that are dressed */
+  uint64_t page, page_size; /* with a size alone, it has all pages */
+  const char *display;      /* comments for display.h, or NULL */
+  const char *sink;         /* a stream that takes the tuples too, or NULL */
 } Showing;
 
 typedef struct {

@@ -53,7 +53,9 @@ static const char *step_label(const Flow *flow, const Step *step, const char *pa
 }
 
 static const char *private_stream(const Flow *flow, const Step *step, const char *part) {
-  return scan_format(scanner_of(flow), "flow:%s", step_label(flow, step, part));
+  const char *shared = step->streams[strcmp(part, "tuples") != 0];
+  return shared ? scan_format(scanner_of(flow), "<" NS_WEIR "flow:%s>", shared)
+                : scan_format(scanner_of(flow), "flow:%s", step_label(flow, step, part));
 }
 
 /* The step whose stream holds the tuples, before the inline steps have worked on them. */
@@ -66,9 +68,10 @@ static Step *feeder_of(Step *step) {
 /* Where the windows can step by themselves, the trigger needs no stream of arrivals. */
 static bool steps_natively(const Step *step) {
   VEC_EACH (input, step->inputs)
-    if (input->span.kind != (step->period ? SPAN_RANGE : SPAN_COUNT) || input->span.partition)
+    if (input->span.kind != (step->period ? SPAN_RANGE : SPAN_COUNT) || input->span.partition ||
+        input->span.skip)
       return false;
-  return step->period || step->inputs.count == 1;
+  return !step->is_once && (step->period || step->inputs.count == 1);
 }
 
 static bool counts_arrivals(const Step *step) {
@@ -88,13 +91,9 @@ static const char *spell_span(const Reading *reading) {
     return scan_format(scanner, "[RANGE %s STEP %s%s%s] ", spell_duration(scanner, span->range),
                        spell_duration(scanner, step->period), span->delay ? " DELAY " : "",
                        span->delay ? spell_duration(scanner, span->delay) : "");
-  if (span->delay)
-    scan_fail(scanner, WEIR_UNSUPPORTED, step->name.offset,
-              "a window that ends before NOW needs a trigger by time, such as LAST < NOW-1m, and "
-              "windows by time on all inputs");
   if (span->kind == SPAN_RANGE)
     return scan_format(scanner, "[RANGE %s] ",
-                       spell_duration(scanner, span->range + span->holds_start));
+                       spell_duration(scanner, span->range + span->delay + span->holds_start));
   if (span->kind != SPAN_COUNT)
     return span->kind == SPAN_ALL ? "[ALL] " : "";
   if (span->partition)
@@ -102,7 +101,19 @@ static const char *spell_span(const Reading *reading) {
                        variable_in(reading, span->partition), span->count);
   if (step->every && steps)
     return scan_format(scanner, "[EVENTS %" PRIu64 " STEP %" PRIu64 "] ", span->count, step->every);
-  return scan_format(scanner, "[EVENTS %" PRIu64 "] ", span->count);
+  return scan_format(scanner, "[EVENTS %" PRIu64 "] ", span->count + span->skip);
+}
+
+/* The window of what is too new for one that ends before the present, or NULL. */
+static const char *spell_too_new(const Reading *reading) {
+  Scanner *scanner = scanner_of(reading->flow);
+  const Span *span = &reading->step->inputs.items[reading->side].span;
+  if (span->skip)
+    return scan_format(scanner, "[EVENTS %" PRIu64 "] ", span->skip);
+  if (!span->delay || steps_natively(reading->step))
+    return NULL;
+  return scan_format(scanner, "[RANGE %s] ",
+                     spell_duration(scanner, span->delay + span->leaves_end));
 }
 
 static void write_emitted_tuple(const Reading *reading, const Step *feeder) {
@@ -165,21 +176,42 @@ static void write_input(Reading *reading, const char *window) {
     write_annotations(reading, feeder, stream);
 }
 
+/* Events may share a name, so they are told apart by their times too. */
+static void write_window(Reading *reading) {
+  Draft *draft = reading->flow->draft;
+  const char *too_new = spell_too_new(reading);
+  size_t number = reading->side + 1;
+  if (too_new)
+    draft_line(draft, "{");
+  write_input(reading, spell_span(reading));
+  if (!too_new)
+    return;
+  draft_line(draft, "BIND(weir:millis(?_event%zu) AS ?_came%zu)", number, number);
+  draft_line(draft, "MINUS { SELECT ?_event%zu (weir:millis(?_event%zu) AS ?_came%zu) {", number,
+             number, number);
+  write_input(reading, too_new);
+  draft_line(draft, "} }");
+  draft_line(draft, "}");
+}
+
 static void write_inputs(Flow *flow, const Step *step, bool as_union, bool has_windows) {
   as_union = as_union && step->inputs.count > 1;
   for (size_t side = 0; side < step->inputs.count; side++) {
     Reading reading = {flow, step, side};
     if (as_union)
       draft_line(flow->draft, side ? "} UNION {" : "{");
-    write_input(&reading, has_windows ? spell_span(&reading) : "");
+    if (has_windows)
+      write_window(&reading);
+    else
+      write_input(&reading, "");
   }
   if (as_union)
     draft_line(flow->draft, "}");
 }
 
-static void write_arrivals(Flow *flow, const Step *step) {
+static void write_arrivals(Flow *flow, const Step *step, const char *name) {
   Draft *draft = flow->draft;
-  draft_statement(draft, step_label(flow, step, "arrivals"));
+  draft_statement(draft, name);
   draft_line(draft, "INSERT { STREAM %s { [] a weir:Arrival } }",
              private_stream(flow, step, "arrivals"));
   draft_line(draft, "WHERE {");
@@ -188,6 +220,8 @@ static void write_arrivals(Flow *flow, const Step *step) {
     LIST_PUSH(draft->scanner, events, scan_format(draft->scanner, "?_event%zu", side + 1));
   draft_line(draft, "SELECT DISTINCT %s {", spell_joined(draft->scanner, &events, " "));
   write_inputs(flow, step, true, false);
+  if (step->is_once)
+    draft_line(draft, "FILTER(NOW() < %s^^xsd:dateTime)", spell_time(draft->scanner, step->period));
   draft_line(draft, "}");
   draft_line(draft, "}");
 }
@@ -201,6 +235,8 @@ static void write_trigger(Flow *flow, const Step *step) {
   draft_line(flow->draft,
              "{ SELECT (COUNT(*) AS ?_arrivals) { STREAM %s [%s] { [] a weir:Arrival } } }",
              private_stream(flow, step, "arrivals"), window);
+  if (step->is_once)
+    draft_line(flow->draft, "FILTER(?_arrivals > 0)");
 }
 
 static void write_matching(Flow *flow, const Step *step) {
@@ -290,8 +326,9 @@ static void write_rule(Flow *flow, const Step *step, const char *name, const cha
   write_where(flow, step);
 }
 
-static const char *spell_column(Scanner *scanner, const Showing *showing, const char *attribute,
+static const char *spell_column(Draft *draft, const Showing *showing, const char *attribute,
                                 Names *taken) {
+  Scanner *scanner = draft->scanner;
   Column column = {0};
   VEC_EACH (each, showing->columns)
     if (strcmp(each->attribute, attribute) == 0)
@@ -303,10 +340,14 @@ static const char *spell_column(Scanner *scanner, const Showing *showing, const 
                         spell_string(scanner, column.prefix ? column.prefix : ""), variable,
                         spell_string(scanner, column.postfix ? column.postfix : ""));
   const char *heading = column.label ? spell_variable(scanner, column.label) : variable;
-  if (value == variable && strcmp(heading, variable) == 0)
-    return variable;
-  while (names_have(taken, heading))
+  bool is_plain = value == variable && strcmp(heading, variable) == 0;
+  while (!is_plain && names_have(taken, heading))
     heading = scan_format(scanner, "%s_", heading);
+  const char *label = column.label ? column.label : attribute;
+  if (showing->display && strcmp(heading + 1, label) != 0)
+    draft_line(draft, "# @label %s %s", heading, spell_string(scanner, label));
+  if (is_plain)
+    return variable;
   LIST_PUSH(scanner, *taken, heading);
   return scan_format(scanner, "(%s AS %s)", value, heading);
 }
@@ -322,9 +363,11 @@ static void write_showing(Flow *flow, const Showing *showing) {
   Names columns = {0};
   VEC_EACH (each, step->attributes)
     LIST_PUSH(scanner, taken, spell_variable(scanner, each->name));
-  VEC_EACH (each, step->attributes)
-    LIST_PUSH(scanner, columns, spell_column(scanner, showing, each->name, &taken));
   draft_statement(draft, showing->name);
+  if (showing->display)
+    draft_line(draft, "%s", showing->display);
+  VEC_EACH (each, step->attributes)
+    LIST_PUSH(scanner, columns, spell_column(draft, showing, each->name, &taken));
   if (step->kind == STEP_SORT)
     draft_line(draft, "REGISTER RSTREAM %s AS", spell_string(scanner, showing->name));
   draft_line(draft, "SELECT %s", spell_joined(scanner, &columns, " "));
@@ -333,7 +376,7 @@ static void write_showing(Flow *flow, const Showing *showing) {
     draft_line(draft, "ORDER BY %s", spell_order(flow, step));
   else if (showing->page_size && flow_find(step, FLOW_TIME))
     draft_line(draft, "ORDER BY ?" FLOW_TIME);
-  if (showing->page_size)
+  if (showing->page)
     draft_line(draft, "LIMIT %" PRIu64 " OFFSET %" PRIu64, showing->page_size,
                (showing->page - 1) * showing->page_size);
 }
@@ -368,22 +411,35 @@ static bool mark_needs(Flow *flow) {
   return has_streams;
 }
 
+/* A rule that is split off names its stream after its own text, so equal rules become one. */
+static void write_feeder(Flow *flow, Step *step, bool is_of_arrivals) {
+  const char *part = is_of_arrivals ? "arrivals" : "tuples";
+  Draft before = draft_begin_part(flow->draft);
+  bool is_split = flow->draft->context->splits_parts;
+  const char *name = is_split ? part : step_label(flow, step, part);
+  step->streams[is_of_arrivals] = is_split ? OWN_DIGEST : NULL;
+  if (is_of_arrivals)
+    write_arrivals(flow, step, name);
+  else
+    write_rule(flow, step, name, private_stream(flow, step, part));
+  step->streams[is_of_arrivals] = draft_end_part(flow->draft, &before, "flow", NULL);
+}
+
 void flow_write(Flow *flow) {
   Scanner *scanner = scanner_of(flow);
   for (size_t i = 0; i < flow->steps.count && scanner->status == WEIR_OK; i++) {
     flow_inherit(flow, flow->steps.items[i]);
     check_variables(flow, flow->steps.items[i]);
   }
-  if (scanner->status == WEIR_OK && mark_needs(flow))
+  if (scanner->status == WEIR_OK && mark_needs(flow) && !flow->draft->context->splits_parts)
     draft_line(flow->draft, "PREFIX flow: <urn:weir:flow:%s/>",
                spell_encoded(scanner, flow->scope));
   for (size_t i = 0; i < flow->steps.count && scanner->status == WEIR_OK; i++) {
-    const Step *step = flow->steps.items[i];
+    Step *step = flow->steps.items[i];
     if (step->is_needed && counts_arrivals(step))
-      write_arrivals(flow, step);
+      write_feeder(flow, step, true);
     if (step->is_read)
-      write_rule(flow, step, step_label(flow, step, "tuples"),
-                 private_stream(flow, step, "tuples"));
+      write_feeder(flow, step, false);
   }
   for (size_t i = 0; i < flow->showings.count && scanner->status == WEIR_OK; i++)
     write_showing(flow, &flow->showings.items[i]);

@@ -25,8 +25,12 @@ Language language_of_path(const char *path) {
 static Language language_of_words(Scanner *scanner) {
   if (scan_accept(scanner, "SMC"))
     return LANGUAGE_SMC;
-  if (scan_accept(scanner, "show"))
+  if (scan_accept(scanner, "show") || (scan_accept(scanner, "remove") && scan_sees(scanner, "(")))
     return LANGUAGE_PASN;
+  scan_range(scanner, 0, scanner->source->length);
+  if (scan_accept(scanner, "SUBSCRIBE") && !scan_sees(scanner, "=") && !scan_sees(scanner, ":"))
+    return LANGUAGE_SMC;
+  scan_range(scanner, 0, scanner->source->length);
   if (scanner->next.kind != WORD_NAME)
     return LANGUAGE_SPARQL;
   scan_take(scanner);
@@ -92,7 +96,7 @@ WeirStatus language_translate(const WeirSource *source, LanguageContext *context
                               WeirError *error) {
   Scanner scanner = {
       .source = source, .error = error, .warn = context->warn, .warn_data = context->data};
-  Draft draft = {.scanner = &scanner, .expected = context->expected};
+  Draft draft = {.scanner = &scanner, .expected = context->expected, .context = context};
   check_text(&scanner);
   scan_range(&scanner, 0, source->length);
   write_base(&draft, context->base ? context->base : source->base);
@@ -108,4 +112,32 @@ WeirStatus language_translate(const WeirSource *source, LanguageContext *context
   buffer_free(&draft.text);
   arena_free(&scanner.arena);
   return scanner.status;
+}
+
+void language_context_free(LanguageContext *context) {
+  VEC_FREE(context->components);
+  VEC_FREE(context->library);
+  VEC_EACH (part, context->parts) {
+    mem_free(part->name);
+    buffer_free(&part->text);
+  }
+  VEC_FREE(context->parts);
+}
+
+bool expectations_note(Expectations *expected, const char *stream, Dict *terms) {
+  bool is_unmet = false;
+  VEC_EACH (each, expected->attributes) {
+    bool is_due = !each->is_seen && strcmp(each->stream, stream) == 0;
+    each->is_fed |= is_due;
+    for (size_t i = 0; is_due && i < COUNT_OF(each->iris) && each->iris[i]; i++)
+      if (dict_find_iri(terms, each->iris[i], strlen(each->iris[i])))
+        each->is_seen = true;
+    is_unmet |= !each->is_seen;
+  }
+  return is_unmet;
+}
+
+void expectations_free(Expectations *expected) {
+  VEC_FREE(expected->attributes);
+  arena_free(&expected->arena);
 }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "dialects/translate.h"
+#include "rdf/dict.h"
 
 typedef enum { LANGUAGE_SPARQL, LANGUAGE_PASN, LANGUAGE_SMC, LANGUAGE_AQL } Language;
 
@@ -33,14 +34,41 @@ typedef struct {
   VEC(Expectation) attributes;
 } Expectations;
 
+/* Marks the attributes that a batch of the stream's events shows. `terms` are the batch's. Returns
+ * whether any expectation is still unmet. */
+bool expectations_note(Expectations *expected, const char *stream, Dict *terms);
+void expectations_free(Expectations *expected);
+
+/* Another text in a small language, whose definitions and components a text may name. */
+typedef struct {
+  WeirSource source; /* borrowed */
+  bool is_used;      /* set by the translation */
+} KnownText;
+typedef VEC(KnownText) KnownTexts;
+
+/* Rules that other texts may have too, as a text of their own. Both members are owned. */
+typedef struct {
+  char *name;
+  Buffer text;
+} SharedPart;
+typedef VEC(SharedPart) SharedParts;
+
 /* What the texts of one registration share. All zero is a valid start. */
 typedef struct {
   const char *base; /* of the names of streams and attributes; NULL takes each source's own */
   WarningSink warn; /* may be NULL */
   void *data;
   Expectations *expected;     /* is added to; may be NULL */
-  KnownComponents components; /* an equal one is left out; the caller frees the array */
+  KnownComponents components; /* an equal one is left out */
+  KnownTexts library;
+  bool may_show_nothing; /* other texts may show its definitions */
+  bool is_served;        /* readers ask for its results at any time */
+  bool is_subscription;  /* it is to report through one statement */
+  bool splits_parts;     /* rules go to `parts`, and no longer into the translation */
+  SharedParts parts;
 } LanguageContext;
+
+void language_context_free(LanguageContext *context);
 
 /* Appends the statements that a text in a small language stands for, or nothing on failure. */
 WeirStatus language_translate(const WeirSource *source, LanguageContext *context, Buffer *out,

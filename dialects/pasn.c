@@ -1,30 +1,9 @@
 /* PASN-QL's commands, read into a flow. */
 #include "dialects/pasn.h"
 
-#include <strings.h>
+#include "base/hash.h"
 
-enum { SHOWS_MAX = 1000, PAGE_SIZE = 25 };
-
-typedef struct {
-  Step *step;
-  const char *method;
-  Names inputs; /* definitions, or the source of a data() */
-  size_t shows;
-} Definition;
-
-typedef struct {
-  const char *name;
-  const Step *step;
-  const char *rows;
-} Lineage;
-
-typedef struct {
-  Scanner *scanner;
-  Flow flow;
-  VEC(Definition *) definitions;
-  VEC(Lineage) lineages;
-  size_t shows;
-} Pasn;
+enum { TEXTS_DEPTH_MAX = 20 };
 
 /* What a definition's options say, until all of them are read. */
 typedef struct {
@@ -42,16 +21,105 @@ static Definition *find(const Pasn *pasn, const char *name) {
   return NULL;
 }
 
+static void parse_command(Pasn *pasn);
+
+/* Adds the names that a text leaves defined, without reading it closely. */
+static void list_definitions(Scanner *scanner, const WeirSource *source, Names *names) {
+  Scanner reader = {.source = source};
+  Names own = {0};
+  for (scan_range(&reader, 0, source->length); scan_goes_on(&reader);) {
+    bool removes = scan_sees(&reader, "remove");
+    const char *first = scan_take(&reader).text;
+    if (scan_sees(&reader, "="))
+      LIST_PUSH(scanner, own, scan_format(scanner, "%s", first));
+    else if (removes && scan_accept(&reader, "("))
+      VEC_EACH (name, own)
+        *name = *name && strcmp(*name, reader.next.text) != 0 ? *name : NULL;
+    while (scan_goes_on(&reader) && !scan_accept(&reader, ";"))
+      scan_take(&reader);
+  }
+  VEC_EACH (name, own)
+    if (*name)
+      LIST_PUSH(scanner, *names, *name);
+  arena_free(&reader.arena);
+}
+
+static bool is_being_read(const Pasn *pasn, const KnownText *text) {
+  return pasn && (pasn->known == text || is_being_read(pasn->outer, text));
+}
+
+/* Later errors about its steps are placed at `offset`, where this text names it. */
+static const Pasn *read_other(Pasn *pasn, KnownText *text, size_t offset) {
+  Scanner *scanner = pasn->scanner;
+  VEC_EACH (other, pasn->others)
+    if ((*other)->known == text)
+      return *other;
+  size_t depth = 0;
+  for (const Pasn *at = pasn; at; at = at->outer)
+    depth++;
+  if (depth > TEXTS_DEPTH_MAX)
+    scan_fail(scanner, WEIR_LIMIT, offset,
+              "texts may name each other's definitions %d deep (fixed limit language-parts)",
+              TEXTS_DEPTH_MAX);
+  Pasn *other = ARENA_NEW(&scanner->arena, Pasn);
+  *other = (Pasn){scanner, pasn->flow, pasn, text, .shows = 0};
+  text->is_used = true;
+  size_t first_step = pasn->flow->steps.count;
+  Scanner before = scan_enter(scanner, &text->source);
+  while (scan_goes_on(scanner))
+    parse_command(other);
+  scan_leave(scanner, &before);
+  for (size_t i = first_step; i < pasn->flow->steps.count; i++) {
+    pasn->flow->steps.items[i]->name.offset = offset;
+    VEC_EACH (attribute, pasn->flow->steps.items[i]->attributes)
+      attribute->offset = offset;
+  }
+  LIST_PUSH(scanner, pasn->others, other);
+  return other;
+}
+
+/* The definition of that name in the other texts, or NULL. Adds all their names to `known`. */
+static Definition *find_elsewhere(Pasn *pasn, Word name, Names *known) {
+  Scanner *scanner = pasn->scanner;
+  Definition *first = NULL;
+  VEC_EACH (text, pasn->flow->draft->context->library) {
+    Names names = {0};
+    if (!is_being_read(pasn, text) && language_of(&text->source) == LANGUAGE_PASN)
+      list_definitions(scanner, &text->source, &names);
+    VEC_EACH (each, names)
+      LIST_PUSH(scanner, *known, *each);
+    Definition *found = scanner->status == WEIR_OK && names_have(&names, name.text)
+                            ? find(read_other(pasn, text, name.offset), name.text)
+                            : NULL;
+    if (!found)
+      continue;
+    found->home = text->source.file;
+    if (first && first->digest != found->digest)
+      scan_fail(scanner, WEIR_BAD_INPUT, name.offset,
+                "both %.100s and %.100s define '%s', differently; rename one, or define it here",
+                first->home, found->home, name.text);
+    first = first ? first : found;
+  }
+  return first;
+}
+
 static Definition *parse_defined(Pasn *pasn) {
   Scanner *scanner = pasn->scanner;
   Word name = scan_word(scanner, WORD_NAME, "the name of a definition");
   Definition *found = find(pasn, name.text);
+  if (found || scanner->status != WEIR_OK)
+    return found;
   Names known = {0};
-  for (size_t i = 0; !found && i < pasn->definitions.count; i++)
-    LIST_PUSH(scanner, known, pasn->definitions.items[i]->step->name.text);
-  if (!found)
+  VEC_EACH (each, pasn->definitions)
+    LIST_PUSH(scanner, known, (*each)->step->name.text);
+  found = find_elsewhere(pasn, name, &known);
+  if (!found) {
     scan_unknown(scanner, name, "no data() or other definition above is named", known.items,
                  known.count);
+    return NULL;
+  }
+  found->shows = 0;
+  LIST_PUSH(scanner, pasn->definitions, found);
   return found;
 }
 
@@ -59,8 +127,7 @@ static Step *input_of(const Call *call) {
   return call->step->inputs.items[0].step;
 }
 
-/* Steps through { key => value, ... }. `key` starts as all zero; the caller reads each value. */
-static bool next_entry(Scanner *scanner, Word *key) {
+bool pasn_next_entry(Scanner *scanner, Word *key) {
   if (!key->text) {
     scan_expect(scanner, "{");
   } else if (!scan_accept(scanner, ",") || scan_sees(scanner, "}")) {
@@ -77,15 +144,15 @@ static void take_attributes(Call *call) {
   Scanner *scanner = call->pasn->scanner;
   do {
     Word attribute = scan_name(scanner, "an attribute");
-    flow_need(&call->pasn->flow, input_of(call), attribute);
+    flow_need(call->pasn->flow, input_of(call), attribute);
     LIST_PUSH(scanner, call->attributes, attribute);
   } while (scan_accept(scanner, "|"));
 }
 
 static void take_conditions(Call *call) {
   Scanner *scanner = call->pasn->scanner;
-  for (Word key = {0}; next_entry(scanner, &key);) {
-    flow_need(&call->pasn->flow, input_of(call), key);
+  for (Word key = {0}; pasn_next_entry(scanner, &key);) {
+    flow_need(call->pasn->flow, input_of(call), key);
     LIST_PUSH(scanner, call->step->filters, pasn_condition(scanner, key));
   }
 }
@@ -95,9 +162,9 @@ static void take_annotations(Call *call) {
   if (strcmp(call->source->name.text, "*") != 0)
     scan_fail(scanner, WEIR_BAD_INPUT, call->source->name.offset,
               "annotations choose the sources, so write * here");
-  for (Word key = {0}; next_entry(scanner, &key);)
+  for (Word key = {0}; pasn_next_entry(scanner, &key);)
     LIST_PUSH(scanner, call->source->filters, pasn_condition(scanner, key));
-  flow_need(&call->pasn->flow, call->source, (Word){WORD_NAME, FLOW_SOURCE, 0});
+  flow_need(call->pasn->flow, call->source, (Word){WORD_NAME, FLOW_SOURCE, 0});
 }
 
 static void take_window(Call *call) {
@@ -108,7 +175,7 @@ static void take_window(Call *call) {
       input->span = span;
     return;
   }
-  for (Word key = {0}; next_entry(scanner, &key);) {
+  for (Word key = {0}; pasn_next_entry(scanner, &key);) {
     Span span = pasn_window(scanner);
     Names known = {0};
     VEC_EACH (input, call->step->inputs) {
@@ -130,9 +197,9 @@ static void take_keys(Call *call) {
   do {
     Word key = scan_name(scanner, "an attribute");
     VEC_EACH (input, step->inputs)
-      flow_need(&call->pasn->flow, input->step, key);
+      flow_need(call->pasn->flow, input->step, key);
     if (step->kind == STEP_AGGREGATE)
-      flow_pass(&call->pasn->flow, step, key);
+      flow_pass(call->pasn->flow, step, key);
     LIST_PUSH(scanner, step->keys, key.text);
   } while (scan_accept(scanner, "|"));
 }
@@ -164,8 +231,8 @@ static void take_delta(Call *call) {
 }
 
 static void take_compute(Call *call) {
-  for (Word key = {0}; next_entry(call->pasn->scanner, &key);)
-    flow_parse_aggregate(&call->pasn->flow, call->step, key);
+  for (Word key = {0}; pasn_next_entry(call->pasn->scanner, &key);)
+    flow_parse_aggregate(call->pasn->flow, call->step, key);
 }
 
 static void take_order(Call *call) {
@@ -174,7 +241,7 @@ static void take_order(Call *call) {
                                      (const char *[]){"asc", "desc", NULL}, "order");
 }
 
-static uint64_t parse_positive(Scanner *scanner) {
+uint64_t pasn_positive(Scanner *scanner) {
   size_t offset = scanner->next.offset;
   uint64_t count = scan_count(scanner, "a number");
   if (!count)
@@ -183,7 +250,7 @@ static uint64_t parse_positive(Scanner *scanner) {
 }
 
 static void take_limit(Call *call) {
-  call->step->limit = parse_positive(call->pasn->scanner);
+  call->step->limit = pasn_positive(call->pasn->scanner);
 }
 
 static const struct {
@@ -219,8 +286,7 @@ static const Method methods[] = {
     {"aggregate", STEP_AGGREGATE, true, {"compute", "by", "window", "trigger"}},
     {"sort", STEP_SORT, true, {"by", "order", "limit", "window", "trigger"}}};
 
-/* Reads ", option =>" and returns the option, or else reads the closing bracket. */
-static const char *next_option(Scanner *scanner, const char *const *options, Names *given) {
+const char *pasn_next_option(Scanner *scanner, const char *const *options, Names *given) {
   if (!scan_accept(scanner, ",")) {
     if (!scan_accept(scanner, ")"))
       scan_expected(scanner, "',' or ')'");
@@ -243,8 +309,8 @@ static void parse_inputs(Call *call, const Method *method, Definition *definitio
     Definition *input = parse_defined(call->pasn);
     if (!input)
       return;
-    flow_connect(&call->pasn->flow, call->step, input->step);
-    LIST_PUSH(scanner, definition->inputs, input->step->name.text);
+    flow_connect(call->pasn->flow, call->step, input->step);
+    LIST_PUSH(scanner, definition->inputs, input);
     if (is_plural && definition->inputs.count == 1)
       scan_expect(scanner, "|");
     else if (method->kind != STEP_UNION || !scan_accept(scanner, "|"))
@@ -257,7 +323,9 @@ static void parse_inputs(Call *call, const Method *method, Definition *definitio
 static void fill_windows(const Call *call) {
   Step *step = call->step;
   Span usual = {.kind = SPAN_COUNT, .count = step->every ? step->every : 1};
-  if (step->period)
+  if (step->is_once)
+    usual = (Span){.kind = SPAN_FROM, .to = step->period};
+  else if (step->period)
     usual = (Span){.kind = SPAN_RANGE, .range = step->period};
   else if (step->kind == STEP_JOIN && !step->every && names_have(&step->keys, FLOW_TIME))
     usual = (Span){.kind = SPAN_RANGE, .range = call->delta_time, .holds_start = true};
@@ -270,7 +338,7 @@ static void fill_windows(const Call *call) {
 }
 
 static Step *finish_call(Call *call) {
-  Flow *flow = &call->pasn->flow;
+  Flow *flow = call->pasn->flow;
   Step *step = call->step;
   if (call->source && strcmp(call->source->name.text, "*") == 0 && !call->source->filters.count)
     scan_fail(call->pasn->scanner, WEIR_BAD_INPUT, call->source->name.offset,
@@ -296,6 +364,19 @@ static const Method *parse_method(Scanner *scanner) {
   return &methods[scan_choose(scanner, word, names, "operator")];
 }
 
+static uint64_t digest_of_words(const Scanner *scanner, size_t start, const Definitions *inputs) {
+  Scanner reader = {.source = scanner->source};
+  uint64_t digest = 0;
+  for (scan_range(&reader, start, scanner->previous_end); scan_goes_on(&reader);) {
+    Word word = scan_take(&reader);
+    digest = hash_bytes(word.text, strlen(word.text), hash_combine(digest, word.kind));
+  }
+  VEC_EACH (input, *inputs)
+    digest = hash_combine(digest, (*input)->digest);
+  arena_free(&reader.arena);
+  return digest;
+}
+
 static void parse_definition(Pasn *pasn, Word name) {
   Scanner *scanner = pasn->scanner;
   if (find(pasn, name.text))
@@ -309,16 +390,16 @@ static void parse_definition(Pasn *pasn, Word name) {
   scan_expect(scanner, "(");
   if (method == methods) {
     Word source = scan_sees(scanner, "*") ? scan_take(scanner) : scan_name(scanner, "a source");
-    call.source = flow_step(&pasn->flow, STEP_SOURCE, source);
-    LIST_PUSH(scanner, definition->inputs, source.text);
+    call.source = flow_step(pasn->flow, STEP_SOURCE, source);
+    definition->source = source.text;
   }
-  call.step = flow_step(&pasn->flow, method->kind, name);
+  call.step = flow_step(pasn->flow, method->kind, name);
   if (call.source)
-    flow_connect(&pasn->flow, call.step, call.source);
+    flow_connect(pasn->flow, call.step, call.source);
   else
     parse_inputs(&call, method, definition);
   Names given = {0};
-  for (const char *option; (option = next_option(scanner, method->options, &given)) != NULL;)
+  for (const char *option; (option = pasn_next_option(scanner, method->options, &given)) != NULL;)
     for (size_t i = 0; i < COUNT_OF(takers); i++)
       if (strcmp(takers[i].name, option) == 0)
         takers[i].take(&call);
@@ -328,128 +409,28 @@ static void parse_definition(Pasn *pasn, Word name) {
   if (scanner->status != WEIR_OK)
     return;
   definition->step = finish_call(&call);
+  definition->digest = digest_of_words(scanner, name.offset, &definition->inputs);
   LIST_PUSH(scanner, pasn->definitions, definition);
-}
-
-static void parse_dress(Pasn *pasn, Showing *showing, const char *option) {
-  Scanner *scanner = pasn->scanner;
-  for (Word key = {0}; next_entry(scanner, &key);) {
-    flow_need(&pasn->flow, showing->step, key);
-    Column *column = NULL;
-    VEC_EACH (each, showing->columns)
-      column = strcmp(each->attribute, key.text) == 0 ? each : column;
-    if (!column) {
-      LIST_PUSH(scanner, showing->columns, (Column){.attribute = key.text});
-      column = &VEC_LAST(showing->columns);
-    }
-    *(strcmp(option, "labels") == 0     ? &column->label
-      : strcmp(option, "prefixes") == 0 ? &column->prefix
-                                        : &column->postfix) =
-        scan_word(scanner, WORD_STRING, "a text in quotes").text;
-  }
-}
-
-static void parse_format(Scanner *scanner) {
-  Word format = scan_name(scanner, "a format in quotes");
-  if (strcasecmp(format.text, "csv") != 0)
-    scan_fail(scanner, WEIR_UNSUPPORTED, format.offset,
-              "the format '%.60s' is not supported; write 'csv', or leave it out", format.text);
-  scan_warn(scanner, format.offset,
-            "the reader chooses the format: give weir run --format csv, or ask the server for "
-            "text/csv");
-}
-
-/* The pages of a step with no window are those of all that it has given. */
-static Step *paged(Flow *flow, Step *step) {
-  if (step->inputs.items[0].span.kind != SPAN_NONE)
-    return step;
-  Step *all = flow_step(flow, STEP_SELECT, step->name);
-  flow_connect(flow, all, step);
-  all->inputs.items[0].span.kind = SPAN_ALL;
-  return all;
-}
-
-static void parse_show_options(Pasn *pasn, Showing showing) {
-  static const char *const options[] = {"labels",  "prefixes", "postfixes", "page",
-                                        "perPage", "format",   NULL};
-  Scanner *scanner = pasn->scanner;
-  Names given = {0};
-  for (const char *option; (option = next_option(scanner, options, &given)) != NULL;) {
-    if (strcmp(option, "page") == 0)
-      showing.page = parse_positive(scanner);
-    else if (strcmp(option, "perPage") == 0)
-      showing.page_size = parse_positive(scanner);
-    else if (strcmp(option, "format") == 0)
-      parse_format(scanner);
-    else
-      parse_dress(pasn, &showing, option);
-  }
-  if (showing.page || showing.page_size) {
-    showing.page += !showing.page;
-    showing.page_size = showing.page_size ? showing.page_size : PAGE_SIZE;
-    showing.step = paged(&pasn->flow, showing.step);
-  }
-  LIST_PUSH(scanner, pasn->flow.showings, showing);
-}
-
-/* A row for each input of each definition that `last` depends on. */
-static const char *spell_lineage(const Pasn *pasn, const Definition *last) {
-  Scanner *scanner = pasn->scanner;
-  Names wanted = {0};
-  Names rows = {0};
-  LIST_PUSH(scanner, wanted, last->step->name.text);
-  for (size_t i = pasn->definitions.count; i--;) {
-    const Definition *each = pasn->definitions.items[i];
-    if (!names_have(&wanted, each->step->name.text))
-      continue;
-    VEC_EACH (input, each->inputs) {
-      if (each->method != methods->name && !names_have(&wanted, *input))
-        LIST_PUSH(scanner, wanted, *input);
-      LIST_PUSH(scanner, rows,
-                scan_format(scanner, "(\"%s\" \"%s\" %s)", each->step->name.text, each->method,
-                            spell_string(scanner, *input)));
-    }
-  }
-  return spell_joined(scanner, &rows, "\n  ");
-}
-
-static void parse_show(Pasn *pasn, Definition *shown) {
-  static const char *const views[] = {"data", "provenance_graph", NULL};
-  Scanner *scanner = pasn->scanner;
-  if (++pasn->shows > SHOWS_MAX)
-    scan_fail(scanner, WEIR_LIMIT, scanner->next.offset,
-              "a text is limited to %d shows (fixed limit language-parts)", SHOWS_MAX);
-  scan_expect(scanner, ",");
-  bool is_lineage =
-      scan_choose(scanner, scan_name(scanner, "'data' or 'provenance_graph'"), views, "view");
-  const char *name = shown->step->name.text;
-  if (shown->shows++)
-    name = scan_format(scanner, "%s.%zu", name, shown->shows);
-  if (!is_lineage) {
-    parse_show_options(pasn, (Showing){.name = name, .step = shown->step});
-    return;
-  }
-  if (scan_sees(scanner, ","))
-    scan_fail(scanner, WEIR_UNSUPPORTED, scanner->next.offset,
-              "a provenance graph takes no options: it comes as rows, and not as an image");
-  scan_expect(scanner, ")");
-  LIST_PUSH(scanner, pasn->lineages, (Lineage){name, shown->step, spell_lineage(pasn, shown)});
 }
 
 static void parse_remove(Pasn *pasn, Definition *removed, size_t offset) {
   const char *name = removed->step->name.text;
+  if (removed->home)
+    scan_fail(pasn->scanner, WEIR_BAD_INPUT, offset, "'%s' is defined in %.100s; remove it there",
+              name, removed->home);
   VEC_EACH (each, pasn->definitions)
-    if ((*each)->method != methods->name && names_have(&(*each)->inputs, name))
-      scan_fail(pasn->scanner, WEIR_BAD_INPUT, offset, "'%s' reads '%s'; remove that first",
-                (*each)->step->name.text, name);
+    VEC_EACH (input, (*each)->inputs)
+      if (*input == removed)
+        scan_fail(pasn->scanner, WEIR_BAD_INPUT, offset, "'%s' reads '%s'; remove that first",
+                  (*each)->step->name.text, name);
   VEC_REMOVE(pasn->definitions, removed);
   size_t kept = 0;
-  VEC_EACH (each, pasn->flow.showings)
-    if (strcmp(each->step->name.text, name) != 0)
-      pasn->flow.showings.items[kept++] = *each;
-  pasn->flow.showings.count = kept;
+  VEC_EACH (each, pasn->flow->showings)
+    if (pasn->outer || strcmp(each->step->name.text, name) != 0)
+      pasn->flow->showings.items[kept++] = *each;
+  pasn->flow->showings.count = kept;
   VEC_EACH (each, pasn->lineages)
-    each->step = each->step == removed->step ? NULL : each->step;
+    each->shown = each->shown == removed ? NULL : each->shown;
   scan_expect(pasn->scanner, ")");
 }
 
@@ -462,7 +443,7 @@ static void parse_command(Pasn *pasn) {
     if (definition && removes)
       parse_remove(pasn, definition, word.offset);
     else if (definition)
-      parse_show(pasn, definition);
+      pasn_parse_show(pasn, definition);
   } else {
     scan_expect(scanner, "=");
     parse_definition(pasn, word);
@@ -472,22 +453,16 @@ static void parse_command(Pasn *pasn) {
 }
 
 void pasn_translate(Draft *draft, const char *scope) {
-  Pasn pasn = {draft->scanner, .flow = {.draft = draft, .scope = scope, .reads_loggers = true}};
+  Flow flow = {.draft = draft, .scope = scope, .reads_loggers = true};
+  Pasn pasn = {.scanner = draft->scanner, .flow = &flow};
   while (scan_goes_on(pasn.scanner))
     parse_command(&pasn);
   draft_line(draft, "PREFIX column: <" NS_COLUMN ">");
   draft_line(draft, "PREFIX sosa: <" NS_SOSA ">");
   draft_line(draft, "PREFIX xsd: <" NS_XSD ">");
-  flow_write(&pasn.flow);
-  VEC_EACH (each, pasn.lineages) {
-    if (!each->step)
-      continue;
-    draft_statement(draft, each->name);
-    draft_line(draft, "SELECT * WHERE { VALUES (?definition ?operator ?input) {");
-    draft_line(draft, "%s", each->rows);
-    draft_line(draft, "} }");
-  }
-  if (!draft->statements)
+  flow_write(&flow);
+  pasn_write_lineages(&pasn);
+  if (!draft->statements && !(draft->context->may_show_nothing && pasn.definitions.count))
     scan_fail(pasn.scanner, WEIR_BAD_INPUT, pasn.scanner->next.offset,
               "nothing is shown; add show(%s, 'data');",
               pasn.definitions.count ? VEC_LAST(pasn.definitions)->step->name.text : "NAME");

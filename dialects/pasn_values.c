@@ -104,38 +104,45 @@ typedef struct {
   int64_t amount;
 } End;
 
-static End parse_end(Scanner *scanner, const char *newest) {
+/* A window may end after its mark, though nothing has come from there yet. */
+static End parse_end(Scanner *scanner, const char *newest, bool may_lie_ahead) {
   if (scanner->next.kind == WORD_STRING)
     return (End){SPAN_FROM, parse_time(scanner)};
   Word word =
       scan_word(scanner, WORD_NAME, scan_format(scanner, "NOW, %s or a time in quotes", newest));
   bool counts = scan_choose(scanner, word, (const char *[]){"NOW", newest, NULL}, "mark");
   End end = {counts ? SPAN_COUNT : SPAN_RANGE, 0};
-  if (scan_sees(scanner, "+"))
+  bool is_ahead = scan_sees(scanner, "+");
+  if (is_ahead && !may_lie_ahead)
     scan_fail(scanner, WEIR_UNSUPPORTED, scanner->next.offset,
               "nothing lies after %s; did you mean '-'?", word.text);
-  if (scan_accept(scanner, "-"))
+  if (scan_accept(scanner, "-") || scan_accept(scanner, "+"))
     end.amount =
         counts ? (int64_t)scan_count(scanner, "a number of tuples") : scan_duration(scanner);
+  end.amount = is_ahead ? 0 : end.amount;
   return end;
 }
 
 Span pasn_window(Scanner *scanner) {
   size_t offset = scanner->next.offset;
   bool holds_start = parse_bracket(scanner, "[", "(");
-  End start = parse_end(scanner, "MAX_ID");
+  End start = parse_end(scanner, "MAX_ID", false);
   scan_expect(scanner, "..");
-  End end = parse_end(scanner, "MAX_ID");
+  End end = parse_end(scanner, "MAX_ID", true);
   bool holds_end = parse_bracket(scanner, "]", ")");
   Span span = {.kind = start.kind};
   bool is_empty = false;
   if (start.kind == SPAN_RANGE && end.kind == SPAN_RANGE) {
-    span = (Span){SPAN_RANGE, start.amount - end.amount, end.amount, .holds_start = holds_start};
+    span = (Span){SPAN_RANGE, start.amount - end.amount, end.amount, .holds_start = holds_start,
+                  .leaves_end = !holds_end};
     is_empty = span.range <= 0;
-  } else if (start.kind == SPAN_COUNT && end.kind == SPAN_COUNT && !end.amount) {
-    span.count = (uint64_t)start.amount + holds_start;
-    is_empty = !span.count;
-  } else if (start.kind == SPAN_FROM && (end.kind == SPAN_FROM || !end.amount)) {
+  } else if (start.kind == SPAN_COUNT && end.kind == SPAN_COUNT) {
+    span.skip = end.amount ? (uint64_t)end.amount + !holds_end : 0;
+    is_empty = (uint64_t)start.amount + holds_start <= span.skip;
+    span.count = (uint64_t)start.amount + holds_start - span.skip;
+  } else if (start.kind == SPAN_FROM && (end.kind != SPAN_COUNT || !end.amount)) {
+    span.delay = end.kind == SPAN_RANGE ? end.amount : 0;
+    span.leaves_end = !holds_end;
     span.from = start.amount + !holds_start;
     span.to = end.kind == SPAN_FROM ? end.amount + holds_end : WEIR_NEVER;
     is_empty = span.to <= span.from;
@@ -154,11 +161,11 @@ void pasn_trigger(Scanner *scanner, Step *step) {
   if (!is_strict && !scan_accept(scanner, "<=") && !scan_accept(scanner, "="))
     scan_expected(scanner, "'<', '<=' or '='");
   size_t offset = scanner->next.offset;
-  End end = parse_end(scanner, "MAX_SID");
-  if (end.kind == SPAN_FROM)
-    scan_fail(scanner, WEIR_UNSUPPORTED, offset,
-              "a trigger at a fixed time is not supported; write NOW-5m or MAX_SID-10");
-  else if (end.kind == SPAN_RANGE)
+  End end = parse_end(scanner, "MAX_SID", false);
+  step->is_once = end.kind == SPAN_FROM;
+  if (step->is_once && end.amount <= 0)
+    scan_fail(scanner, WEIR_UNSUPPORTED, offset, "a trigger's time must lie after 01.01.1970");
+  else if (end.kind != SPAN_COUNT)
     step->period = end.amount;
   else if (end.amount + is_strict > 1)
     step->every = (uint64_t)end.amount + is_strict;

@@ -196,6 +196,23 @@ void scan_range(Scanner *scanner, size_t start, size_t end) {
   advance(scanner);
 }
 
+Scanner scan_enter(Scanner *scanner, const WeirSource *source) {
+  Scanner before = *scanner;
+  scanner->source = source;
+  scanner->warn = NULL;
+  scan_range(scanner, 0, source->length);
+  return before;
+}
+
+void scan_leave(Scanner *scanner, const Scanner *before) {
+  Scanner inner = *scanner;
+  *scanner = *before;
+  scanner->arena = inner.arena;
+  scanner->status = inner.status;
+  if (inner.status != WEIR_OK)
+    scanner->next = (Word){WORD_END, "", before->next.offset};
+}
+
 Word scan_take(Scanner *scanner) {
   Word word = scanner->next;
   advance(scanner);

@@ -40,6 +40,10 @@ RETURNS_NONNULL void *scan_room(Scanner *scanner, void *items, size_t count, siz
 /* Goes on to read the bytes start..end of the source. */
 void scan_range(Scanner *scanner, size_t start, size_t end);
 
+/* Reads another source from its start, with no warnings, until scan_leave is given the result. */
+Scanner scan_enter(Scanner *scanner, const WeirSource *source);
+void scan_leave(Scanner *scanner, const Scanner *before);
+
 static inline bool scan_goes_on(const Scanner *scanner) {
   return scanner->next.kind != WORD_END;
 }

@@ -1,9 +1,10 @@
-/* Reading state components. */
+/* Reading state components, and subscriptions to their topics. */
 #include "dialects/smc.h"
 
 #include <strings.h>
 
 #include "base/hash.h"
+#include "dialects/pasn.h"
 
 enum { COMPONENTS_MAX = 1000, ELEMENTS_MAX = 26, COMPUTATIONS_MAX = 100 };
 
@@ -118,7 +119,6 @@ static void parse_transition(Scanner *scanner, const Component *component, Trans
 }
 
 static void parse_component(Scanner *scanner, Component *component) {
-  scan_expect(scanner, "SMC");
   component->topic = scan_word(scanner, WORD_NAME, "the component's name");
   component->name = component->topic.text;
   if (scan_accept(scanner, ".")) {
@@ -144,7 +144,7 @@ static void parse_component(Scanner *scanner, Component *component) {
 /* Components are equal if their translations are. Returns whether this one is new. */
 static bool remember(Draft *draft, KnownComponents *known, const Component *component) {
   Draft alone = {.scanner = draft->scanner};
-  smc_write(&alone, component);
+  smc_write_rules(&alone, component);
   uint64_t digest = hash_bytes(alone.text.bytes, alone.text.length, 0);
   uint64_t name = hash_bytes(component->name, strlen(component->name), 0);
   buffer_free(&alone.text);
@@ -165,11 +165,117 @@ static bool remember(Draft *draft, KnownComponents *known, const Component *comp
   return true;
 }
 
-void smc_translate(Draft *draft, KnownComponents *known) {
+typedef struct {
+  VEC(Component) components;
+  VEC(TopicReport) subscriptions;
+} SmcText;
+
+static void add_attribute(Scanner *scanner, TopicReport *report, Word name) {
+  if (report->attributes.count >= COMPUTATIONS_MAX)
+    scan_fail(scanner, WEIR_LIMIT, name.offset,
+              "a tuple is limited to %d attributes (fixed limit language-parts)", COMPUTATIONS_MAX);
+  else if (strcmp(name.text, "location") != 0 && !names_have(&report->attributes, name.text))
+    LIST_PUSH(scanner, report->attributes, name.text);
+}
+
+/* TOPIC [IN REGION] [| ATTRIBUTE, ...]. A region is written as PASN-QL's conditions are. */
+static void parse_subscription(Draft *draft, TopicReport *report, bool is_own) {
+  Scanner *scanner = draft->scanner;
+  Word topic = scan_word(scanner, WORD_NAME, "a topic");
+  Word location = {WORD_NAME, "location", topic.offset};
+  report->name = report->topic = topic.text;
+  if (scan_accept(scanner, ".")) {
+    report->minor = scan_word(scanner, WORD_NAME, "a minor name").text;
+    report->name = scan_format(scanner, "%.90s.%.90s", report->topic, report->minor);
+  }
+  if (is_own)
+    draft_expect(draft, topic.text, location, NULL);
+  add_attribute(scanner, report, (Word){WORD_NAME, "class", topic.offset});
+  bool has_region = scan_accept(scanner, "IN");
+  if (has_region && !scan_sees(scanner, "{")) {
+    LIST_PUSH(scanner, report->tests, pasn_condition(scanner, location));
+  } else if (has_region) {
+    for (Word key = {0}; pasn_next_entry(scanner, &key);) {
+      add_attribute(scanner, report, key);
+      LIST_PUSH(scanner, report->tests, pasn_condition(scanner, key));
+    }
+  }
+  if (scan_accept(scanner, "|"))
+    do
+      add_attribute(scanner, report, scan_word(scanner, WORD_NAME, "an attribute"));
+    while (scan_accept(scanner, ","));
+  scan_accept(scanner, ";");
+}
+
+static SmcText parse_text(Draft *draft, bool is_own) {
+  static const char *const starts[] = {"SMC", "SUBSCRIBE", NULL};
+  Scanner *scanner = draft->scanner;
+  SmcText text = {0};
   do {
-    Component component = {0};
-    parse_component(draft->scanner, &component);
-    if (draft->scanner->status == WEIR_OK && remember(draft, known, &component))
-      smc_write(draft, &component);
-  } while (scan_goes_on(draft->scanner));
+    if (text.components.count + text.subscriptions.count >= 2 * (size_t)COMPONENTS_MAX)
+      scan_fail(scanner, WEIR_LIMIT, scanner->next.offset,
+                "a text is limited to %d components and subscriptions (fixed limit language-parts)",
+                2 * COMPONENTS_MAX);
+    if (scan_choose(scanner, scan_word(scanner, WORD_NAME, "SMC or SUBSCRIBE"), starts, "word")) {
+      LIST_PUSH(scanner, text.subscriptions, (TopicReport){0});
+      parse_subscription(draft, &VEC_LAST(text.subscriptions), is_own);
+    } else {
+      LIST_PUSH(scanner, text.components, (Component){0});
+      parse_component(scanner, &VEC_LAST(text.components));
+    }
+  } while (scan_goes_on(scanner));
+  return text;
+}
+
+/* Returns whether the text has a component that feeds the report. */
+static bool take_attributes(Scanner *scanner, const SmcText *text, TopicReport *report) {
+  bool is_fed = false;
+  VEC_EACH (component, text->components) {
+    if (strcmp(component->topic.text, report->topic) != 0 ||
+        (report->minor && strcmp(component->name, report->name) != 0))
+      continue;
+    is_fed = true;
+    if (component->minor && !report->minor)
+      add_attribute(scanner, report, (Word){WORD_NAME, "minor", 0});
+    smc_list_attributes(scanner, component, &report->attributes);
+  }
+  return is_fed;
+}
+
+static void write_subscriptions(Draft *draft, const SmcText *text) {
+  Scanner *scanner = draft->scanner;
+  VEC_EACH (known, draft->context->library) {
+    if (!text->subscriptions.count || language_of(&known->source) != LANGUAGE_SMC)
+      continue;
+    Scanner before = scan_enter(scanner, &known->source);
+    SmcText other = parse_text(draft, false);
+    scan_leave(scanner, &before);
+    VEC_EACH (report, text->subscriptions)
+      known->is_used |= scanner->status == WEIR_OK && take_attributes(scanner, &other, report);
+  }
+  for (size_t i = 0; i < text->subscriptions.count && scanner->status == WEIR_OK; i++) {
+    TopicReport report = text->subscriptions.items[i];
+    take_attributes(scanner, text, &report);
+    report.name = i ? scan_format(scanner, "%s.subscription.%zu", report.name, i + 1)
+                    : scan_format(scanner, "%s.subscription", report.name);
+    if (!i || !draft->context->is_subscription)
+      smc_write_topic(draft, &report);
+  }
+}
+
+void smc_translate(Draft *draft, KnownComponents *known) {
+  Scanner *scanner = draft->scanner;
+  SmcText text = parse_text(draft, true);
+  /* A subscription to the text follows its first SUBSCRIBE, or else its first component. */
+  bool reports_all = !draft->context->is_subscription;
+  VEC_EACH (component, text.components) {
+    if (scanner->status != WEIR_OK || !remember(draft, known, component))
+      continue;
+    Draft before = draft_begin_part(draft);
+    smc_write_rules(draft, component);
+    draft_end_part(draft, &before, "smc", component->name);
+    if (reports_all || (component == text.components.items && !text.subscriptions.count))
+      smc_write_report(draft, component);
+  }
+  write_subscriptions(draft, &text);
 }

@@ -46,6 +46,20 @@ typedef struct {
 /* `known` holds the components that other texts of the same registration have. */
 void smc_translate(Draft *draft, KnownComponents *known);
 
-void smc_write(Draft *draft, const Component *component);
+/* The rules, and the query that reports their events. */
+void smc_write_rules(Draft *draft, const Component *component);
+void smc_write_report(Draft *draft, const Component *component);
+
+/* Adds the attributes that the component's events have, beside their class and location. */
+void smc_list_attributes(Scanner *scanner, const Component *component, Names *names);
+
+/* A query for the events of a topic, or those of one minor name, that pass the tests. */
+typedef struct {
+  const char *name, *topic, *minor;
+  Names attributes;
+  Formulas tests;
+} TopicReport;
+
+void smc_write_topic(Draft *draft, const TopicReport *report);
 
 #endif

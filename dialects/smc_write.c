@@ -344,32 +344,50 @@ static void write_exit(Draft *draft, const Component *component, const Transitio
   draft_line(draft, "}");
 }
 
-static void write_report(Draft *draft, const Component *component,
-                         const Transition transitions[2]) {
+void smc_list_attributes(Scanner *scanner, const Component *component, Names *names) {
+  for (size_t i = 0; i < 2; i++) {
+    Transition transition = with_adopted(scanner, i ? component->exit : component->entrance);
+    VEC_EACH (each, transition.computations)
+      if (!names_have(names, each->name.text))
+        LIST_PUSH(scanner, *names, each->name.text);
+  }
+}
+
+static const char *attribute_variable(void *scanner, const Formula *name) {
+  return spell_variable(scanner, name->word.text);
+}
+
+/* A component's own report leaves out events with no class, which others have published. */
+void smc_write_topic(Draft *draft, const TopicReport *report) {
   Scanner *scanner = draft->scanner;
-  Names names = {0};
+  bool has_class = !names_have(&report->attributes, "class");
   Buffer columns = {0};
-  for (size_t i = 0; i < 2; i++)
-    VEC_EACH (each, transitions[i].computations)
-      if (!names_have(&names, each->name.text)) {
-        LIST_PUSH(scanner, names, each->name.text);
-        buffer_printf(&columns, " %s", spell_variable(scanner, each->name.text));
-      }
-  draft_statement(draft, component->name);
+  VEC_EACH (name, report->attributes)
+    if (strcmp(*name, "class") != 0)
+      buffer_printf(&columns, " %s", spell_variable(scanner, *name));
+  draft_statement(draft, report->name);
   draft_line(draft, "SELECT ?class ?location%s", scan_keep(scanner, &columns));
   draft_line(draft, "WHERE {");
-  draft_line(draft, "STREAM %s {", spell_iri(scanner, component->topic.text));
-  draft_line(draft, "?_tuple :class ?class ; :location ?location .");
-  if (component->minor)
-    draft_line(draft, "?_tuple :minor \"%s\" .", component->minor);
-  VEC_EACH (name, names)
+  draft_line(draft, "STREAM %s {", spell_iri(scanner, report->topic));
+  draft_line(draft, "?_tuple %s:location ?location .", has_class ? ":class ?class ; " : "");
+  if (report->minor)
+    draft_line(draft, "?_tuple :minor \"%s\" .", report->minor);
+  VEC_EACH (name, report->attributes)
     draft_line(draft, "OPTIONAL { ?_tuple %s %s }", spell_iri(scanner, *name),
                spell_variable(scanner, *name));
+  VEC_EACH (test, report->tests)
+    draft_line(draft, "FILTER(%s)", formula_spell(scanner, *test, attribute_variable, scanner));
   draft_line(draft, "}");
   draft_line(draft, "}");
 }
 
-void smc_write(Draft *draft, const Component *component) {
+void smc_write_report(Draft *draft, const Component *component) {
+  TopicReport report = {component->name, component->topic.text, component->minor, {0}, {0}};
+  smc_list_attributes(draft->scanner, component, &report.attributes);
+  smc_write_topic(draft, &report);
+}
+
+void smc_write_rules(Draft *draft, const Component *component) {
   Transition transitions[2] = {with_adopted(draft->scanner, component->entrance),
                                with_adopted(draft->scanner, component->exit)};
   bool lasts = !formula_is(component->exit.predicate, "true");
@@ -379,5 +397,4 @@ void smc_write(Draft *draft, const Component *component) {
   write_entrance(draft, component, &transitions[0], lasts);
   if (lasts && !formula_is(component->exit.predicate, "false"))
     write_exit(draft, component, &transitions[0], &transitions[1]);
-  write_report(draft, component, transitions);
 }

@@ -5,6 +5,7 @@
 #include "rdf/batch.h"
 #include "rdf/calendar.h"
 #include "rdf/vocab.h"
+#include "server/expected.h"
 #include "server/provenance.h"
 #include "server/registry/census.h"
 #include "server/state.h"
@@ -173,6 +174,8 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
   prepare_clock(state, clock);
   state->fed_streams += !before.clock;
   provenance_note_publisher(state, command, stream);
+  if (state->expecting.count)
+    expected_note_events(state, command->target, batch);
   if (state->seen_terms)
     census_note_events(state->seen_terms, command->target, batch);
   weir_stream_feed(stream, clock, batch, 0, weir_batch_count(batch));

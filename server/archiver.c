@@ -46,6 +46,16 @@ static void close_segment(ArchivedStream *own) {
   own->events = 0;
 }
 
+bool archiver_keeps(const Archiver *archiver, const char *iri) {
+  for (size_t i = 0; archiver && i < archiver->streams.count; i++) {
+    WeirStreamInfo info;
+    weir_stream_info(archiver->streams.items[i]->stream, &info);
+    if (!iri || strcmp(info.iri, iri) == 0)
+      return true;
+  }
+  return false;
+}
+
 void archiver_close_segments(Archiver *archiver) {
   while (archiver && archiver->listed.count) {
     ArchivedStream *own = VEC_POP(archiver->listed);

@@ -10,6 +10,9 @@
 WeirStatus archiver_start(State *state, WeirError *error);
 void archiver_free(Archiver *archiver);
 
+/* With no IRI, whether it keeps any stream. The archiver may be NULL. */
+bool archiver_keeps(const Archiver *archiver, const char *iri);
+
 /* Adds what it holds to the journal's pending commit. The archiver may be NULL. */
 void archiver_close_segments(Archiver *archiver);
 

@@ -27,7 +27,7 @@ static void add_query(Buffer *key, const char *text) {
   }
 }
 
-static Sha256 key_of(const Attach *attach, const Wish *wish) {
+static Sha256 key_of(const Attach *attach) {
   Buffer key = {0};
   buffer_add_char(&key, (char)attach->kind);
   buffer_add_char(&key, (char)attach->command.mode);
@@ -38,20 +38,31 @@ static Sha256 key_of(const Attach *attach, const Wish *wish) {
     add_part(&key, graph->value);
   }
   add_part(&key, NULL);
-  if (wish->sparql)
-    add_query(&key, wish->sparql);
+  if (attach->command.text.length)
+    add_query(&key, attach->command.text.bytes);
   Sha256 digest = digest_of(key.bytes, key.length);
   buffer_free(&key);
   return digest;
 }
 
+static bool write_topic(Buffer *text, const Wish *wish, Problem *problem) {
+  if (wish->topic[strcspn(wish->topic, " \t\r\n|;#/")])
+    return problem_set(problem, HTTP_BAD_REQUEST, "a topic is a name, such as Alarm or Alarm.fire");
+  buffer_printf(text, "SUBSCRIBE %s", wish->topic);
+  if (wish->region)
+    buffer_printf(text, " IN\n%s", wish->region);
+  return true;
+}
+
 static bool read_wish(Attach *attach, const Wish *wish, const ServerOptions *options,
                       Problem *problem) {
   Command *command = &attach->command;
-  if (!!wish->sparql + !!wish->query + !!wish->stream != 1)
+  if (wish->region && !wish->topic)
+    return problem_set(problem, HTTP_BAD_REQUEST, "'region' goes with a 'topic'");
+  if (!!wish->sparql + !!wish->query + !!wish->stream + !!wish->topic != 1)
     return problem_set(problem, HTTP_BAD_REQUEST,
                        "a subscription gives one of 'sparql' (a query's text), 'query' (the name "
-                       "of one) and 'stream' (an IRI)");
+                       "of one), 'stream' (an IRI) and 'topic' (a component's name)");
   if (!mode_parse(wish->mode, &command->mode, problem))
     return false;
   if (wish->from && !wish->sparql)
@@ -73,7 +84,12 @@ static bool read_wish(Attach *attach, const Wish *wish, const ServerOptions *opt
   command->agent = mem_string(wish->agent->name);
   command->source = mem_string("query");
   command->base = mem_string(options->base);
-  buffer_add_string(&command->text, wish->sparql);
+  command->may_register = wish->may_register;
+  if (wish->sparql)
+    buffer_add_string(&command->text, wish->sparql);
+  else if (!write_topic(&command->text, wish, problem))
+    return false;
+  buffer_string(&command->text);
   form_copy(&command->dataset, DATASET_DEFAULT, wish->dataset, DATASET_DEFAULT);
   form_copy(&command->dataset, DATASET_NAMED, wish->dataset, DATASET_NAMED);
   return true;
@@ -85,7 +101,7 @@ Attach *attach_new(const Wish *wish, const ServerOptions *options, Problem *prob
     attach_free(attach);
     return NULL;
   }
-  attach->key = key_of(attach, wish);
+  attach->key = key_of(attach);
   if (attach->kind == ATTACH_UNNAMED) {
     /* No set can have a name that starts with '#'. */
     Buffer key = {0};

@@ -6,12 +6,12 @@
 
 #include "base/hash.h"
 #include "connect/event_reader.h"
-#include "dialects/languages.h"
 #include "rdf/batch.h"
 #include "rdf/decoder.h"
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 #include "server/entry.h"
+#include "server/small_text.h"
 #include "sparql/parser.h"
 
 enum { IRI_PARAMETER_BYTES_MAX = 2048, WARNINGS_BYTES_MAX = 2048 };
@@ -206,23 +206,6 @@ void prepared_free(Prepared *prepared) {
   *prepared = (Prepared){0};
 }
 
-static WeirStatus parse_small_language(const WeirSource *source, const ParseOptions *options,
-                                       Script **out, WeirError *error) {
-  LanguageContext context = {0};
-  Buffer text = {0};
-  WeirStatus status = language_translate(source, &context, &text, error);
-  WeirSource native = {.file = "translation",
-                       .name = source->name,
-                       .text = buffer_string(&text),
-                       .length = text.length,
-                       .mode = source->mode};
-  if (status == WEIR_OK)
-    status = script_parse(&native, options, out, error);
-  buffer_free(&text);
-  VEC_FREE(context.components);
-  return status;
-}
-
 bool form_take_settings(const Form *query, Form *parameters, Problem *problem) {
   VEC_EACH (field, *query) {
     if (strcmp(field->name, "set") != 0)
@@ -261,8 +244,10 @@ bool command_parse(const Command *command, const ServerOptions *options, Dict *d
                            .scope = is_set ? hash_bytes(command->target, strlen(command->target), 0)
                                            : command->scope};
   bool is_small = !is_update && language_of(&source) != LANGUAGE_SPARQL;
-  WeirStatus status =
-      (is_small ? parse_small_language : script_parse)(&source, &settings, out, &problem->error);
+  LanguageContext context = small_context(command);
+  WeirStatus status = is_small ? small_parse(&source, &context, &settings, out, &problem->error)
+                               : script_parse(&source, &settings, out, &problem->error);
+  language_context_free(&context);
   VEC_FREE(parameters);
   return problem_check(problem, status);
 }
@@ -289,7 +274,7 @@ static bool graphs_named(const Form *dataset, const char *name, Script *script, 
 }
 
 bool dataset_apply(const Form *dataset, Script *script, Dict *dict, Problem *problem) {
-  if (!dataset->count)
+  if (!form_get(dataset, DATASET_DEFAULT) && !form_get(dataset, DATASET_NAMED))
     return true;
   Dataset given = {.has_default = true, .has_named = true};
   if (!graphs_named(dataset, DATASET_DEFAULT, script, dict, &given.defaults, &given.default_count,

@@ -56,9 +56,11 @@ typedef struct {
   char *base;
   WeirTime time;
   bool is_from_past; /* a registration or subscription starts at `time` */
+  bool may_register; /* a subscriber may start the rules that its text needs. Not logged */
   WeirMode mode;
   WeirSyntax syntax;
-  Form dataset; /* graphs' IRIs, under the names DATASET_DEFAULT and DATASET_NAMED */
+  Form dataset; /* graphs' IRIs, under the names DATASET_DEFAULT and DATASET_NAMED; and see
+                 * small_text.h */
   Form parameters;
   Buffer text;
   VEC(Document) documents;

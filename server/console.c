@@ -3,6 +3,8 @@
 #include "server/reading.h"
 #include "server/routes.h"
 #include "server/server.h"
+#include "server/small_sets.h"
+#include "server/small_text.h"
 #include "server/web_files.h"
 #include "sparql/parser.h"
 
@@ -72,6 +74,46 @@ static void add_statement(Buffer *out, const Statement *statement) {
   buffer_add_char(out, '}');
 }
 
+/* The sets whose definitions the text may name, as pairs of name and text in `columns`. */
+static bool gather_texts(Reading *reading, State *state) {
+  const Buffer *body = &reading->request->body;
+  KnownTexts texts = {0};
+  if (language_of(&(WeirSource){.text = body->bytes, .length = body->length}) != LANGUAGE_SPARQL)
+    small_list_texts(state, &(Command){0}, &texts);
+  VEC_EACH (text, texts) {
+    VEC_PUSH(reading->columns, mem_string(text->source.file));
+    VEC_PUSH(reading->columns, mem_string(text->source.text));
+  }
+  VEC_FREE(texts);
+  return true;
+}
+
+static void add_small_warning(void *out, const WeirError *warning) {
+  add_remark(out, warning, warning->message, true);
+}
+
+/* What the engine would warn of lies in the translation, and so has no place to be marked. */
+static bool write_small_check(Reading *reading, const WeirSource *source,
+                              const ParseOptions *options) {
+  Buffer *out = &reading->out;
+  LanguageContext context = {.warn = add_small_warning, .data = out, .is_served = true};
+  char **texts = reading->columns.items;
+  for (size_t i = 0; i < reading->columns.count; i += 2)
+    VEC_PUSH(context.library, (KnownText){.source = {.file = texts[i],
+                                                     .text = texts[i + 1],
+                                                     .length = strlen(texts[i + 1])}});
+  Script *script = NULL;
+  WeirError error = {0};
+  reading->offer = &json_offer;
+  buffer_add_string(out, "{\"remarks\":[");
+  if (small_parse(source, &context, options, &script, &error) != WEIR_OK)
+    add_remark(out, &error, error.message, false);
+  buffer_add_string(out, "],\"statements\":[],\"stands\":true}\n");
+  script_free(script);
+  language_context_free(&context);
+  return true;
+}
+
 static bool write_check(Reading *reading) {
   const Buffer *body = &reading->request->body;
   Form settings = {0};
@@ -92,6 +134,12 @@ static bool write_check(Reading *reading) {
                           .dict = reading->dict,
                           .allow_unknown_functions = true,
                           .instans = reading->server->options->engine.instans};
+  if (language_of(&source) != LANGUAGE_SPARQL) {
+    bool is_written = write_small_check(reading, &source, &options);
+    VEC_FREE(parameters);
+    form_free(&settings);
+    return is_written;
+  }
   Script *script = NULL;
   WeirError error = {0};
   bool is_valid = script_parse(&source, &options, &script, &error) == WEIR_OK;
@@ -113,7 +161,7 @@ static bool write_check(Reading *reading) {
 }
 
 void handle_check(Request *request) {
-  static const ReadingKind kind = {NULL, write_check};
+  static const ReadingKind kind = {gather_texts, write_check};
   if (request->body.length > CONTROL_BYTES_MAX) {
     request_fail(request, HTTP_TOO_LARGE, "the text is longer than %d bytes", CONTROL_BYTES_MAX);
     return;

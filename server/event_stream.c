@@ -84,6 +84,8 @@ void event_stream_open(Request *request, Wish wish) {
   wish.spuid = spuid;
   wish.sequence = spuid && strchr(id, '#') ? strtoull(strchr(id, '#') + 1, NULL, 10) : UINT64_MAX;
   wish.agent = &request->agent;
+  wish.may_register =
+      tokens_permit(&request->server->tokens, wish.agent, RIGHT_ADMIN, &(Problem){0});
   wish.alias = form_get(&request->query, "alias");
   wish.mode = form_get(&request->query, "mode");
   wish.from = form_get(&request->query, "from");
@@ -117,6 +119,8 @@ void event_stream_subscribe(Request *request) {
                                                                    : form_get(form, "sparql"),
                                     .query = form_get(form, "query"),
                                     .statement = form_get(form, "statement"),
+                                    .topic = form_get(form, "topic"),
+                                    .region = form_get(form, "region"),
                                     .stream = form_get(form, "stream")});
 }
 

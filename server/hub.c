@@ -292,7 +292,7 @@ static bool admit(Server *server, const Wish *wish, Problem *problem) {
 void outlet_subscribe(Outlet *outlet, const Wish *wish) {
   Server *server = outlet->server;
   Problem problem;
-  bool only_resumes = wish->spuid && !wish->sparql && !wish->query && !wish->stream;
+  bool only_resumes = wish->spuid && !wish->sparql && !wish->query && !wish->stream && !wish->topic;
   Attach *attach = NULL;
   if (!admit(server, wish, &problem) ||
       (!only_resumes && !(attach = attach_new(wish, server->options, &problem)))) {

@@ -39,6 +39,8 @@ typedef struct {
   const Form *dataset;
   const char *query, *statement;
   const char *stream;
+  const char *topic, *region; /* of state components; they stand for a text in `sparql` */
+  bool may_register;          /* the agent has the admin right */
   const char *spuid;
   uint64_t sequence;
 } Wish;

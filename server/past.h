@@ -14,4 +14,8 @@ bool past_read_time(Command *command, const char *from, const ServerOptions *opt
 bool past_start_program(Program *program, Script *script, const Command *command,
                         const RegisterOptions *options, WeirProgram *replaced, Problem *problem);
 
+/* Has a text of PASN-QL, or its translation, start as far back as its windows reach, if all that it
+ * reads is archived. Returns whether it does. `warnings` is an open JSON array, or NULL. */
+bool past_infer(const State *state, Command *command, Buffer *warnings);
+
 #endif

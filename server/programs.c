@@ -3,9 +3,11 @@
 #include "engine/provenance/provenance.h"
 #include "rete/compile.h"
 #include "server/entry.h"
+#include "server/expected.h"
 #include "server/log.h"
 #include "server/past.h"
 #include "server/script_checks.h"
+#include "server/small_text.h"
 
 enum { SETS_MAX = 10000, UNNAMED_MAX = 10000 };
 
@@ -100,6 +102,8 @@ static void program_free(Program *program) {
   mem_free(program->name);
   buffer_free(&program->text);
   form_free(&program->parameters);
+  form_free(&program->uses);
+  expected_stop(program);
   VEC_FREE(program->topics);
   table_free(&program->topic_index);
   notes_drop(&program->early);
@@ -172,7 +176,10 @@ static Sha256 content_of(const Command *command) {
   buffer_printf(&content, "%d %zu%c", command->mode, command->parameters.count, '\0');
   VEC_EACH (field, command->parameters)
     buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
-  if (command->is_from_past)
+  VEC_EACH (field, command->dataset)
+    if (starts_with(field->name, SMALL_TEXT))
+      buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
+  if (command->is_from_past && !form_get(&command->dataset, SMALL_PAST))
     buffer_add(&content, &command->time, sizeof command->time);
   buffer_add(&content, command->text.bytes, command->text.length);
   Sha256 digest = digest_of(content.bytes, content.length);
@@ -194,6 +201,9 @@ Program *program_of_command(State *state, const Command *command) {
   buffer_string(&program->text);
   VEC_EACH (field, command->parameters)
     form_add(&program->parameters, field->name, field->value);
+  VEC_EACH (field, command->dataset)
+    if (form_get(&command->dataset, SMALL_SERVED))
+      form_add(&program->uses, field->name, field->value);
   program->is_from_past = command->is_from_past;
   if (state->database) {
     RecordWriter writer = record_writer();
@@ -228,6 +238,8 @@ bool program_parse(Program *program, const Command *command, Script **script, Pr
   if (!command_parse(command, state->options, dict, script, problem))
     return false;
   program->setup = script_setup_hash(*script);
+  if (program->is_named && program->uses.count)
+    expected_start(program, command);
   if (program->is_named)
     return (*script)->statements.count ||
            problem_set(problem, HTTP_BAD_REQUEST, "%s holds no statement", command->source);

@@ -2,6 +2,7 @@
 #ifndef WEIR_SERVER_PROGRAMS_H
 #define WEIR_SERVER_PROGRAMS_H
 
+#include "dialects/languages.h"
 #include "engine/embed.h"
 #include "server/topic.h"
 
@@ -17,6 +18,8 @@ struct Program {
   WeirTime since;
   Buffer origin; /* with a database: its command, as a record */
   bool is_from_past;
+  Form uses;              /* of a text in a small language: see small_text.h */
+  Expectations *expected; /* owned; NULL unless it is a set in one */
 
   WeirProgram *running; /* NULL once it has passed a limit */
   Problem failure;      /* why */

@@ -2,6 +2,7 @@
 #include "rdf/decoder.h"
 #include "rdf/vocab.h"
 #include "server/event_stream.h"
+#include "server/expected.h"
 #include "server/graph_answer.h"
 #include "server/past.h"
 #include "server/results.h"
@@ -30,6 +31,10 @@ static void add_statement_json(Buffer *out, const WeirStatement *statement) {
   buffer_add_char(out, '{');
   json_add_text(out, "name", info.name);
   json_add_flag(out, "writes", info.writes);
+  Display display = display_of(statement_algebra(statement));
+  if (display.is_show)
+    json_add_text(out, "shows", display.is_graph ? "provenance_graph" : "data");
+  display_free(&display);
   if (info.has_reports) {
     json_add_text(out, "mode", mode_name(info.mode));
     json_add_strings(out, "vars", info.columns, info.width);
@@ -53,6 +58,12 @@ static void add_set_json(Reading *reading, const Program *set) {
     problem_add_json(out, &set->failure);
   if (reading->subject)
     json_add_text(out, "text", set->text.bytes);
+  if (set->expected) {
+    json_add_name(out, "warnings");
+    buffer_add_char(out, '[');
+    expected_add_unmet(set, out);
+    buffer_add_char(out, ']');
+  }
   json_add_name(out, "parameters");
   buffer_add_char(out, '{');
   VEC_EACH (parameter, set->parameters) {

@@ -30,6 +30,7 @@ static void reading_free(Task *task, void *place) {
   mem_free(reading->subject);
   VEC_FREE(reading->facts);
   history_free(reading->history);
+  display_free(&reading->display);
   form_free(&reading->headers);
   VEC_FREE(reading->rows);
   VEC_EACH (column, reading->columns)

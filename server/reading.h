@@ -8,6 +8,7 @@
 
 #include "connect/federation.h"
 #include "database/history.h"
+#include "dialects/display.h"
 #include "engine/provenance/provenance.h"
 #include "server/http.h"
 #include "server/state.h"
@@ -39,6 +40,8 @@ struct Reading {
   size_t row_count;
   bool is_boolean;     /* the rows are an ASK's */
   VEC(char *) columns; /* owned */
+
+  Display display; /* of the statement whose rows these are */
 
   History *history; /* what a query reads of the archive, or NULL */
   Form headers;     /* of the answer; set before `out` is written */

@@ -52,7 +52,10 @@ static void add_headers(const Sheet *sheet) {
 
 bool sheet_open(Sheet *sheet, Reading *reading, size_t limit) {
   *sheet = (Sheet){.reading = reading, .limit = limit};
-  size_t page = 1;
+  const Display *display = &reading->display;
+  bool is_paged = display->page && display->page_size;
+  size_t page = is_paged && !form_get(&reading->request->query, "limit") ? display->page : 1;
+  sheet->limit = is_paged ? display->page_size : limit;
   if (!read_count(reading, "limit", &sheet->limit) || !read_count(reading, "page", &page))
     return false;
   if (page > 1 && !sheet->limit)
@@ -166,7 +169,8 @@ static void make_heading(const Sheet *sheet, SheetColumn *column, bool has_unit_
   const char *label = setting_of(sheet, "label", column->name);
   const char *given = setting_of(sheet, "unit", column->name);
   Term unit = has_unit_column && !given ? shared_unit(sheet->reading, column) : 0;
-  buffer_add_string(&column->heading, label ? label : column->name);
+  buffer_add_string(&column->heading,
+                    label ? label : display_label(&sheet->reading->display, column->name));
   if (!unit && !given)
     return;
   buffer_printf(&column->heading, " (%s", given ? given : "");

@@ -9,6 +9,7 @@
 #include "server/log.h"
 #include "server/programs.h"
 #include "server/provenance.h"
+#include "server/small_sets.h"
 
 enum { STREAMS_MAX = 10000, WARNINGS_BYTES_MAX = 8192 };
 
@@ -75,6 +76,7 @@ void state_free(State *state) {
     return;
   notes_drop(&state->outbox);
   programs_free(state);
+  VEC_FREE(state->expecting);
   topics_free(state);
   weir_engine_free(state->engine);
   VEC_EACH (clock, state->clocks)
@@ -216,7 +218,8 @@ static bool keeps_more(CommandKind kind) {
 
 /* A replay cannot tell where memory ran out. So a command that is to be logged is refused for
  * memory before it starts, or not at all. */
-void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome) {
+void state_apply_alone(State *state, Command *command, Prepared *prepared, const char *warnings,
+                       Outcome *outcome) {
   if (keeps_more(command->kind) && memory_admit(&outcome->problem.error) != WEIR_OK) {
     outcome->problem.status = HTTP_UNAVAILABLE;
     prepared_free(prepared);
@@ -224,10 +227,19 @@ void state_apply(State *state, Command *command, Prepared *prepared, Outcome *ou
   }
   bool overlooked = breach_overlook_memory(state->database != NULL);
   begin(state, command, 1);
+  if (warnings)
+    buffer_add_string(&state->warnings, warnings);
   dispatch(state, command, prepared, outcome);
   end(state, outcome);
   breach_overlook_memory(overlooked);
   prepared_free(prepared);
+}
+
+void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome) {
+  if (small_concerns(state, command))
+    small_apply(state, command, outcome);
+  else
+    state_apply_alone(state, command, prepared, NULL, outcome);
 }
 
 void state_apply_own(State *state, Command *command) {

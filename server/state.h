@@ -52,12 +52,13 @@ struct State {
 
   Link sets, unnamed; /* of Programs, in order of registration */
   size_t unnamed_count;
-  Table programs;        /* by the digest of name or key */
-  Table topics;          /* by id */
-  Table stream_topics;   /* by WeirStream */
-  uint64_t topic_serial; /* starts at random, so that no id of an earlier run comes again */
-  uint64_t named_serial; /* the same for named statements, whose ids a database keeps */
-  TaskList afterwards;   /* what sinks may not do themselves; run at the end of the command */
+  VEC(Program *) expecting; /* see expected.h */
+  Table programs;           /* by the digest of name or key */
+  Table topics;             /* by id */
+  Table stream_topics;      /* by WeirStream */
+  uint64_t topic_serial;    /* starts at random, so that no id of an earlier run comes again */
+  uint64_t named_serial;    /* the same for named statements, whose ids a database keeps */
+  TaskList afterwards;      /* what sinks may not do themselves; run at the end of the command */
   Buffer scratch;
 
   /* While a command is applied. */
@@ -94,6 +95,11 @@ void state_make_engine(State *state);
 /* Stamps the command with the wall clock, unless it has been, and applies it. `prepared` is from
  * command_prepare; it is used up. */
 void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome);
+
+/* The same, with none of the commands that small_sets.h adds. `warnings` are JSON strings,
+ * separated by commas, or NULL. */
+void state_apply_alone(State *state, Command *command, Prepared *prepared, const char *warnings,
+                       Outcome *outcome);
 
 /* Registers the sets of the command line, in one tick. */
 bool state_start(State *state, Command *commands, size_t count, Problem *problem);

@@ -92,9 +92,12 @@ static bool subscribe(Subscriber *subscriber, const json_t *object, const char *
                  read_string(object, "query", &wish.query, problem) &&
                  read_string(object, "statement", &wish.statement, problem) &&
                  read_string(object, "stream", &wish.stream, problem) &&
+                 read_string(object, "topic", &wish.topic, problem) &&
+                 read_string(object, "region", &wish.region, problem) &&
                  read_graphs(object, DATASET_DEFAULT, &dataset, problem) &&
                  read_graphs(object, DATASET_NAMED, &dataset, problem) &&
                  read_place(object, &wish, problem);
+  wish.may_register = tokens_permit(tokens, &agent, RIGHT_ADMIN, &(Problem){0});
   if (is_read)
     outlet_subscribe(&subscriber->outlet, &wish);
   form_free(&dataset);

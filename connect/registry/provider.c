@@ -108,7 +108,8 @@ WeirStatus registry_provider_announce(RegistryProvider *provider, const SourceEn
   registry_write_json(&text, source_entry_to_json(entry));
   WeirStatus status = WEIR_OK;
   if (text.length > ENTRY_BYTES_MAX)
-    status = error_set(error, WEIR_LIMIT, "the entry is larger than the limit of %d bytes",
+    status = error_set(error, WEIR_LIMIT,
+                       "the entry is larger than the limit of %d bytes (fixed limit registry)",
                        ENTRY_BYTES_MAX);
   for (size_t i = 0; status == WEIR_OK && i < count; i++) {
     const ReaderToken *reader = readers ? &readers->items[i] : NULL;

@@ -67,7 +67,8 @@ WeirStatus shape_add_checked(Shape *shape, ShapeKind kind, const char *iri, Weir
                      refusal);
   if (shape_add(shape, kind, iri) || shape_has(shape, kind, iri))
     return WEIR_OK;
-  return error_set(error, WEIR_LIMIT, "a shape has at most %d classes, properties and streams",
+  return error_set(error, WEIR_LIMIT,
+                   "a shape has at most %d classes, properties and streams (fixed limit registry)",
                    SHAPE_TERMS_MAX);
 }
 

@@ -123,9 +123,10 @@ static bool place(RegistryTable *table, Held *held, WeirDuration lease, Problem 
   Held *old = lookup(table, held->id);
   size_t bytes = table->bytes - (old ? old->json.length : 0) + held->json.length;
   if (bytes > REGISTRY_BYTES_MAX || (!old && table->entries.count >= REGISTRY_ENTRIES_MAX))
-    return problem_set(problem, HTTP_UNPROCESSABLE,
-                       "the registry is at its limit of %d entries or %d MiB", REGISTRY_ENTRIES_MAX,
-                       REGISTRY_BYTES_MAX >> 20);
+    return problem_set(
+        problem, HTTP_UNPROCESSABLE,
+        "the registry is at its limit of %d entries or %d MiB (fixed limit registry)",
+        REGISTRY_ENTRIES_MAX, REGISTRY_BYTES_MAX >> 20);
   if (!save(table, held, lease, problem))
     return false;
   start_lease(table, held, lease);

@@ -19,3 +19,11 @@ class Console(ServerTest):
         )
         readings = subprocess.check_output(["awk", "-f", EXAMPLE / "readings.awk"], text=True)
         run_flows("console.cjs", weir=server.url, token=token, readings=readings)
+
+    def test_sources_and_small_languages(self):
+        server = self.serve("--base", "http://example.org/")
+        self.write("bus.ttl", "PREFIX : <http://example.org/> :b1 a :Bus ; :delay 3 .")
+        weir("registry", "token", "--announce-to", self.folder / "readers", "ann")
+        self.serve("--registry", server.url, "--data", "bus.ttl", "--announce-title", "City buses")
+        self.serve("--registry", server.url, "--data", "bus.ttl", "--announce-to", "readers")
+        run_flows("console_languages.cjs", weir=server.url)

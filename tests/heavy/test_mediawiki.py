@@ -7,9 +7,26 @@ from pathlib import Path
 
 from tests.heavy.browser import run_flows
 from tests.server.support import ServerTest, wait_for
-from tests.support import ROOT, missing
+from tests.small.test_logger_sources import TRACES, points
+from tests.small.tuples import BASE
+from tests.support import ROOT, missing, shared
 
 MEDIAWIKI = Path("/usr/share/mediawiki")
+
+
+def show_a_trace(server):
+    """The thesis's paged show, of a real trace. Returns the cells that its page should have."""
+    text = """node1 = data(Dts1, attributes => position|value,
+                     conditions => {position => [10..30]});
+        along = sort(node1, by => position, window => [NOW-1h..NOW]);
+        show(along, 'data', format => 'html', page => 2, perPage => 25,
+             labels => {value => 'Temperature (C)'}, prefixes => {position => 'P'},
+             postfixes => {value => 'C'});"""
+    server.succeed("PUT", "/queries/fibre", text)
+    name = next(iter(TRACES))
+    server.succeed("POST", "/streams?stream=Dts1", shared("data", "loggers", name).read_bytes())
+    kept = [point for point in points(name) if 10 <= point["position"] <= 30]
+    return [[point["position"], point["value"]] for point in kept]
 
 
 class Extension(ServerTest):
@@ -30,7 +47,8 @@ class Extension(ServerTest):
         if not MEDIAWIKI.exists():
             missing("mediawiki")
         wiki = self.start_php()
-        server = self.serve("--allow-origin", wiki)
+        server = self.serve("--allow-origin", wiki, "--base", BASE)
+        fibre = show_a_trace(server)
         settings = self.folder / "LocalSettings.php"
         install = [
             *("php", MEDIAWIKI / "maintenance/install.php", "--dbtype=sqlite", "--scriptpath="),
@@ -48,4 +66,4 @@ class Extension(ServerTest):
                 "$wgLocalisationCacheConf['store'] = 'array';\n"
                 "$wgJobRunRate = 0;\n"
             )
-        run_flows("mediawiki.cjs", weir=server.url, wiki=wiki)
+        run_flows("mediawiki.cjs", weir=server.url, wiki=wiki, fibre=fibre)

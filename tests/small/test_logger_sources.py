@@ -3,7 +3,8 @@
 import csv
 from statistics import mean
 
-from tests.small.tuples import LanguageCase, rows_of, seconds
+from tests.small.test_pasn import TABLES, WINDOWS, near, within
+from tests.small.tuples import LanguageCase, rows_of, seconds, trig
 from tests.support import shared
 
 TRACES = {f"C1_SE_CH1_0_5_m2024013014{m}20.tra": f"2024-01-30T14:{m}:20Z" for m in (18, 22, 26)}
@@ -17,6 +18,14 @@ def points(name):
         for f in fields
         if len(f) == 5 and f[0].isdigit()
     ]
+
+
+def sensornet_points(path):
+    lines = [line.split("\t") for line in path.read_text("latin-1").replace(",", ".").splitlines()]
+    header = {fields[0]: fields[1] for fields in lines if len(fields) == 2}
+    timed = seconds(f"{header['date'].replace('/', '-')}T{header['time']}Z")
+    rows = [fields for fields in lines if len(fields) == 4][1:]
+    return [{"timed": timed, "position": float(row[0]), "value": float(row[1])} for row in rows]
 
 
 class LoggerSourceTest(LanguageCase):
@@ -40,6 +49,42 @@ class LoggerSourceTest(LanguageCase):
             for name, value in expected.items():
                 self.assertAlmostEqual(row[name], value, places=5)
         self.assertEqual(self.warnings, "")
+
+    def on_the_traces(self, definition):
+        """The thesis's tables, with the traces as its fibre, and a class each 20 seconds."""
+        start = int(seconds("2018-01-07T20:15:02Z"))
+        classes = [
+            {"timed": start + 20 * n, "class": ["cold", "hot", "mild", "hot", "cold"][n % 5]}
+            for n in range(80)
+        ]
+        files = sorted(shared("data", "loggers").glob("channel 1 2018*.ddf"))
+        feeds = [f"--stream=Hourly_Avg_Dts1={file}" for file in files]
+        self.table1 = [p for file in files for p in sensornet_points(file) if 3 < p["value"] < 7]
+        self.table2 = [row for row in classes if row["class"] != "mild"]
+        second = self.save("classes.trig", trig(classes))
+        text = f"{TABLES} x = {definition}; show(x, 'data');"
+        found = self.run_text(text, *feeds, Temp_Classifier_Dts1=second)["x"]
+        self.assertEqual(self.warnings, "")
+        return found
+
+    def test_the_joins_of_the_thesis(self):
+        join = f"join(table1|table2, on => timed, delta => 5s, trigger => LAST < %s, {WINDOWS})"
+        found = self.on_the_traces(join % "MAX_SID")
+        self.assert_rows(rows_of(found), near(self.table1, self.table2))
+        found = dict(self.on_the_traces(join % "NOW-5m"))
+        for minute in (25, 30, 35):
+            now = seconds(f"2018-01-07T20:{minute}:00Z")
+            held = within(self.table1, now - 3600, now - 1), within(self.table2, now - 900, now - 1)
+            self.assert_rows(found[now], near(*held))
+
+    def test_the_union_of_the_thesis(self):
+        found = self.on_the_traces(f"union(table1|table2, trigger => LAST < MAX_SID-10, {WINDOWS})")
+        times = sorted({row["timed"] for row in self.table1 + self.table2})
+        self.assertEqual([now for now, _ in found], times[10::11])
+        for now, rows in found:
+            held = within(self.table1, now - 3600, now) + within(self.table2, now - 900, now)
+            self.assert_rows(rows, held)
+        self.assertTrue(any("position" in row for row in found[-1][1]))
 
     def test_a_row_with_a_missing_value_is_kept(self):
         file = self.save(

@@ -56,7 +56,8 @@ class PasnTest(LanguageCase):
              labels => {{ timed => 'Measure date', value => 'Temperature (C)' }},
              prefixes => {{ position => 'P' }}, postfixes => {{ value => 'C' }});
         show(jointable1, 'provenance_graph');"""
-        reports = self.run_text(text, Hourly_Avg_Dts1=FIBRE, Temp_Classifier_Dts1=CLASSES)
+        streams = {"Hourly_Avg_Dts1": FIBRE, "Temp_Classifier_Dts1": CLASSES}
+        reports = self.run_text(text, "--format", "jsonl", **streams)
         expected = [
             {
                 "Measure_date": row["timed"],
@@ -124,6 +125,7 @@ class PasnTest(LanguageCase):
             ("[MAX_ID-5..MAX_ID]", lambda rows: rows[-6:]),
             ("[NOW-10m..NOW]", lambda rows: within(rows, rows[-1]["timed"] - 600, 9999)),
             ("(NOW-10m..NOW)", lambda rows: within(rows, rows[-1]["timed"] - 599, 9999)),
+            ("(NOW-10m..NOW+1h)", lambda rows: within(rows, rows[-1]["timed"] - 599, 9999)),
             ("['01.01.2009 12:10:00'..NOW]", lambda rows: within(rows, 600, 9999)),
             (
                 "['01.01.2009 12:10:00'..'01.01.2009 12:30:00']",
@@ -142,6 +144,58 @@ class PasnTest(LanguageCase):
                         self.assertEqual(found[row["timed"]], [expected])
                         checked += 1
                 self.assertGreater(checked, 5)
+
+    def test_each_input_has_its_own_window_and_it_may_end_early(self):
+        def came(rows, now):
+            return within(rows, 0, now)
+
+        windows = {
+            "(MAX_ID-5..MAX_ID)": lambda rows, now: came(rows, now)[-5:],
+            "(NOW-10m..NOW)": lambda rows, now: within(rows, now - 599, now),
+            "[NOW-20m..NOW-10m]": lambda rows, now: within(rows, now - 1200, now - 600),
+            "(NOW-20m..NOW-10m)": lambda rows, now: within(rows, now - 1199, now - 601),
+            "[MAX_ID-6..MAX_ID-2]": lambda rows, now: came(rows, now)[-7:-2],
+            "(MAX_ID-6..MAX_ID-2)": lambda rows, now: came(rows, now)[-6:-3],
+            "['01.01.2009 12:10:00'..NOW-5m]": lambda rows, now: within(rows, 600, now - 300),
+        }
+        spelled = list(windows)
+        for first, second in zip(spelled, spelled[1:] + spelled[:1], strict=True):
+            with self.subTest(first=first, second=second):
+                window = f"window => {{table1 => {first}, table2 => {second}}}"
+                found = dict(
+                    self.show(f"x = union(table1|table2, {window}, trigger => LAST <= MAX_SID-7)")
+                )
+                for now in sorted(row["timed"] for row in TABLE1 + TABLE2)[20::7]:
+                    self.assertCountEqual(
+                        found.get(now, []),
+                        windows[first](TABLE1, now) + windows[second](TABLE2, now),
+                    )
+
+    def test_a_window_that_ends_early_needs_no_trigger(self):
+        found = self.show("x = project(table1, attributes => timed, window => [NOW-1h..NOW-7m])")
+        due = [row["timed"] for row in TABLE1 if row["timed"] + 420 <= FIBRE[-1]["timed"]]
+        self.assertEqual(found[: len(due)], [(time + 420, [{"timed": time}]) for time in due])
+
+    def test_a_trigger_at_a_fixed_time_runs_once(self):
+        trigger = "trigger => LAST < '01.01.2009 12:30:00'"
+        for window, held in [
+            ("", within(TABLE1, 0, 1799)),
+            (", window => (MAX_ID-3..MAX_ID]", within(TABLE1, 0, 1799)[-3:]),
+            (", window => [NOW-10m..NOW]", within(TABLE1, 1200, 1799)),
+        ]:
+            with self.subTest(window):
+                found = self.show(
+                    f"x = select(table1, conditions => {{value => [0..9]}}, {trigger}{window})"
+                )
+                self.assertEqual([time for time, _ in found], [1800])
+                self.assert_rows(found[0][1], held)
+
+    def test_a_later_file_shows_what_an_earlier_one_defines(self):
+        shows = self.save("shows.pasn", "x = union(table1|table2); show(x, 'data');")
+        found = self.run_text(
+            TABLES, "-q", shows, Hourly_Avg_Dts1=FIBRE, Temp_Classifier_Dts1=CLASSES
+        )
+        self.assert_rows(rows_of(found["x"]), TABLE1 + TABLE2)
 
     def test_a_chain_over_an_aggregate(self):
         found = self.show("""
@@ -226,10 +280,13 @@ class PasnTest(LanguageCase):
                 (t + "u = select(t, conditions => {value => [7..^3]});", "empty"),
                 (t + "u = select(t, conditions => {timed => ^'31.02.2009'});", "is no time"),
                 (t + "u = union(t|t, window => ^[MAX_ID-5..NOW]);", "a window is"),
-                (t + "u = union(t|t, trigger => LAST < ^'01.01.2009');", "not supported"),
+                (t + "u = union(t|t, trigger => LAST < ^'01.01.1969');", "after 01.01.1970"),
                 (t + "^u = join(t|t);", "needs 'on"),
                 (t + "u = union(t|t); ^remove(t);", "'u' reads 't'"),
-                (t + "show(t, 'data', format => ^'html');", "not supported"),
+                (t + "show(t, 'data', format => ^'htlm');", "did you mean 'html'?"),
+                (t + "show(t, 'data', format => ^'image');", "choose from csv, html"),
+                (t + "u = union(t|t, window => [NOW^+1h..NOW+2h]);", "did you mean '-'?"),
+                (t + "u = union(t|t, window => ^[MAX_ID-2..MAX_ID-5]);", "empty"),
                 (t + "show(t, ^'data);", "no closing"),
                 ("t = data(S)^ show(t, 'data')", "expected ';'"),
                 (t, "nothing is shown"),

@@ -16,7 +16,7 @@ class ServedTest(ServerTest):
         self.server.publish(":e1 { [] :a 1 } :e2 { [] :a 5 }")
         self.assertEqual(added(client.notification()), [("5",)])
 
-    def test_equal_definitions_in_two_sets_stay_apart(self):
+    def test_equal_definitions_in_two_sets_count_once(self):
         text = """a = data(in, attributes => a); b = union(a|a);
                   x = aggregate(b, compute => {n => count()}, window => [NOW-1h..NOW]);
                   show(x, 'data');"""

@@ -109,6 +109,20 @@ class ComponentTest(LanguageCase):
             ]
         self.assert_rows(timed_rows(found["TrafficCongestionNear"]), expected)
 
+    def test_subscriptions_by_topic_and_region(self):
+        text = """SUBSCRIBE TrafficCongestion IN [2..7)
+                  SUBSCRIBE Car IN {location => (1, 7), value1 => [28..30]}"""
+        near = self.save("near.smc", text)
+        found = self.run_text(CONGESTION, "-q", near, InductiveLoop=LOOPS, Car=CARS)
+        self.assert_rows(
+            timed_rows(found["TrafficCongestion.subscription"]),
+            [event for event in simulate(False) if event["location"] == 4],
+        )
+        self.assert_rows(
+            timed_rows(found["Car.subscription.2"]),
+            [car for car in CARS if car["location"] != 4 and car["value1"] >= 28],
+        )
+
     def test_alternatives_and_the_own_ingress(self):
         text = """SMC Alarm.fire: {H=Heat; S=Smoke; C=local}
                   [H.v > 50 || S.v > 1 ;; H.v < 20 && H.location == C.location | since = C.time]"""

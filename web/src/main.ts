@@ -3,6 +3,7 @@ import { byId, tell } from "./dom";
 import { refreshNetworkView } from "./network";
 import { refreshQueryView, startQueryView } from "./query";
 import { type StatementSet, json } from "./server";
+import { refreshSourcesView } from "./sources";
 import { refreshStreamsView, startStreamsView } from "./streams";
 import "./style.css";
 
@@ -16,6 +17,7 @@ const views = new Map<string, () => Promise<void>>([
   ["query", async () => refreshQueryView(await sets())],
   ["streams", refreshStreamsView],
   ["network", async () => refreshNetworkView(await sets())],
+  ["sources", refreshSourcesView],
 ]);
 
 function viewName(): string {
@@ -43,6 +45,7 @@ startQueryView();
 startStreamsView();
 addEventListener("hashchange", showView);
 byId("network-set").onchange = refresh;
+byId("pattern").onchange = refresh;
 showView();
 for (;;) {
   await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));

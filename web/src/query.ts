@@ -11,6 +11,7 @@ SELECT ?subject ?property ?value {
 } LIMIT 100
 `;
 const EXPORTS = { page: "html", CSV: "spreadsheet", wiki: "wiki", SVG: "svg" };
+const GRAPH_EXPORTS = { text: "text", PNG: "png", SVG: "svg" };
 
 const status = byId("query-status");
 const named = byId<HTMLSelectElement>("named");
@@ -73,9 +74,10 @@ function watch(wish: Record<string, string>, signal: AbortSignal, warnings: stri
 
 const run = action(async (signal) => {
   const body = takeText();
-  const { remarks, statements } = await check(body);
+  const { remarks, statements, stands } = await check(body);
   const error = remarks.find((remark) => !remark.warning);
   if (error) throw new Error(`${error.line}:${error.column}: ${error.message}`);
+  if (stands) return watch({ sparql: body }, signal, ["This language has no queries that run once."]);
   const writes = statements.some((each) => each.writes);
   const isGraph = statements[0]?.graph;
   const headers = { "Content-Type": `application/sparql-${writes ? "update" : "query"}` };
@@ -99,7 +101,8 @@ function watchStatement(set: StatementSet, signal: AbortSignal, warnings?: strin
     finish(["Its rules are running. None of its statements reports rows.", ...(warnings ?? [])].join("\n"));
     return;
   }
-  const links = Object.entries(EXPORTS).map(([label, format]) => {
+  const isGraph = set.statements.find((each) => each.name === statement.value)?.shows === "provenance_graph";
+  const links = Object.entries(isGraph ? GRAPH_EXPORTS : EXPORTS).map(([label, format]) => {
     const href = path(queryRoute(set.name, "/results"), { statement: statement.value, format });
     const link = element("a", { href, target: "_blank" }, label);
     followWithToken(link, statement.value, (error) => tell(status, error));
@@ -116,7 +119,7 @@ async function open(setName: string, signal: AbortSignal, warnings?: string[]): 
   name.value = setName;
   history.replaceState(null, "", `${path("", { query: setName })}${location.hash}`);
   takeText();
-  watchStatement(opened, signal, warnings);
+  watchStatement(opened, signal, warnings ?? opened.warnings);
 }
 
 function chosenName(): string {

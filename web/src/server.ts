@@ -24,6 +24,7 @@ export interface StatementInfo {
   name: string;
   writes: boolean;
   mode?: string;
+  shows?: string;
   added: number;
   firings: number;
 }
@@ -33,6 +34,7 @@ export interface StatementSet {
   text?: string;
   parameters: Record<string, string>;
   error_description?: string;
+  warnings?: string[];
   statements: StatementInfo[];
 }
 
@@ -46,6 +48,8 @@ export interface Remark {
 export interface Check {
   remarks: Remark[];
   statements: { writes: boolean; graph: boolean }[];
+  /** The text is in a language that has no one-shot queries. */
+  stands?: boolean;
 }
 
 const RETRY_MILLISECONDS = 1000;

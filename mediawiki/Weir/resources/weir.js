@@ -20,7 +20,6 @@ class View {
     this.parameters = new URLSearchParams(box.dataset.mwWeirQuery);
     this.content = element("div", "");
     this.status = Object.assign(element("p", ""), { className: "error" });
-    this.page = 1;
     this.isStale = false;
     this.isBusy = false;
     box.replaceChildren(this.content, this.status);
@@ -30,7 +29,6 @@ class View {
     this.isStale = this.isBusy;
     if (this.isBusy) return;
     this.isBusy = true;
-    this.parameters.set("page", String(this.page));
     fetch(new URL(`queries/${this.name}/results?${this.parameters}`, server))
       .then((response) => response.text().then((text) => this.show(response.ok, text)))
       .catch(() => (this.status.textContent = mw.msg("weir-lost")))
@@ -66,16 +64,21 @@ class View {
     });
     const extent = page.getElementById("extent");
     const foot = element("p", extent && extent.textContent);
-    if (page.querySelector("[rel=prev]")) foot.append(" ", this.turner("weir-previous", -1));
-    if (page.querySelector("[rel=next]")) foot.append(" ", this.turner("weir-next", 1));
+    const previous = page.querySelector("[rel=prev]");
+    const next = page.querySelector("[rel=next]");
+    if (previous) foot.append(" ", this.turner("weir-previous", previous));
+    if (next) foot.append(" ", this.turner("weir-next", next));
     this.content.replaceChildren(table, foot);
   }
 
-  /** @param {string} message @param {number} step @returns {HTMLElement} */
-  turner(message, step) {
-    const page = this.page + step;
+  /**
+   * The server says which page is first, as a query may ask for one.
+   * @param {string} message @param {Element} link @returns {HTMLElement}
+   */
+  turner(message, link) {
+    const page = new URLSearchParams(link.getAttribute("href") || "").get("page") || "1";
     const onclick = () => {
-      this.page = page;
+      this.parameters.set("page", page);
       this.refresh();
     };
     return Object.assign(element("button", mw.msg(message)), { type: "button", onclick });

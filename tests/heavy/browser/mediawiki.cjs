@@ -31,4 +31,19 @@ inBrowser(async ({ page, shoot, see }) => {
   await shoot("wiki");
   await page.click(".weir >> text=Next");
   await see(".weir p", "Rows 3 to 3 of 3.");
+
+  // A show of PASN-QL brings its own labels and its own page.
+  body.set("title", "Fibre");
+  body.set("text", "{{#weir: fibre }}");
+  assert.match(await (await fetch(`${settings.wiki}/api.php`, { method: "POST", body })).text(), /Success/);
+  await page.goto(`${settings.wiki}/index.php?title=Fibre`);
+  for (const first of [25, 50]) {
+    await see(".weir p", `Rows ${first + 1} to ${first + 25} of ${settings.fibre.length}.`);
+    assert.deepEqual(await page.locator(".weir th").allInnerTexts(), ["position", "Temperature (C)"]);
+    const cells = await page.locator(".weir td").allInnerTexts();
+    const numbers = cells.map((cell, i) => Number((i % 2 ? /^(.*)C$/ : /^P(.*)$/).exec(cell)[1]));
+    assert.deepEqual(numbers, settings.fibre.slice(first, first + 25).flat());
+    await shoot("wiki-fibre");
+    await page.click(".weir >> text=Next");
+  }
 });

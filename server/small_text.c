@@ -1,0 +1,37 @@
+#include "server/small_text.h"
+
+WeirSource small_source(const Command *command) {
+  return (WeirSource){.file = command->source,
+                      .name = command->kind == COMMAND_REGISTER ? command->target : NULL,
+                      .base = command->base,
+                      .text = command->text.length ? command->text.bytes : "",
+                      .length = command->text.length,
+                      .mode = command->mode};
+}
+
+LanguageContext small_context(const Command *command) {
+  LanguageContext context = {.is_served = form_get(&command->dataset, SMALL_SERVED),
+                             .splits_parts = form_get(&command->dataset, SMALL_PART)};
+  context.is_subscription = context.is_served && command->kind == COMMAND_SUBSCRIBE;
+  VEC_EACH (field, command->dataset)
+    if (starts_with(field->name, SMALL_TEXT))
+      VEC_PUSH(context.library, (KnownText){.source = {.file = field->name + strlen(SMALL_TEXT),
+                                                       .text = field->value,
+                                                       .length = strlen(field->value)}});
+  return context;
+}
+
+WeirStatus small_parse(const WeirSource *source, LanguageContext *context,
+                       const ParseOptions *options, Script **out, WeirError *error) {
+  Buffer text = {0};
+  WeirStatus status = language_translate(source, context, &text, error);
+  WeirSource native = {.file = "translation",
+                       .name = source->name,
+                       .text = buffer_string(&text),
+                       .length = text.length,
+                       .mode = source->mode};
+  if (status == WEIR_OK)
+    status = script_parse(&native, options, out, error);
+  buffer_free(&text);
+  return status;
+}
