@@ -112,3 +112,12 @@ int dump_store(const Store *store, const char *base, const char *path, int statu
   int written = is_regular ? replace(dump, path, file.st_mode) : overwrite(dump, path);
   return written == STATUS_OK ? status : written;
 }
+
+int dump_granted(const Store *store, Grants *grants, const char *base, const char *path,
+                 int status) {
+  Store *visible = grants ? grants_restrict(grants) : NULL;
+  status = dump_store(visible ? visible : store, base, path, status);
+  store_free(visible);
+  grants_free(grants);
+  return status;
+}

@@ -25,6 +25,7 @@ typedef struct {
   char *base;
   uint64_t seed;
   WeirDuration timeout;
+  PolicyOptions access;
   const ServiceClient *services; /* NULL in a build without libcurl */
 } Settings;
 
@@ -57,6 +58,7 @@ typedef struct {
   const Settings *settings;
   Dict *dict;
   Store *store;
+  Policy *policy;    /* or NULL */
   VEC(Quad) pending; /* to be inserted together */
   Term graph;        /* where the default graph of the file being read goes */
   uint64_t scopes;   /* of blank nodes, given out so far */
@@ -147,6 +149,13 @@ static EvalOptions eval_options(Session *session) {
                        .services = session->settings->services};
 }
 
+/* For the store as it is now; NULL if there is no policy. */
+static Grants *present_grants(const Session *session) {
+  return session->policy
+             ? grants_new(session->policy, session->settings->access.agent, session->store)
+             : NULL;
+}
+
 static WeirStatus ask(Session *session, Output *out, WeirError *error) {
   const Dataset *dataset = &session->statement->dataset;
   /* The files that a query names are its own: they are not left in the store. */
@@ -156,8 +165,13 @@ static WeirStatus ask(Session *session, Output *out, WeirError *error) {
   if (status == WEIR_OK)
     status = load_dataset(session, dataset->named, dataset->named_count, error);
   EvalOptions evaluation = eval_options(session);
+  Grants *grants = present_grants(session);
+  Store *visible = grants ? grants_restrict(grants) : NULL;
+  evaluation.store = visible ? visible : session->store;
   if (status == WEIR_OK)
     status = answer_write(session->statement, &evaluation, session->settings->format, out, error);
+  store_free(visible);
+  grants_free(grants);
   store_free(session->store);
   session->store = kept;
   return status;
@@ -166,7 +180,9 @@ static WeirStatus ask(Session *session, Output *out, WeirError *error) {
 static WeirStatus update(Session *session, WeirError *error) {
   EvalOptions evaluation = eval_options(session);
   UpdateTarget target = {insert_later, remove_now, fetch, session};
-  WeirStatus status = update_run(session->statement, &evaluation, &target, error);
+  Grants *grants = present_grants(session);
+  WeirStatus status = grants_run_update(grants, session->statement, &evaluation, &target, error);
+  grants_free(grants);
   insert_pending(session);
   return status;
 }
@@ -190,7 +206,8 @@ static int run_script(Session *session, const Script *script) {
   if (exit_status != STATUS_OK)
     return exit_status;
   if (session->settings->dump)
-    return dump_store(session->store, NULL, session->settings->dump, STATUS_OK);
+    return dump_granted(session->store, present_grants(session), NULL, session->settings->dump,
+                        STATUS_OK);
   if (has_unseen_changes)
     caution("the update changed no file; --dump FILE writes the store that it leaves");
   return STATUS_OK;
@@ -228,13 +245,15 @@ static int run_on_files(const Settings *settings, WeirSource source) {
   for (size_t i = 0; i < settings->data.count && status == WEIR_OK; i++)
     status = load_argument(&session, settings->data.items[i], &error);
   int exit_status = STATUS_REFUSED;
-  if (status == WEIR_OK) {
+  if (status != WEIR_OK) {
+    print_error(&error);
+  } else if (!settings->access.file ||
+             (session.policy = policy_file_read(settings->access.file, session.dict))) {
     insert_pending(&session);
     session.now = wall_time();
     exit_status = run_script(&session, script);
-  } else {
-    print_error(&error);
   }
+  policy_free(session.policy);
   VEC_FREE(session.pending);
   script_free(script);
   store_free(session.store);
@@ -245,7 +264,8 @@ static int run_on_files(const Settings *settings, WeirSource source) {
 static int run_on_database(const Settings *settings, WeirSource source) {
 #ifdef HAVE_SERVER
   return stored_query(&(StoredQuery){settings->database, settings->format, settings->dump,
-                                     &settings->data, settings->seed, settings->timeout},
+                                     &settings->data, settings->seed, settings->timeout,
+                                     settings->access},
                       &source);
 #else
   return run_on_files(settings, source); /* --db has been refused */
@@ -280,6 +300,8 @@ static int query(const Settings *settings) {
     complain("standard input can be read only once");
     return STATUS_REFUSED;
   }
+  if (!policy_options_check(&settings->access, settings->database))
+    return STATUS_REFUSED;
   if (settings->dump && !dump_is_possible(settings->dump))
     return STATUS_REFUSED;
   int status = STATUS_REFUSED;
@@ -298,7 +320,8 @@ static int query(const Settings *settings) {
 static int parse_and_query(CommandLine line, Settings *settings, int argc, char **argv) {
   Remotes remotes = remotes_defaults();
   Federation federation;
-  line.groups = OPTION_GROUPS({options, settings}, {remote_options, &remotes});
+  line.groups = OPTION_GROUPS({options, settings}, {policy_options, &settings->access},
+                              {remote_options, &remotes});
   int status = STATUS_REFUSED;
   if (options_parse(&line, argc, argv, &status) && remotes_complete(&remotes)) {
     /* Starting libcurl takes longer than a small query does. */
@@ -315,7 +338,7 @@ static int parse_and_query(CommandLine line, Settings *settings, int argc, char 
 }
 #else
 static int parse_and_query(CommandLine line, Settings *settings, int argc, char **argv) {
-  line.groups = OPTION_GROUPS({options, settings});
+  line.groups = OPTION_GROUPS({options, settings}, {policy_options, &settings->access});
   int status = STATUS_REFUSED;
   return options_parse(&line, argc, argv, &status) ? query(settings) : status;
 }

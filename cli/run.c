@@ -201,8 +201,12 @@ static bool check_settings(Settings *settings) {
     complain("--view prints a show in its own format: leave out --format");
   else if (settings->ends && settings->timing.clock.live)
     complain("a live clock has no end: leave out --end or --live");
+  else if (settings->database.folder &&
+           (settings->setup.access.file || settings->setup.access.agent))
+    complain("--policy and --agent do not go with --db, whose statements keep their own rights");
   else
-    return database_options_check(&settings->database) &&
+    return policy_options_check(&settings->setup.access, false) &&
+           database_options_check(&settings->database) &&
            (!settings->dump || dump_is_possible(settings->dump)) &&
            (!settings->provenance || provenance_file_is_possible(settings->provenance));
   return false;
@@ -411,9 +415,12 @@ static int run_with(Settings *settings) {
   status = output_close(&run.out, status);
   if (run.sink)
     status = end_provenance(&run, status);
-  if (is_ready && settings->dump && !run.out.failure)
-    status = dump_store(engine_store(run.driver->engine), base_of_store(run.program),
-                        settings->dump, status);
+  if (is_ready && settings->dump && !run.out.failure) {
+    const Store *store = engine_store(run.driver->engine);
+    status =
+        dump_granted(store, engine_grants(run.driver->engine, settings->setup.access.agent, store),
+                     base_of_store(run.program), settings->dump, status);
+  }
   if (is_ready && settings->stats)
     progress_summarise(&run.progress, run.driver->engine, run.program);
   merge_free(run.merge);
@@ -470,11 +477,11 @@ int command_run(int argc, char **argv) {
                   "  weir run --data rooms.ttl --rules alarms.ru --format csv \\\n"
                   "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
-      .groups = OPTION_GROUPS({setup_options, &settings.setup}, {base_options, &settings.setup},
-                              {options, &settings}, {database_options, &settings.database},
-                              {event_time_options, &settings.timing},
-                              {table_options, &settings.timing.tables},
-                              {clock_options, &settings.timing}, REMOTE_GROUP(settings)),
+      .groups = OPTION_GROUPS(
+          {setup_options, &settings.setup}, {base_options, &settings.setup}, {options, &settings},
+          {policy_options, &settings.setup.access}, {database_options, &settings.database},
+          {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
+          {clock_options, &settings.timing}, REMOTE_GROUP(settings)),
       .take_operand = feeds_take_file,
       .operands = &settings.feeds};
   int status = parse_and_run(&line, &settings, argc, argv);

@@ -10,9 +10,11 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/remotes.h"
+#include "cli/statement_file.h"
 #include "cli/stored.h"
 #include "server/guard.h"
 #include "server/log.h"
+#include "server/policy.h"
 #include "server/server.h"
 #include "server/submission.h"
 
@@ -27,7 +29,7 @@ typedef struct {
   Strings origins, hosts;
   Remotes remotes;
   AnnounceSettings announce;
-  const char *config;
+  const char *config, *policy;
   bool has_anonymous;
 } Settings;
 
@@ -87,6 +89,8 @@ static const Option options[] = {
     {"--tokens", "FILE", "require the tokens that 'weir token' put in the file", option_text,
      AT(server.tokens_file), 0},
     {"--anonymous", "RIGHTS", "with --tokens: what needs no token, as read", take_anonymous, 0, 0},
+    {"--policy", "FILE", "with --tokens: allow agents only what this policy grants", option_text,
+     AT(policy), 0},
     {"--insecure", NULL, "bind beyond loopback with no tokens", option_flag, AT(server.allow_open),
      0},
     {"--tls-cert", "FILE", "speak TLS, with this certificate chain (PEM)", option_text,
@@ -137,6 +141,8 @@ static bool complete(Settings *settings) {
   server->tables = settings->timing.tables;
   if (!server->certificate_file != !server->key_file)
     complain("--tls-cert and --tls-key go together");
+  else if (settings->policy && !server->tokens_file)
+    complain("--policy needs --tokens; without them, everyone may do everything");
   else if (settings->has_anonymous && !server->tokens_file)
     complain("--anonymous needs --tokens; without them, everyone may do everything");
   else
@@ -168,13 +174,22 @@ static bool register_all(Server *server, const Setup *setup, const Sources *sour
   return status == WEIR_OK;
 }
 
+static bool take_policy(Server *server, const WeirSource *policy, WeirError *error) {
+  if (!server->options->tokens_file && engine_policy(server->state->engine))
+    caution("the database's policy restricts no client, as there is no --tokens");
+  return !policy || state_load_policy(server->state, policy, error) == WEIR_OK;
+}
+
 static int serve(const Settings *settings) {
   Sources sources = {0};
   Sources written = {0};
   WeirError error = {0};
+  WeirSource policy = {0};
   Server *server = NULL;
   bool is_ready = setup_read_written(&settings->setup, &sources, &written) &&
+                  (!settings->policy || statement_file_read(settings->policy, &policy)) &&
                   (server = server_new(&settings->server, &error)) &&
+                  take_policy(server, settings->policy ? &policy : NULL, &error) &&
                   stored_load_data(server->state, &settings->setup, &sources) &&
                   register_all(server, &settings->setup, &sources, &written, &error);
   bool has_served = is_ready && server_run(server, announce, &error) == WEIR_OK;
@@ -183,6 +198,7 @@ static int serve(const Settings *settings) {
   server_free(server);
   sources_free(&sources);
   sources_free(&written);
+  statement_file_free(&policy);
   return has_served ? STATUS_OK : is_ready ? STATUS_FAILED : STATUS_REFUSED;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WEIR_CLI_SETUP_H
 #define WEIR_CLI_SETUP_H
 
+#include "cli/policy_options.h"
 #include "cli/table_options.h"
 #include "dialects/languages.h"
 #include "weir/engine.h"
@@ -19,6 +20,7 @@ typedef struct {
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
   bool is_served;           /* later texts may show what these define */
+  PolicyOptions access;     /* that the statements run under */
   WeirEngineOptions engine; /* the caller adds the sinks */
 } Setup;
 

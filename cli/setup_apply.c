@@ -80,17 +80,30 @@ bool setup_load_data(const Setup *setup, const Sources *sources, DataLoader load
   return true;
 }
 
+static bool take_policy(const Setup *setup, WeirEngine *engine) {
+  Policy *policy = policy_file_read(setup->access.file, engine_dict(engine));
+  if (!policy)
+    return false;
+  engine_set_policy(engine, policy);
+  engine_fix_policy(engine);
+  return true;
+}
+
 WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
   Sources sources = {0};
   Shows shows = {0};
-  bool is_ready = setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
+  bool is_ready = (!setup->access.file || take_policy(setup, engine)) &&
+                  setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
                   setup_load_data(setup, &sources, load_into_engine, engine);
   WeirProgram *program = NULL;
+  RegisterOptions options = register_options_default();
+  options.agent = setup->access.agent;
   WeirError error;
   /* Only the statements of the command line may read files, and no request that comes later. */
   engine_set_fetch(engine, fetch_local, engine);
-  if (is_ready &&
-      weir_engine_register(engine, sources.items, sources.count, NULL, &program, &error) != WEIR_OK)
+  if (is_ready && engine_register_sources(engine, sources.items, sources.count,
+                                          &options, NULL,
+                                          &program, &error) != WEIR_OK)
     print_error(&error);
   engine_set_fetch(engine, NULL, NULL);
   sources_free(&sources);

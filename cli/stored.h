@@ -25,6 +25,7 @@ typedef struct {
   const Strings *data;
   uint64_t seed;
   WeirDuration timeout; /* 0 for none */
+  PolicyOptions access; /* with no file, the stored policy counts */
 } StoredQuery;
 
 /* Gives all the provenance of a database, with terms of `dict`. Complains if it cannot be read. */

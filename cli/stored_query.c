@@ -36,13 +36,21 @@ static WeirStatus ask(const StoredQuery *query, State *state, const Statement *s
                          .should_stop = is_past_deadline,
                          .window = window,
                          .data = &asking};
-  asking.history = history_load(
-      state->database, statement, options.dict,
-      &(HistoryOptions){.now = options.now, .should_stop = is_past_deadline, .data = &asking},
-      error);
+  Grants *grants = engine_grants(state->engine, query->access.agent, options.store);
+  Store *visible = grants ? grants_restrict(grants) : NULL;
+  options.store = visible ? visible : options.store;
+  asking.history = history_load(state->database, statement, options.dict,
+                                &(HistoryOptions){.now = options.now,
+                                                  .should_stop = is_past_deadline,
+                                                  .data = &asking,
+                                                  .see = grants ? grants_see_event : NULL,
+                                                  .viewer = grants},
+                                error);
   WeirStatus status =
       asking.history ? answer_write(statement, &options, query->format, out, error) : error->status;
   history_free(asking.history);
+  store_free(visible);
+  grants_free(grants);
   return status != WEIR_STOPPED ? status
                                 : script_error(statement->script, statement->offset, error, status,
                                                "this statement took longer than --timeout allows");
@@ -115,10 +123,25 @@ static int write_to(const StoredQuery *query, const ServerOptions *options,
   return stored_close(state) ? status : STATUS_FAILED;
 }
 
+/* In the copy that is read, a file takes the place of the stored policy. */
+static bool take_policy(const StoredQuery *query, const State *state) {
+  const char *file = query->access.file;
+  Policy *policy = file ? policy_file_read(file, engine_dict(state->engine)) : NULL;
+  if (policy)
+    engine_set_policy(state->engine, policy);
+  else if (!file && !engine_policy(state->engine))
+    complain("--agent needs --policy FILE, as the database has no policy");
+  return file ? policy : engine_policy(state->engine);
+}
+
 int stored_query(const StoredQuery *query, const WeirSource *source) {
   bool is_update = false;
   if (!check_source(query, source, &is_update))
     return STATUS_REFUSED;
+  if (query->access.agent && (is_update || query->data->count)) {
+    complain("with --db, --agent only asks: it goes with neither an update nor --data");
+    return STATUS_REFUSED;
+  }
   ServerOptions options = stored_options(query->folder);
   int status = is_update || query->data->count
                    ? write_to(query, &options, is_update ? source : NULL)
@@ -128,10 +151,15 @@ int stored_query(const StoredQuery *query, const WeirSource *source) {
   State *state = stored_read(&options);
   if (!state)
     return STATUS_REFUSED;
-  if (!is_update)
+  if (query->access.agent && !take_policy(query, state))
+    status = STATUS_REFUSED;
+  else if (!is_update)
     status = answer_all(query, state, source);
   if (status == STATUS_OK && query->dump)
-    status = dump_store(engine_store(state->engine), NULL, query->dump, status);
+    status =
+        dump_granted(engine_store(state->engine),
+                     engine_grants(state->engine, query->access.agent, engine_store(state->engine)),
+                     NULL, query->dump, status);
   state_free(state);
   return status;
 }

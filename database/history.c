@@ -132,13 +132,16 @@ static WeirStatus fill(History *history, EventScan *scan, Dict *dict, const Hist
       break;
     if (!any_span_holds(history, dict_import(dict, next->event.stream), next->event.time))
       continue;
+    Event event = event_import(dict, &next->event, &room);
+    const Event *seen = options->see ? options->see(options->viewer, &event) : &event;
+    if (!seen)
+      continue;
     if (options->events && count++ == options->events) {
       history->next_page = last;
       break;
     }
     last = next->number;
-    Event event = event_import(dict, &next->event, &room);
-    add_event(history, &event);
+    add_event(history, seen);
   }
   VEC_FREE(room);
   return error->status;

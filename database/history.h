@@ -20,6 +20,9 @@ typedef struct {
   size_t bytes_max; /* past which it ends with WEIR_LIMIT */
   bool (*should_stop)(void *data);
   void *data;
+  /* The part of an event that may be read, borrowed until the next call, or NULL. May be NULL. */
+  const Event *(*see)(void *viewer, const Event *event);
+  void *viewer;
 } HistoryOptions;
 
 /* The contents of a one-shot query's windows. */

@@ -1,5 +1,6 @@
 #include "engine/change.h"
 
+#include "engine/access/viewer.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
 #include "engine/view.h"
@@ -22,13 +23,14 @@ static UpdateTarget target_of(WeirEngine *engine) {
   return (UpdateTarget){insert, remove_quad, engine->fetch ? fetch : NULL, engine};
 }
 
-WeirStatus change_run_operation(WeirEngine *engine, const Statement *operation, WeirError *error) {
+WeirStatus change_run_operation(WeirEngine *engine, const Statement *operation, Grants *grants,
+                                WeirError *error) {
   EvalOptions options = {.store = engine->store,
                          .dict = engine->dict,
                          .now = engine->transaction.time,
                          .seed = network_draw(engine->network, 2, 0)};
   UpdateTarget target = target_of(engine);
-  return update_run(operation, &options, &target, error);
+  return grants_run_update(grants, operation, &options, &target, error);
 }
 
 WeirStatus engine_parse(WeirEngine *engine, const WeirSource *source, Grammar grammar, Script **out,
@@ -59,7 +61,7 @@ static WeirStatus run_request(void *data, const UpdateTarget *target, WeirError 
   const Script *request = data;
   WeirStatus status = WEIR_OK;
   for (size_t i = 0; status == WEIR_OK && i < request->statements.count; i++)
-    status = change_run_operation(target->data, request->statements.items[i], error);
+    status = change_run_operation(target->data, request->statements.items[i], NULL, error);
   return status;
 }
 
@@ -101,13 +103,17 @@ WeirStatus engine_read_file(WeirEngine *engine, const char *path, QuadSink sink,
   return load_file(path, &options, error);
 }
 
+static bool has_viewers(const WeirEngine *engine) {
+  return engine->access && engine->access->viewers.count;
+}
+
 WeirStatus weir_engine_load(WeirEngine *engine, const char *path, const char *graph,
                             WeirError *error) {
   Document document = {.graph = graph ? dict_iri_string(engine->dict, graph) : TERM_DEFAULT_GRAPH};
   WeirStatus status = memory_admit(error);
   if (status == WEIR_OK)
     status = engine_read_file(engine, path, collect, &document, error);
-  if (status == WEIR_OK && engine->programs.count)
+  if (status == WEIR_OK && (engine->programs.count || has_viewers(engine)))
     status = engine_change(engine, insert_document, &document, error);
   else if (status == WEIR_OK)
     store_insert_all(engine->store, document.quads.items, document.quads.count);

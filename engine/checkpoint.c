@@ -271,7 +271,8 @@ static WeirStatus rebuild_network(WeirEngine *engine, const RestoredProgram *pro
   get_clocks(engine, reader);
   for (size_t i = 0; i < count; i++) {
     WeirProgram *program = *programs[i].out =
-        program_new(engine, programs[i].scripts, programs[i].script_count, NULL);
+        program_new(engine, programs[i].scripts, programs[i].script_count,
+                    &(RegisterOptions){.agent = programs[i].options.agent});
     if (get_count(reader) != program->statements.count)
       record_damaged(reader);
     VEC_EACH (statement, program->statements)

@@ -38,6 +38,7 @@ WeirStatus engine_change(WeirEngine *engine, StoreChange apply, void *data, Weir
 typedef struct {
   bool skip_setup;
   bool is_transient; /* its provenance expires some time after it ends */
+  const char *agent; /* whose rights it has, or NULL for all; read only as it is registered */
   void (*on_report)(void *data, const WeirReport *report); /* in place of the engine's */
   /* The program passed a limit, and is freed when this returns. It must not call the engine. */
   void (*on_removed)(void *data, const WeirError *why);
@@ -51,6 +52,14 @@ typedef struct {
 /* As weir_engine_register, for scripts that were parsed into the engine's dictionary. The engine
  * owns them from now on, and frees them if it fails. */
 WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t count,
+                                   const RegisterOptions *options, WeirProgram *replaced,
+                                   WeirProgram **out, WeirError *error);
+
+/* Those of weir_engine_register. */
+RegisterOptions register_options_default(void);
+
+/* As weir_engine_register, with options. */
+WeirStatus engine_register_sources(WeirEngine *engine, const WeirSource *sources, size_t count,
                                    const RegisterOptions *options, WeirProgram *replaced,
                                    WeirProgram **out, WeirError *error);
 

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "engine/access/viewer.h"
 #include "engine/clock.h"
 #include "engine/program.h"
 #include "engine/provenance/hooks.h"
@@ -30,6 +31,8 @@ WeirEngine *engine_new_guest(WeirEngine *host) {
   WeirEngine *guest = engine_new(&host->options, host->dict, host->store);
   guest->is_guest = true;
   provenance_stop(guest);
+  if (engine_policy(host))
+    engine_set_policy(guest, policy_share(engine_policy(host)));
   return guest;
 }
 
@@ -55,6 +58,7 @@ void weir_engine_free(WeirEngine *engine) {
   while (engine->programs.count)
     program_free(VEC_LAST(engine->programs));
   provenance_free(engine);
+  access_free(engine);
   VEC_EACH (clock, engine->clocks)
     clock_free(*clock);
   VEC_EACH (stream, engine->streams)

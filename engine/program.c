@@ -1,5 +1,6 @@
 #include "engine/program.h"
 
+#include "engine/access/viewer.h"
 #include "engine/outbox.h"
 #include "engine/provenance/hooks.h"
 #include "engine/rule.h"
@@ -45,6 +46,8 @@ static WeirProgram *empty_program(WeirEngine *engine, const RegisterOptions *opt
   program->engine = engine;
   if (options)
     program->options = *options;
+  if (program->options.agent)
+    program->viewer = viewer_open(engine, program->options.agent);
   VEC_PUSH(engine->programs, program);
   return program;
 }
@@ -86,6 +89,7 @@ void program_free(WeirProgram *program) {
     terms_release(engine->dict, (*script)->constants.items, (*script)->constants.count);
     script_free(*script);
   }
+  viewer_close(program->viewer);
   engine->broken_seen = engine->broken_handled = 0;
   VEC_FREE(program->statements);
   VEC_FREE(program->scripts);
@@ -125,10 +129,14 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirEr
     CompileOptions options = {engine->options.retain_events, inherited, &program->births,
                               &statement->arena, statement->given_births.items};
     engine->network->new_node_limits = statement_limits(statement);
+    engine->network->new_node_lens = program->viewer ? &program->viewer->lens : NULL;
     WeirStatus status = services_check(engine, statement->algebra, error);
     if (status == WEIR_OK)
       status =
           rete_compile(engine->network, statement->algebra, &options, &statement->compiled, error);
+    engine->network->new_node_lens = NULL;
+    statement->is_barred =
+        statement->algebra->kind == STATEMENT_VIEW && !view_is_allowed(statement);
     if (status != WEIR_OK)
       return status;
     statement->compiled.outlet->owner = statement;

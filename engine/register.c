@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/keyed_hash.h"
+#include "engine/access/viewer.h"
 #include "engine/change.h"
 #include "engine/program.h"
 #include "engine/provenance/hooks.h"
@@ -49,10 +50,11 @@ static WeirStatus check_names(const WeirProgram *program, WeirError *error) {
 }
 
 static WeirStatus run_setup(WeirProgram *program, WeirError *error) {
+  Grants *grants = program->viewer ? program->viewer->grants : NULL;
   VEC_EACH (script, program->scripts) {
     VEC_EACH (statement, (*script)->statements) {
       WeirStatus status = (*statement)->kind > STATEMENT_VIEW
-                              ? change_run_operation(program->engine, *statement, error)
+                              ? change_run_operation(program->engine, *statement, grants, error)
                               : WEIR_OK;
       if (status != WEIR_OK)
         return status;
@@ -98,8 +100,17 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced,
   else if (status == WEIR_OK && !program->options.skip_setup)
     status = run_setup(program, error);
   network_pass(engine->network);
+  /* What a resumed program has changed is old news to it, through its lens too. */
+  if (resumption && engine->access_is_due) {
+    views_update(engine);
+    access_update(engine);
+    network_pass(engine->network);
+  }
   if (status == WEIR_OK)
-    status = program_compile(program, replaced ? &replaced->births : NULL, error);
+    status = program_compile(
+        program, replaced && replaced->viewer == program->viewer ? &replaced->births : NULL, error);
+  if (status == WEIR_OK)
+    status = program_check_views(program, error);
   if (status != WEIR_OK)
     return status;
   if (resumption)
@@ -152,15 +163,15 @@ WeirStatus engine_register_scripts(WeirEngine *engine, Script **scripts, size_t 
   return status;
 }
 
-WeirStatus weir_engine_register(WeirEngine *engine, const WeirSource *sources, size_t count,
-                                WeirProgram *replaced, WeirProgram **out, WeirError *error) {
+WeirStatus engine_register_sources(WeirEngine *engine, const WeirSource *sources, size_t count,
+                                   const RegisterOptions *options, WeirProgram *replaced,
+                                   WeirProgram **out, WeirError *error) {
   Script **scripts = mem_zalloc(count + 1, sizeof(Script *));
   WeirStatus status = memory_admit(error);
   for (size_t i = 0; status == WEIR_OK && i < count; i++)
     status = engine_parse(engine, &sources[i], GRAMMAR_SCRIPT, &scripts[i], error);
   if (status == WEIR_OK) {
-    RegisterOptions options = {.outlasts_limits = true, .work_limit = limit_of(LIMIT_QUERY_WORK)};
-    status = engine_register_scripts(engine, scripts, count, &options, replaced, out, error);
+    status = engine_register_scripts(engine, scripts, count, options, replaced, out, error);
   } else {
     for (size_t i = 0; i < count; i++)
       script_free(scripts[i]);
@@ -168,6 +179,16 @@ WeirStatus weir_engine_register(WeirEngine *engine, const WeirSource *sources, s
   }
   mem_free((void *)scripts);
   return status;
+}
+
+RegisterOptions register_options_default(void) {
+  return (RegisterOptions){.outlasts_limits = true, .work_limit = limit_of(LIMIT_QUERY_WORK)};
+}
+
+WeirStatus weir_engine_register(WeirEngine *engine, const WeirSource *sources, size_t count,
+                                WeirProgram *replaced, WeirProgram **out, WeirError *error) {
+  RegisterOptions options = register_options_default();
+  return engine_register_sources(engine, sources, count, &options, replaced, out, error);
 }
 
 static void withdraw(WeirEngine *engine, void *program) {

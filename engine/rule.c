@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "engine/access/viewer.h"
 #include "engine/emit.h"
 #include "engine/outbox.h"
 #include "engine/provenance/hooks.h"
@@ -93,6 +94,9 @@ static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row,
     fill(&rule->algebra->inserts, rule->solution, &round->inserts);
     if (rule->emits)
       emit_match(engine, rule, named_group);
+    if (UNLIKELY(rule->program->viewer != NULL))
+      access_check_match(engine, rule,
+                         (WritesMark){changes - mark.inserts, mark.inserts, mark.emitted});
     if (UNLIKELY(rule->trace != NULL))
       lineage_match(engine, rule, row, mark);
     if (round->deletes.count + round->inserts.count != changes)

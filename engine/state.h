@@ -11,6 +11,7 @@
 typedef struct Provenance Provenance;
 typedef struct Lineage Lineage;
 typedef struct Trace Trace;
+typedef struct Access Access;
 
 struct WeirClock {
   WeirEngine *engine;
@@ -72,11 +73,14 @@ struct WeirStatement {
   uint64_t fired_round;  /* the last in which it fired */
   uint64_t limited_tick; /* the last in which it used its one round */
   int64_t is_recursive;  /* a view; as wide as the undo log needs */
+  int64_t is_barred;     /* a view whose agent may not write it */
+  bool has_warned_of_rights;
 };
 
 struct WeirProgram {
   WeirEngine *engine;
   RegisterOptions options;
+  struct Viewer *viewer; /* of the agent that it runs as, or NULL */
   VEC(Script *) scripts; /* their constants are retained */
   VEC(WeirStatement *) statements;
   Births births;
@@ -157,6 +161,8 @@ struct WeirEngine {
   Provenance *provenance;
   Lineage *lineage; /* NULL unless a statement is traced */
   bool has_provenance_news;
+  bool access_is_due; /* see access_update */
+  Access *access;     /* NULL until there is a policy or an agent */
   struct EngineServices *services; /* NULL unless SERVICE is allowed */
 
   VEC(WeirProgram *) programs;

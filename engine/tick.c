@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
+#include "engine/access/viewer.h"
 #include "engine/outbox.h"
 #include "engine/provenance/hooks.h"
 #include "engine/query.h"
@@ -67,6 +68,8 @@ static void settle(WeirEngine *engine, uint64_t first_round) {
       views_update(engine);
     if (UNLIKELY(engine->transaction.status != WEIR_OK))
       return;
+    if (UNLIKELY(engine->access_is_due) && access_update(engine))
+      continue;
     if (!network->ready[READER_RULE].count)
       break;
     uint64_t firings = engine->stats.firings;
@@ -125,7 +128,7 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
   if (UNLIKELY(transaction->status != WEIR_OK))
     return;
   network_leave(network);
-  if (network->dirty_count)
+  if (network->dirty_count || UNLIKELY(engine->access_is_due))
     settle(engine, first_round);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/transaction.h"
 
 #include "base/error.h"
+#include "engine/access/viewer.h"
 #include "engine/emit.h"
 #include "engine/outbox.h"
 #include "engine/program.h"
@@ -52,6 +53,8 @@ static void clean_up(WeirEngine *engine) {
     engine->unswept = 0;
     if (engine->network->claims_until_sweep < 0)
       network_sweep_claims(engine->network);
+    if (engine->access)
+      access_sweep(engine);
     dict_sweep(engine->dict);
   }
 }
@@ -85,6 +88,8 @@ void transaction_commit(WeirEngine *engine) {
 void transaction_roll_back(WeirEngine *engine) {
   Network *network = engine->network;
   network_undo(network);
+  if (engine->access)
+    access_roll_back(engine);
   if (engine->lineage)
     lineage_roll_back(engine);
   network_discard_news(network);

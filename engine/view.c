@@ -88,6 +88,8 @@ static void count(WeirEngine *engine, const WeirStatement *view, const Quad *qua
 
 static void count_rows(WeirEngine *engine, WeirStatement *view, const Rows *rows, int64_t sign) {
   const Template *template = &view->algebra->construct;
+  if (UNLIKELY(view->is_barred))
+    return;
   view->fired_round = engine->stats.rounds + 1;
   ROWS_EACH (row, rows) {
     int64_t weight = row_weight(rows, row) * sign;

@@ -67,6 +67,8 @@ static WeirStatus send_triples(Loader *loader) {
   TurtleParser *parser = loader->parser;
   Term graph = parser->graph ? parser->graph : TERM_DEFAULT_GRAPH;
   WeirStatus status = WEIR_OK;
+  if (loader->options.line)
+    *loader->options.line = parser->line;
   for (size_t i = 0; i < parser->triples.count && status == WEIR_OK; i++) {
     const Triple *triple = &parser->triples.items[i];
     status =

@@ -16,6 +16,7 @@ typedef struct {
   Dict *dict;        /* where the terms are made; the sink must not sweep it */
   QuadSink sink;
   void *data;
+  unsigned *line; /* if not NULL: where the statement of the sink's quad starts, if that is known */
 } LoadOptions;
 
 /* Both stop at the first error. A file may be gzipped; "-" is standard input. */

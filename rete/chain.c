@@ -55,7 +55,7 @@ static bool visit_quad(void *data, const Quad *quad) {
 static bool run_quad(Step *step, Run *run) {
   const Term *slots = run->slots;
   Quad pattern = {slots[step->in[0]], slots[step->in[1]], slots[step->in[2]], slots[step->in[3]]};
-  return store_scan(run->network->store, &pattern, visit_quad, &(Frame){step, run});
+  return store_scan(step->store, &pattern, visit_quad, &(Frame){step, run});
 }
 
 static inline bool each_bag_row(Step *step, Run *run, size_t index, const Term *key) {

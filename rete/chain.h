@@ -64,8 +64,11 @@ struct Step {
   Columns list;
   union {
     const Expr *expr; /* its variables are slots */
-    /* Of the patterns that one changed quad matches, all but the first must not meet it again. */
-    bool skips_change;
+    struct {
+      /* Of the patterns that one changed quad matches, all but the first must not meet it again. */
+      bool skips_change;
+      const Store *store;
+    };
     EventFactKind fact;
     uint64_t salt; /* of a stamp; 0 if only its time is read */
     Step *owner;

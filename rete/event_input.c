@@ -24,6 +24,7 @@ ALWAYS_INLINE void present(Network *network, Channel *channel, const Event *even
 }
 
 void network_present(Network *network, Channel *channel, const Event *event, bool is_from_close) {
+  network->replays++;
   present(network, channel, event, is_from_close);
 }
 

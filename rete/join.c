@@ -51,7 +51,7 @@ static void index_inputs(Node *node) {
 static void prime(Node *node) {
   index_inputs(node);
   VEC_EACH (quad, ((Join *)node)->quads)
-    network_watch(node->network, &(*quad)->watch);
+    node_watch(node, &(*quad)->watch);
 }
 
 static void quad_changed(QuadWatch *watch, const Quad *quad, int64_t weight) {
@@ -106,7 +106,7 @@ static void release(Node *node) {
   VEC_EACH (input, self->inputs)
     bag_free(&(*input)->rows);
   for (size_t i = 0; node->is_added && i < self->quads.count; i++)
-    network_unwatch(node->network, &self->quads.items[i]->watch);
+    node_unwatch(node, &self->quads.items[i]->watch);
   VEC_FREE(self->inputs);
   VEC_FREE(self->quads);
 }

@@ -3,6 +3,8 @@
 #include <limits.h>
 
 #include "base/sort.h"
+#include "rdf/calendar.h"
+#include "rete/lens.h"
 
 enum { CLAIMS_PER_SWEEP_MIN = 1024, EVENTS_PER_PASS = 64 };
 
@@ -44,14 +46,14 @@ static KeptEvent *keep_present_event(Network *network) {
     return network->kept;
   }
   network->kept_serial = network->event_serial;
-  return network->kept =
-             kept_new(network->event, &(Arrival){.serial = network->event_serial,
-                                                 .number = network->channel->events,
-                                                 .number_of_all = network->every_stream.events,
-                                                 .entropy = network->entropy,
-                                                 .now = network->now,
-                                                 .closed = closed_for(network->channel),
-                                                 .is_from_close = network->event_is_from_close});
+  return network->kept = kept_new(network->whole_event ? network->whole_event : network->event,
+                                  &(Arrival){.serial = network->event_serial,
+                                             .number = network->channel->events,
+                                             .number_of_all = network->every_stream.events,
+                                             .entropy = network->entropy,
+                                             .now = network->now,
+                                             .closed = closed_for(network->channel),
+                                             .is_from_close = network->event_is_from_close});
 }
 
 static void undo_claim(void *object, const uint64_t *words) {
@@ -71,6 +73,21 @@ void lane_claim_event(Lane *lane, int64_t stamp) {
   network->claims_until_sweep--;
   if (network->undo.is_on)
     undo_add(&network->undo, undo_claim, lane, 0);
+}
+
+bool window_claim_by_time(WindowNode *window) {
+  const Window *spec = &window->spec;
+  const Network *network = window->node.network;
+  WeirTime time = network->event->time;
+  if (spec->kind != WINDOW_RANGE && spec->kind != WINDOW_ALL && spec->kind != WINDOW_FIXED)
+    return false;
+  if (window->node.is_broken ||
+      (spec->kind == WINDOW_FIXED && (time < spec->from || time >= spec->to)))
+    return true;
+  if (!window->last_lane || window->last_lane->channel != network->channel)
+    window->last_lane = window_lane(window, network->channel, &(Term){0});
+  lane_claim_event(window->last_lane, time == WEIR_NO_TIME ? TIME_MIN - spec->size : time);
+  return true;
 }
 
 static void drop_claims_before(Lane *lane, int64_t first) {
@@ -94,6 +111,13 @@ static int64_t first_stamp(const Ring *ring) {
   return ring->count ? ring_stamp(ring, 0) : INT64_MAX;
 }
 
+/* The least time of an event that a time window holds, or will, if it is visible. */
+static int64_t first_covered(const Lane *lane) {
+  const Window *spec = &lane->window->spec;
+  WeirTime now = spec->step ? closed_for(lane->channel) : lane->channel->timeline->now;
+  return now < TIME_MIN ? INT64_MIN : now - spec->step - spec->delay - spec->size + 1;
+}
+
 /* In a count window, an event with no row still pushes older ones out. */
 static int64_t first_needed(const Lane *lane) {
   const Window *spec = &lane->window->spec;
@@ -102,7 +126,9 @@ static int64_t first_needed(const Lane *lane) {
   if (spec->kind != WINDOW_RANGE)
     return lane->counted - (spec->step ? lane->counted % spec->step : 0) - spec->size + 1;
   int64_t live = first_stamp(&lane->live), pending = first_stamp(&lane->pending);
-  return live < pending ? live : pending;
+  int64_t first = live < pending ? live : pending;
+  int64_t covered = lane->window->node.lens ? first_covered(lane) : INT64_MAX;
+  return covered < first ? covered : first;
 }
 
 static void each_lane(Network *network, void (*visit)(Lane *lane, void *data), void *data) {
@@ -126,8 +152,9 @@ void network_sweep_claims(Network *network) {
 
 static void gather_lane(Lane *lane, void *out) {
   uint64_t walk = lane->window->node.network->walk;
+  int64_t first = first_needed(lane);
   VEC_EACH (claim, lane->claims) {
-    if (claim->event->visit == walk)
+    if (claim->event->visit == walk || claim->stamp < first)
       continue;
     claim->event->visit = walk;
     claim->event->references++;
@@ -135,10 +162,14 @@ static void gather_lane(Lane *lane, void *out) {
   }
 }
 
-void network_kept_events(Network *network, KeptEvents *out) {
-  network_sweep_claims(network);
+void network_needed_events(Network *network, KeptEvents *out) {
   network->walk++;
   each_lane(network, gather_lane, out);
+}
+
+void network_kept_events(Network *network, KeptEvents *out) {
+  network_sweep_claims(network);
+  network_needed_events(network, out);
 }
 
 static bool was_for(const WindowNode *window, const Arrival *arrival) {
@@ -167,8 +198,15 @@ static bool closes_by_time(const WindowNode *window) {
 
 static void set_count_back(WindowNode *window, const Arrival *arrival) {
   (void)arrival;
-  if (window->spec.kind == WINDOW_EVENTS && window->spec.step && window_counts_event(window))
-    window_lane(window, window->node.network->channel, &(Term){0})->counted--;
+  Lens *lens = window->node.lens;
+  if (window->spec.kind != WINDOW_EVENTS || !window->spec.step || (lens && !lens_look(lens)))
+    return;
+  if (window_counts_event(window)) {
+    Lane *lane = window_lane(window, window->node.network->channel, &(Term){0});
+    undo_set(&window->node.network->undo, &lane->counted, lane->counted - 1);
+  }
+  if (lens)
+    lens_look_away(lens);
 }
 
 static void enter_again(WindowNode *window, const Arrival *arrival) {
@@ -181,7 +219,8 @@ static void enter_again(WindowNode *window, const Arrival *arrival) {
   channel->timeline->closed_rank = present.closed_rank;
 }
 
-static void present_again(Network *network, KeptEvent *kept,
+/* To the windows of one lens or, if that is NULL, to all. */
+static void present_again(Network *network, KeptEvent *kept, const Lens *only,
                           void (*take)(WindowNode *window, const Arrival *arrival)) {
   const Arrival *arrival = &kept->arrival;
   network_start_tick(network, arrival->now, arrival->entropy);
@@ -192,7 +231,8 @@ static void present_again(Network *network, KeptEvent *kept,
   VEC_EACH (target, network->woken) {
     Listener *listener = *target;
     WindowNode *window = node_as_window(listener->owner);
-    if (listener->woken_by == network->walk + REFILL_MARKS || !window || !was_for(window, arrival))
+    if (listener->woken_by == network->walk + REFILL_MARKS || !window ||
+        !was_for(window, arrival) || (only && window->node.lens != only))
       continue;
     listener->woken_by = network->walk + REFILL_MARKS;
     take(window, arrival);
@@ -222,9 +262,9 @@ void network_refill(Network *network, KeptEvents *events, uint64_t past) {
   WeirTime now = network->now;
   sort_items((void *)events->items, events->count, sizeof(KeptEvent *), compare_serials, NULL);
   VEC_EACH (kept, *events)
-    present_again(network, *kept, set_count_back);
+    present_again(network, *kept, NULL, set_count_back);
   for (size_t i = 0; i < events->count; i++) {
-    present_again(network, events->items[i], enter_again);
+    present_again(network, events->items[i], NULL, enter_again);
     if (i % EVENTS_PER_PASS == 0)
       network_pass(network);
   }
@@ -233,4 +273,63 @@ void network_refill(Network *network, KeptEvents *events, uint64_t past) {
   network->kept_serial = 0;
   network_start_tick(network, now, entropy);
   network_pass(network);
+}
+
+static void undo_release(void *lane, const uint64_t *words) {
+  KeptEvent *kept = (KeptEvent *)(uintptr_t)words[1];
+  kept->references++;
+  VEC_PUSH(((Lane *)lane)->claims, (Claim){(int64_t)words[0], kept});
+}
+
+typedef struct {
+  const Lens *lens;
+  KeptEvents *events;
+} Refill;
+
+/* Its count stands, so a stepped window goes on closing in step. */
+static void empty_lane(Lane *lane, void *data) {
+  const Refill *refill = data;
+  Undo *undo = &refill->lens->network->undo;
+  if (lane->window->node.lens != refill->lens)
+    return;
+  lane_move(lane, INT64_MAX, INT64_MAX);
+  timer_set(&lane->timer, WEIR_NEVER);
+  lane->counted_event = lane->window->gated_event = 0;
+  while (lane->claims.count) {
+    Claim claim = VEC_POP(lane->claims);
+    VEC_PUSH(*refill->events, claim.event);
+    if (undo->is_on)
+      words_copy(undo_add(undo, undo_release, lane, 2),
+                 (const uint64_t[]){(uint64_t)claim.stamp, (uintptr_t)claim.event}, 2);
+  }
+}
+
+static void catch_up_in_lens(Lane *lane, void *lens) {
+  if (lane->window->node.lens == lens)
+    catch_up(lane, &(uint64_t){0});
+}
+
+void network_refill_lens(Network *network, Lens *lens, KeptEvents *events) {
+  uint64_t serial = network->event_serial, entropy = network->entropy;
+  WeirTime now = network->now;
+  Table draws = network->draws;
+  table_init(&network->draws, 1, sizeof(uint64_t));
+  size_t count = events->count;
+  sort_items((void *)events->items, count, sizeof(KeptEvent *), compare_serials, NULL);
+  each_lane(network, empty_lane, &(Refill){lens, events});
+  for (size_t i = 0; i < count; i++)
+    present_again(network, events->items[i], lens, set_count_back);
+  for (size_t i = 0; i < count; i++)
+    present_again(network, events->items[i], lens, enter_again);
+  each_lane(network, catch_up_in_lens, lens);
+  TABLE_EACH (id, &network->nodes) {
+    Node *node = *(Node **)table_payload(&network->nodes, id);
+    if (node->lens == lens && node_as_window(node))
+      rows_consolidate(&node->out);
+  }
+  network->event_serial = serial;
+  network->kept_serial = 0;
+  network_start_tick(network, now, entropy);
+  table_free(&network->draws);
+  network->draws = draws;
 }

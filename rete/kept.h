@@ -38,6 +38,10 @@ void kept_events_free(Dict *dict, KeptEvents *events);
 void lane_claim_event(Lane *lane, int64_t stamp);
 void lane_drop_claims(Lane *lane);
 
+/* Keeps the present event for as long as the window's time covers it, whatever it matches. Returns
+ * false for a window that does not go by time. */
+bool window_claim_by_time(WindowNode *window);
+
 /* Between transactions: lets go of the events that no window depends on any more. It is due when
  * `claims_until_sweep` is negative, which makes its cost constant for each claim. */
 void network_sweep_claims(Network *network);
@@ -49,5 +53,13 @@ void network_kept_events(Network *network, KeptEvents *out);
  * stepped count window starts with the count that it is to end with. With a `past`, windows that
  * have another are left alone. Outlets are left with news. */
 void network_refill(Network *network, KeptEvents *events, uint64_t past);
+
+/* Within a transaction: as network_kept_events, but lets go of nothing. */
+void network_needed_events(Network *network, KeptEvents *out);
+
+/* Empties the windows of a lens, and gives them the events again as it shows them now. They emit
+ * only the difference. No event is present. All of it can be undone, so `events` must be kept until
+ * the transaction has ended: what the windows claimed before is added to them. */
+void network_refill_lens(Network *network, Lens *lens, KeptEvents *events);
 
 #endif

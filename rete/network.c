@@ -11,7 +11,7 @@ Network *network_new(Dict *dict, Store *store) {
   network->now = WEIR_NO_TIME;
   network->new_node_limits = NODE_UNLIMITED;
   table_init(&network->nodes, 2, sizeof(Node *));
-  table_init(&network->watches, 4, sizeof(Targets));
+  table_init(&network->watches.by_pattern, 4, sizeof(Targets));
   table_init(&network->channel_of, 1, sizeof(Channel *));
   table_init(&network->draws, 1, sizeof(uint64_t));
   channel_init(&network->every_stream, 0);
@@ -31,7 +31,7 @@ void network_free(Network *network) {
     VEC_FREE(network->ready[kind]);
   channel_free(&network->every_stream);
   table_free(&network->nodes);
-  table_free(&network->watches);
+  table_free(&network->watches.by_pattern);
   table_free(&network->channel_of);
   table_free(&network->draws);
   VEC_FREE(network->channels);

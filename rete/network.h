@@ -27,6 +27,13 @@ typedef enum { READER_VIEW, READER_RULE, READER_QUERY, READER_KINDS } ReaderKind
 
 enum { QUAD_SHAPES = 16 };
 
+/* Those who watch one store. */
+typedef struct {
+  Table by_pattern; /* of Targets */
+  size_t of_shape[QUAD_SHAPES];
+  unsigned shapes; /* a bit for each that is in use */
+} Watches;
+
 typedef struct KeptEvent KeptEvent;
 
 struct Network {
@@ -40,13 +47,12 @@ struct Network {
   NodeList fresh;  /* added since the last network_drop_unused */
   size_t dirty_count, broken_count;
   NodeLimits new_node_limits;
+  Lens *new_node_lens;
   uint64_t private_nodes, walk;
   bool is_undoing;
   NodeList ready[READER_KINDS]; /* outlets that have news */
 
-  Table watches; /* from a pattern to Targets */
-  size_t watches_of_shape[QUAD_SHAPES];
-  unsigned watched_shapes; /* a bit for each */
+  Watches watches;
 
   VEC(Channel *) channels;
   Table channel_of; /* from a stream's IRI */
@@ -63,6 +69,7 @@ struct Network {
   uint64_t entropy;
   Table draws; /* how often each row has been given a random value */
   const Event *event;
+  const Event *whole_event; /* while `event` is what a lens shows of it; else NULL */
   Channel *channel;
   bool event_is_from_close; /* so it counts as the last instant of the window that closed */
   /* Set by the owner while it offers an event to each of whose terms it holds one reference. */
@@ -71,6 +78,7 @@ struct Network {
   bool rules_have_seen_event; /* set by the owner: the first round is over */
   size_t windows_without_repeats;
   uint64_t event_serial;
+  uint64_t replays; /* calls of network_present */
   Targets woken;
   VEC(Tenant) tenants;
   /* A large event's triples by subject and by object; made on first use. */
@@ -112,6 +120,13 @@ bool network_remove(Network *network, const Quad *quad);
 
 void network_watch(Network *network, QuadWatch *watch);
 void network_unwatch(Network *network, QuadWatch *watch);
+
+/* The same, for the store that a node sees. */
+void node_watch(Node *node, QuadWatch *watch);
+void node_unwatch(Node *node, QuadWatch *watch);
+
+/* The store in which a node finds the quads with this predicate or, if that is 0, with any. */
+const Store *node_store(Node *node, Term predicate);
 
 /* Made on first use; lasts as long as the network. A `stream` of 0 gives `every_stream`. */
 Channel *network_channel(Network *network, Term stream);

@@ -5,7 +5,13 @@
 
 #include "base/hash.h"
 #include "base/keyed_hash.h"
-#include "rete/network.h"
+#include "rete/lens.h"
+
+static void add_to_digest(Node *node, uint64_t lasting, uint64_t exact) {
+  node->digest.lasting = hash_combine(node->digest.lasting, lasting);
+  node->digest.exact =
+      keyed_hash_add(keyed_hash_add(node->digest.exact ^ hash_secret[0], lasting), exact);
+}
 
 void *node_new(Network *network, const NodeType *type, size_t size, size_t width) {
   Node *node = mem_zalloc(1, size);
@@ -14,13 +20,10 @@ void *node_new(Network *network, const NodeType *type, size_t size, size_t width
   node->out.width = width;
   node->limits = network->new_node_limits;
   node_note(node, hash_bytes(type->name, strlen(type->name), 0));
+  node->lens = network->new_node_lens;
+  if (node->lens)
+    add_to_digest(node, term_content_hash(node->lens->name), node->lens->name);
   return node;
-}
-
-static void add_to_digest(Node *node, uint64_t lasting, uint64_t exact) {
-  node->digest.lasting = hash_combine(node->digest.lasting, lasting);
-  node->digest.exact =
-      keyed_hash_add(keyed_hash_add(node->digest.exact ^ hash_secret[0], lasting), exact);
 }
 
 void node_add_input(Node *node, Node *input) {

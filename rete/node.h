@@ -14,6 +14,7 @@
 
 typedef struct Network Network;
 typedef struct Node Node;
+typedef struct Lens Lens;
 
 typedef struct {
   const char *name;
@@ -54,6 +55,7 @@ struct Node {
   bool is_added;
 
   NodeLimits limits;
+  Lens *lens; /* through which it sees the store and events; NULL if it sees all */
   Digest digest;
   Arena arena;         /* of what never changes after the node is made */
   VEC(Term) constants; /* retained */

@@ -1,6 +1,7 @@
 #include "rete/outlet.h"
 
 #include "rete/join.h"
+#include "rete/lens.h"
 #include "rete/schedule.h"
 #include "rete/stored_trigger.h"
 
@@ -124,9 +125,14 @@ static void take_unread_changes(Outlet *self) {
 bool outlet_read(Outlet *outlet) {
   Rows *news = &outlet->news;
   if (outlet->kind.is_pulse) {
+    Lens *lens = outlet->node.lens;
+    if (UNLIKELY(lens != NULL) && !lens_look(lens))
+      return false;
     Run run = run_start(&outlet->node, news);
     chain_run(&outlet->pulse, &run, 1);
     run_finish(&outlet->node, &run);
+    if (UNLIKELY(lens != NULL))
+      lens_look_away(lens);
     return news->count != 0;
   }
   if (!outlet->kind.is_gated) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "rete/lens.h"
+
 void channel_init(Channel *channel, Term stream) {
   *channel = (Channel){.stream = stream};
   table_init(&channel->routes, 1, sizeof(Route));
@@ -91,6 +93,8 @@ void listener_remove_trigger(Listener *listener, Trigger trigger) {
 }
 
 void listener_attach(Listener *listener, Channel *channel) {
+  if (((const Node *)listener->owner)->lens)
+    lens_cover(listener);
   VEC_PUSH(listener->channels, channel);
   memset(channel->cache, 0, sizeof channel->cache);
   channel->listeners++;

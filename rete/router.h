@@ -27,12 +27,15 @@ typedef struct Listener {
   /* Called for all woken listeners before any `enter`; true if it has retracted rows. Or NULL. */
   bool (*make_room)(struct Listener *listener);
   void (*enter)(struct Listener *listener);
-  void *owner;
+  void *owner;       /* its node */
   uint64_t woken_by; /* the serial number of the last such event */
   Footprint footprint;
   VEC(Trigger) triggers;
   EventNeeds needs;
   VEC(Channel *) channels;
+  /* Its own functions, once a lens has put others in their place. */
+  bool (*covered_make_room)(struct Listener *listener);
+  void (*covered_enter)(struct Listener *listener);
 } Listener;
 
 typedef struct {

@@ -59,11 +59,11 @@ void stored_trigger_start(Outlet *outlet, const Quad *pattern, Trigger trigger) 
   const Term terms[] = {pattern->s, pattern->p, pattern->o, trigger.predicate};
   for (size_t i = 0; i < COUNT_OF(terms); i++)
     node_retain_term(node, terms[i]);
-  store_scan(node->network->store, pattern, add_stored, self);
-  network_watch(node->network, &self->watch);
+  store_scan(node_store(node, pattern->p), pattern, add_stored, self);
+  node_watch(node, &self->watch);
 }
 
 void stored_trigger_stop(Outlet *outlet) {
   if (outlet->stored_trigger)
-    network_unwatch(outlet->node.network, &outlet->stored_trigger->watch);
+    node_unwatch(&outlet->node, &outlet->stored_trigger->watch);
 }

@@ -6,6 +6,7 @@
 #include "rdf/calendar.h"
 #include "rdf/vocab.h"
 #include "server/expected.h"
+#include "server/policy.h"
 #include "server/provenance.h"
 #include "server/registry/census.h"
 #include "server/state.h"
@@ -160,6 +161,8 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
   if (strcmp(command->target, NS_WEIR "provenance") == 0)
     return problem_set(problem, HTTP_FORBIDDEN,
                        "only the engine feeds weir:provenance: POST to /provenance");
+  if (command->acts_as && !command_may_publish(state, command, batch, problem))
+    return false;
   WeirStream *stream = state_stream(state, command->target, true, problem);
   if (!stream)
     return false;

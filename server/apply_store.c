@@ -2,12 +2,14 @@
 #include "base/hash.h"
 #include "engine/embed.h"
 #include "server/following.h"
+#include "server/policy.h"
 #include "sparql/update.h"
 
 typedef struct {
   State *state;
   const Command *command;
   const Prepared *prepared;
+  Grants *grants;
   Problem refusal; /* of the request itself, as against a failure in running it */
   WeirTime deadline;
   VEC(Quad) leaving;
@@ -49,7 +51,8 @@ static WeirStatus run_update(void *data, const UpdateTarget *target, WeirError *
                          .data = change};
   for (size_t i = 0; status == WEIR_OK && i < script->statements.count; i++) {
     options.seed = hash_combine(change->command->scope, i);
-    status = update_run(script->statements.items[i], &options, target, error);
+    status =
+        grants_run_update(change->grants, script->statements.items[i], &options, target, error);
   }
   script_free(script);
   return status;
@@ -58,7 +61,9 @@ static WeirStatus run_update(void *data, const UpdateTarget *target, WeirError *
 bool apply_update(State *state, const Command *command, Outcome *outcome) {
   WeirDuration allowed = state->options->limits.query_time;
   Change change = {.state = state, .command = command, .deadline = steady_time() + allowed};
+  change.grants = command_grants(state, command);
   WeirStatus status = engine_change(state->engine, run_update, &change, &outcome->problem.error);
+  grants_free(change.grants);
   state->findings.was_refused = status == WEIR_STOPPED;
   if (change.refusal.status) {
     outcome->problem = change.refusal;
@@ -73,13 +78,13 @@ static bool note_leaving(void *data, const Quad *quad) {
   return true;
 }
 
-static WeirStatus run_graph_change(void *data, const UpdateTarget *target, WeirError *error) {
+static WeirStatus change_graph(void *data, const Store *store, const UpdateTarget *target,
+                               WeirError *error) {
   (void)error;
   Change *change = data;
-  WeirEngine *engine = change->state->engine;
-  Dict *dict = engine_dict(engine);
+  Dict *dict = engine_dict(change->state->engine);
   if (change->command->kind != COMMAND_GRAPH_ADD)
-    store_scan(engine_store(engine), &(Quad){.g = change->graph}, note_leaving, change);
+    store_scan(store, &(Quad){.g = change->graph}, note_leaving, change);
   VEC_EACH (quad, change->leaving)
     target->remove(target->data, quad);
   VEC_FREE(change->leaving);
@@ -89,16 +94,34 @@ static WeirStatus run_graph_change(void *data, const UpdateTarget *target, WeirE
   return WEIR_OK;
 }
 
+static WeirStatus run_graph_change(void *data, const UpdateTarget *target, WeirError *error) {
+  const Change *change = data;
+  return change->grants ? grants_change(change->grants, change_graph, data, target, error)
+                        : change_graph(data, engine_store(change->state->engine), target, error);
+}
+
+static bool sees_graph(const Change *change) {
+  Store *visible = change->grants ? grants_restrict(change->grants) : NULL;
+  bool is_seen =
+      store_has_graph(visible ? visible : engine_store(change->state->engine), change->graph);
+  store_free(visible);
+  return is_seen;
+}
+
 bool apply_graph(State *state, const Command *command, const Prepared *prepared, Outcome *outcome) {
   WeirEngine *engine = state->engine;
   bool is_named = command->target && command->target[0];
   Change change = {.state = state, .command = command, .prepared = prepared};
   change.graph =
       is_named ? dict_iri_string(engine_dict(engine), command->target) : TERM_DEFAULT_GRAPH;
-  outcome->created = is_named && !store_has_graph(engine_store(engine), change.graph);
-  if (outcome->created && command->kind == COMMAND_GRAPH_DELETE)
-    return problem_set(&outcome->problem, HTTP_NOT_FOUND, "there is no graph <%s>",
-                       command->target);
-  return problem_check(&outcome->problem,
-                       engine_change(engine, run_graph_change, &change, &outcome->problem.error));
+  change.grants = command_grants(state, command);
+  outcome->created = is_named && !sees_graph(&change);
+  Problem *problem = &outcome->problem;
+  bool is_done =
+      outcome->created && command->kind == COMMAND_GRAPH_DELETE
+          ? problem_set(problem, HTTP_NOT_FOUND, "there is no graph <%s>", command->target)
+          : problem_check(problem,
+                          engine_change(engine, run_graph_change, &change, &problem->error));
+  grants_free(change.grants);
+  return is_done;
 }

@@ -9,6 +9,7 @@
 #include "rdf/vocab.h"
 #include "server/graph_answer.h"
 #include "server/journal.h"
+#include "server/policy.h"
 #include "server/routes.h"
 #include "server/server.h"
 
@@ -70,7 +71,9 @@ bool archive_load_history(Reading *reading, const Statement *statement) {
   HistoryOptions options = {.now = evaluation.now,
                             .bytes_max = evaluation.memory_limit,
                             .should_stop = evaluation.should_stop,
-                            .data = evaluation.data};
+                            .data = evaluation.data,
+                            .see = reading->grants ? grants_see_event : NULL,
+                            .viewer = reading->grants};
   Database *reader = read_number(reading, "events", &options.events) &&
                              read_number(reading, "after", &options.after)
                          ? open_archive(reading)
@@ -119,6 +122,10 @@ static void describe_limits(Reading *reading, Term subject, const Retention *arc
 static void add_member(Reading *reading, Term stream, const ArchivedEvent *archived,
                        EventRoom *room) {
   Event event = event_import(reading->dict, &archived->event, room);
+  const Event *seen = reading->grants ? grants_see(reading->grants, &event) : &event;
+  if (!seen)
+    return;
+  event = *seen;
   Term member =
       fact_iri(reading, "%s/archive#%" PRIu64, reading->request->origin, archived->number);
   fact(reading, stream, NS_TREE "member", member);
@@ -175,13 +182,17 @@ static bool describe_page(Reading *reading, Database *reader, const Retention *a
 
 static bool describe(Reading *reading, Database *reader, const Retentions *archives) {
   VEC_EACH (archive, *archives) {
+    Extent extent = reading_stream_extent(reading, reading->dict, archive->stream);
+    if (extent == EXTENT_NONE)
+      continue;
     if (reading->subject && strcmp(reading->subject, archive->stream) == 0)
       return describe_page(reading, reader, archive);
     if (reading->subject)
       continue;
     Term stream = describe_stream(reading, archive);
     fact(reading, stream, NS_TREE "view", page_iri(reading, archive->stream, 0, ""));
-    describe_limits(reading, stream, archive);
+    if (extent == EXTENT_ALL)
+      describe_limits(reading, stream, archive);
   }
   return !reading->subject || problem_set(&reading->problem, HTTP_NOT_FOUND,
                                           "the stream <%s> is not archived", reading->subject);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "server/past.h"
+#include "server/policy.h"
 #include "server/server.h"
 
 static void add_part(Buffer *key, const char *part) {
@@ -69,6 +70,7 @@ static bool read_wish(Attach *attach, const Wish *wish, const ServerOptions *opt
     return problem_set(problem, HTTP_BAD_REQUEST, "'from' goes with a query's text, in 'sparql'");
   if (!past_read_time(command, wish->from, options, problem))
     return false;
+  command->acts_as = mem_string(agent_iri(wish->agent));
   if (wish->stream) {
     attach->kind = ATTACH_STREAM;
     command->target = iri_parameter("stream", wish->stream, options->base, problem);
@@ -119,13 +121,15 @@ void attach_free(Attach *attach) {
     return;
   command_free(&attach->command);
   mem_free(attach->statement);
+  mem_free(attach->agent);
   buffer_free(&attach->outcome.json);
   buffer_free(&attach->current);
   mem_free(attach);
 }
 
 static Topic *named_topic(State *state, const Attach *attach, Problem *problem) {
-  Topic *topic = programs_find_topic(state, attach->command.target, attach->statement, problem);
+  Topic *topic = programs_find_topic(state, attach->command.target, attach->statement,
+                                     state_restricted(state, attach->command.acts_as), problem);
   if (!topic || attach->command.mode == WEIR_MODE_DEFAULT)
     return topic;
   WeirStatementInfo info;
@@ -138,8 +142,19 @@ static Topic *named_topic(State *state, const Attach *attach, Problem *problem) 
   return NULL;
 }
 
+/* Equal queries of different agents have different results. */
+static void add_agent_to_key(Command *command) {
+  Buffer key = {0};
+  buffer_printf(&key, "%s <%s>", command->target, command->acts_as);
+  mem_free(command->target);
+  command->target = key.bytes;
+}
+
 static Topic *find_topic(State *state, Attach *attach, bool *is_new) {
   Problem *problem = &attach->outcome.problem;
+  command_settle_agent(state, &attach->command);
+  if (attach->kind == ATTACH_UNNAMED && attach->command.acts_as)
+    add_agent_to_key(&attach->command);
   const char *target = attach->command.target;
   if (attach->kind == ATTACH_NAMED)
     return named_topic(state, attach, problem);
@@ -147,7 +162,7 @@ static Topic *find_topic(State *state, Attach *attach, bool *is_new) {
     if (!state_find_stream(state, target))
       state_apply_own(state, &(Command){.kind = COMMAND_ADD_STREAM, .target = mem_string(target)});
     WeirStream *stream = state_stream(state, target, false, problem);
-    return stream ? topic_of_stream(state, stream) : NULL;
+    return stream ? topic_of_stream(state, stream, attach->command.acts_as) : NULL;
   }
   *is_new = !programs_find(state, target);
   if (*is_new)
@@ -173,6 +188,7 @@ void attach_run(Task *task, void *place) {
                                       .id = mem_string(topic->name)});
   attach->topic = topic->id;
   attach->is_sent = topic->is_sent;
+  attach->agent = mem_string(topic_agent(topic));
   attach->position = is_new ? 0 : topic->position;
   attach->attaches = ++topic->attaches;
   (attach->command.is_from_past ? topic_write_empty : topic_write_current)(topic, &attach->current);

@@ -11,7 +11,7 @@ typedef struct {
   void *data;
 
   enum { ATTACH_UNNAMED, ATTACH_NAMED, ATTACH_STREAM } kind;
-  Command command; /* of the last two kinds, `target` and `mode` alone count */
+  Command command; /* of the last two kinds, `target`, `mode` and `acts_as` alone count */
   char *statement;
   Sha256 key;      /* equal wishes have equal keys */
   bool is_restart; /* the client asked to resume, and cannot */
@@ -19,6 +19,7 @@ typedef struct {
   Outcome outcome;
   uint64_t topic, position, attaches;
   bool is_sent;   /* its topic lasts with no subscriber */
+  char *agent;    /* the topic's */
   Buffer current; /* the text of a note that holds the result at that position */
 } Attach;
 

@@ -18,6 +18,7 @@ enum { IRI_PARAMETER_BYTES_MAX = 2048, WARNINGS_BYTES_MAX = 2048 };
 
 void command_free(Command *command) {
   mem_free(command->agent);
+  mem_free(command->acts_as);
   mem_free(command->target);
   mem_free(command->clock);
   mem_free(command->id);

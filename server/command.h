@@ -33,6 +33,8 @@ typedef enum {
   COMMAND_FEED,          /* as COMMAND_EVENTS, but `text` is from feed_write */
   COMMAND_ACCOUNT, /* `text` in `syntax`, to the account `target`; undated if `time` is none */
   COMMAND_ANSWER,  /* `text`, for engine_answer */
+  COMMAND_POLICY,  /* `text` in `syntax` */
+  COMMAND_POLICY_DELETE,
   COMMAND_KINDS
 } CommandKind;
 
@@ -50,7 +52,9 @@ typedef struct {
   CommandKind kind;
   WeirTime wall; /* set as it is applied, for the live clock */
   uint64_t scope;
-  char *agent; /* the token's name */
+  char *agent;       /* the token's name */
+  char *acts_as;     /* the IRI of the agent whose rights it has; NULL for an owner's */
+  bool is_delegated; /* an owner registers a set that is to run as that agent */
   char *target, *clock, *id;
   char *source; /* what errors call the text */
   char *base;

@@ -1,5 +1,6 @@
 /* The console: its files, and /check, which finds the errors for its editor. */
 #include "base/error.h"
+#include "server/policy.h"
 #include "server/reading.h"
 #include "server/routes.h"
 #include "server/server.h"
@@ -79,7 +80,7 @@ static bool gather_texts(Reading *reading, State *state) {
   const Buffer *body = &reading->request->body;
   KnownTexts texts = {0};
   if (language_of(&(WeirSource){.text = body->bytes, .length = body->length}) != LANGUAGE_SPARQL)
-    small_list_texts(state, &(Command){0}, &texts);
+    small_list_texts(state, &(Command){.acts_as = (char *)reading_restricted(reading)}, &texts);
   VEC_EACH (text, texts) {
     VEC_PUSH(reading->columns, mem_string(text->source.file));
     VEC_PUSH(reading->columns, mem_string(text->source.text));

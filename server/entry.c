@@ -38,6 +38,9 @@ static void get_form(RecordReader *reader, Form *form) {
         &(command)->base                                                                           \
   }
 
+/* The bits of one stored number. An agent's IRI follows it if there is one. */
+enum { FROM_PAST = 1, HAS_AGENT = 2, DELEGATED = 4 };
+
 void put_command(RecordWriter *writer, const Command *command) {
   char *const *strings[] = STRINGS_OF(command);
   put_count(writer, command->kind);
@@ -46,7 +49,10 @@ void put_command(RecordWriter *writer, const Command *command) {
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     put_string(writer, *strings[i]);
   put_signed(writer, command->time);
-  put_count(writer, command->is_from_past);
+  put_count(writer, (command->is_from_past ? FROM_PAST : 0) | (command->acts_as ? HAS_AGENT : 0) |
+                        (command->is_delegated ? DELEGATED : 0));
+  if (command->acts_as)
+    put_string(writer, command->acts_as);
   put_count(writer, command->mode);
   put_count(writer, command->syntax);
   put_form(writer, &command->dataset);
@@ -83,7 +89,10 @@ void get_command(RecordReader *reader, Command *command) {
   for (size_t i = 0; i < COUNT_OF(strings); i++)
     *strings[i] = get_string(reader);
   command->time = get_signed(reader);
-  command->is_from_past = get_count(reader);
+  uint64_t flags = get_count(reader);
+  command->is_from_past = flags & FROM_PAST;
+  command->is_delegated = flags & DELEGATED;
+  command->acts_as = flags & HAS_AGENT ? get_string(reader) : NULL;
   command->mode = (WeirMode)get_choice(reader, WEIR_CHANGES);
   command->syntax = (WeirSyntax)get_choice(reader, WEIR_RDFA);
   get_form(reader, &command->dataset);

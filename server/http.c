@@ -123,7 +123,8 @@ static bool admit(Request *request, Problem *problem) {
   }
   request->route = request_is(request, "OPTIONS") ? &preflight : route_find(request, problem);
   if (!request->route || !identify(request, problem) ||
-      !tokens_permit(&server->tokens, &request->agent, request->route->rights, problem))
+      !tokens_permit(&server->tokens, &request->agent, request->route->rights, problem) ||
+      (request->route != &preflight && !route_admits(request, problem)))
     return false;
   const char *coding = request_header(request, "Content-Encoding");
   if (coding && !media_is(coding, "identity") && !media_is(coding, "gzip"))

@@ -210,6 +210,12 @@ static uint64_t wish_part(const Attach *attach) {
   return (uint32_t)attach->key.words[0];
 }
 
+/* Under a policy, an agent follows only what is made with its own rights. */
+static bool may_follow(const Server *server, const Agent *agent, const Trail *trail) {
+  const char *iri = tokens_restricted(&server->tokens, agent);
+  return !iri || (trail->agent && strcmp(trail->agent, iri) == 0);
+}
+
 /* `attach` is NULL if the wish names nothing but the subscription. */
 static bool resume(Outlet *outlet, const Wish *wish, const Attach *attach) {
   SpuidParts parts;
@@ -219,7 +225,9 @@ static bool resume(Outlet *outlet, const Wish *wish, const Attach *attach) {
       __builtin_add_overflow(parts.start, wish->sequence, &position))
     return false;
   Trail *trail = find_trail(outlet->server->hub, parts.topic);
-  Note *cursor = trail && !trail->newest->end ? trail_seek(trail, position) : NULL;
+  Note *cursor = trail && !trail->newest->end && may_follow(outlet->server, wish->agent, trail)
+                     ? trail_seek(trail, position)
+                     : NULL;
   if (!cursor)
     return false;
   Subscription *earlier = find_subscription(outlet, wish->spuid);
@@ -244,6 +252,8 @@ static Trail *open_trail(Hub *hub, uint64_t topic, uint64_t position) {
 static Trail *trail_for(Hub *hub, const Attach *attach) {
   Trail *trail = open_trail(hub, attach->topic, attach->position);
   trail->attaches = attach->attaches;
+  if (!trail->agent)
+    trail->agent = mem_string(attach->agent);
   trail->is_named = attach->kind == ATTACH_NAMED || attach->is_sent;
   return trail;
 }
@@ -373,8 +383,12 @@ void hub_receive(Task *task, void *server) {
   Hub *hub = ((Server *)server)->hub;
   Note *note = CONTAINER_OF(task, Note, task);
   Trail *trail = find_trail(hub, note->topic);
-  if (note->is_start)
-    open_trail(hub, note->topic, note->position)->is_named = true;
+  if (note->is_start) {
+    Trail *started = open_trail(hub, note->topic, note->position);
+    started->is_named = true;
+    if (note->length && !started->agent)
+      started->agent = mem_text(note->text, note->length);
+  }
   if (!trail || note->is_start || hub->server->has_lost_disk) {
     note_free(note);
     return;
@@ -400,7 +414,9 @@ static bool check_pace(const Hub *hub, const Subscription *subscription, Problem
 }
 
 static bool check_right(const Hub *hub, const Subscription *subscription, Problem *problem) {
-  return tokens_permit(&hub->server->tokens, &subscription->agent, RIGHT_READ, problem);
+  return tokens_permit(&hub->server->tokens, &subscription->agent, RIGHT_READ, problem) &&
+         (may_follow(hub->server, &subscription->agent, subscription->trail) ||
+          problem_set(problem, HTTP_GONE, "a policy has been loaded; subscribe afresh"));
 }
 
 /* Drops the subscriptions that fail the check, and wakes the others. May free the trail. */

@@ -6,6 +6,7 @@
 #include "server/expected.h"
 #include "server/log.h"
 #include "server/past.h"
+#include "server/policy.h"
 #include "server/script_checks.h"
 #include "server/small_text.h"
 
@@ -20,9 +21,14 @@ Program *programs_find(const State *state, const char *name) {
   return entry ? *(Program **)table_payload(&state->programs, entry) : NULL;
 }
 
-Program *programs_find_set(const State *state, const char *name, Problem *problem) {
+bool program_is_open_to(const Program *program, const char *agent) {
+  return !agent || (program->agent && strcmp(program->agent, agent) == 0);
+}
+
+Program *programs_find_set(const State *state, const char *name, const char *agent,
+                           Problem *problem) {
   Program *program = programs_find(state, name);
-  if (program && program->is_named)
+  if (program && program->is_named && program_is_open_to(program, agent))
     return program;
   problem_set(problem, HTTP_NOT_FOUND, "there is no query '%s'", name);
   return NULL;
@@ -45,10 +51,12 @@ static Topic *topic_named(const Program *program, const char *name) {
   return NULL;
 }
 
-static Topic *topic_of_any_set(const State *state, const char *name, Problem *problem) {
+static Topic *topic_of_any_set(const State *state, const char *name, const char *agent,
+                               Problem *problem) {
   Topic *found = NULL;
   LINK_EACH (link, &state->sets) {
-    Topic *topic = topic_named(CONTAINER_OF(link, Program, link), name);
+    const Program *set = CONTAINER_OF(link, Program, link);
+    Topic *topic = program_is_open_to(set, agent) ? topic_named(set, name) : NULL;
     if (topic && found) {
       problem_set(problem, HTTP_BAD_REQUEST,
                   "both '%s' and '%s' have a statement '%s'; give the set, and the 'statement'",
@@ -63,11 +71,11 @@ static Topic *topic_of_any_set(const State *state, const char *name, Problem *pr
 }
 
 Topic *programs_find_topic(const State *state, const char *name, const char *statement,
-                           Problem *problem) {
+                           const char *agent, Problem *problem) {
   const Program *program = programs_find(state, name);
-  if (!program && !statement)
-    return topic_of_any_set(state, name, problem);
-  program = programs_find_set(state, name, problem);
+  if ((!program || !program_is_open_to(program, agent)) && !statement)
+    return topic_of_any_set(state, name, agent, problem);
+  program = programs_find_set(state, name, agent, problem);
   if (!program || !program_check_running(program, problem))
     return NULL;
   Topic *topic = topic_named(program, statement ? statement : name);
@@ -100,6 +108,7 @@ static void stop(Program *program, const Problem *why) {
 static void program_free(Program *program) {
   link_remove(&program->link);
   mem_free(program->name);
+  mem_free(program->agent);
   buffer_free(&program->text);
   form_free(&program->parameters);
   form_free(&program->uses);
@@ -176,6 +185,8 @@ static Sha256 content_of(const Command *command) {
   buffer_printf(&content, "%d %zu%c", command->mode, command->parameters.count, '\0');
   VEC_EACH (field, command->parameters)
     buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
+  if (command->acts_as)
+    buffer_printf(&content, "<%s>%c", command->acts_as, '\0');
   VEC_EACH (field, command->dataset)
     if (starts_with(field->name, SMALL_TEXT))
       buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
@@ -191,6 +202,7 @@ Program *program_of_command(State *state, const Command *command) {
   Program *program = MEM_NEW(Program);
   program->state = state;
   program->name = mem_string(command->target);
+  program->agent = mem_string(command->acts_as);
   program->is_named = command->kind == COMMAND_REGISTER;
   program->since = command->wall;
   program->is_registering = true;
@@ -250,6 +262,7 @@ bool program_parse(Program *program, const Command *command, Script **script, Pr
 RegisterOptions program_options(Program *program) {
   const Limits *limits = &program->state->options->limits;
   return (RegisterOptions){.is_transient = !program->is_named,
+                           .agent = program->agent,
                            .on_report = on_report,
                            .on_removed = on_removed,
                            .data = program,
@@ -299,13 +312,18 @@ void program_list(Program *program) {
 
 static void enlist(Program *program, Program *replaced) {
   State *state = program->state;
-  program_open_topics(program, replaced);
+  /* Those who followed one agent's results are not to be handed another's. */
+  bool is_alike = replaced && !replaced->agent == !program->agent &&
+                  program_is_open_to(replaced, program->agent);
+  program_open_topics(program, is_alike ? replaced : NULL);
   tasks_move(&state->outbox, &program->early);
   if (program->failure.status)
     tasks_add(&state->afterwards, &program->removal, remove_failed);
   if (replaced) {
     Problem why;
-    problem_set(&why, HTTP_GONE, "'%s' was replaced, and has this statement no more",
+    problem_set(&why, HTTP_GONE,
+                is_alike ? "'%s' was replaced, and has this statement no more"
+                         : "'%s' was replaced, and runs with other rights",
                 program->name);
     close_topics(replaced, &why);
     unlist(replaced);
@@ -384,7 +402,7 @@ bool programs_have(const State *state, const Command *command) {
 }
 
 bool programs_follow(State *state, const Command *command, Outcome *outcome) {
-  Topic *topic = programs_find_topic(state, command->target, command->id, &outcome->problem);
+  Topic *topic = programs_find_topic(state, command->target, command->id, NULL, &outcome->problem);
   if (topic) {
     topic->attaches = 1;
     provenance_note_subscribers(topic->statement);
@@ -395,6 +413,10 @@ bool programs_follow(State *state, const Command *command, Outcome *outcome) {
 bool programs_register(State *state, const Command *commands, size_t count, Outcome *outcome) {
   Problem *problem = &outcome->problem;
   Program *replaced = count == 1 ? programs_find(state, commands->target) : NULL;
+  const char *caller = commands->is_delegated ? NULL : state_restricted(state, commands->acts_as);
+  if (replaced && !program_is_open_to(replaced, caller))
+    return problem_set(problem, HTTP_FORBIDDEN, "the name '%s' is taken by another's query",
+                       commands->target);
   if (replaced && programs_have(state, commands)) {
     describe(outcome, replaced, "unchanged");
     return true;
@@ -431,8 +453,10 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
 
 bool programs_remove(State *state, const Command *command, Outcome *outcome) {
   bool is_named = command->kind == COMMAND_UNREGISTER;
-  Program *program = is_named ? programs_find_set(state, command->target, &outcome->problem)
-                              : programs_find(state, command->target);
+  Program *program =
+      is_named ? programs_find_set(state, command->target,
+                                   state_restricted(state, command->acts_as), &outcome->problem)
+               : programs_find(state, command->target);
   if (!program)
     return !is_named;
   Problem why;

@@ -11,6 +11,7 @@ struct Program {
   Link link;
   char *name; /* of the set, or the key of the query */
   bool is_named;
+  char *agent; /* that it runs as, or NULL */
   Buffer text;
   Form parameters;
   Sha256 content; /* of all that was given */
@@ -34,12 +35,17 @@ struct Program {
 
 Program *programs_find(const State *state, const char *name);
 
-Program *programs_find_set(const State *state, const char *name, Problem *problem);
+/* Whether the program runs as this agent. Every program is open to NULL, which is an owner. */
+bool program_is_open_to(const Program *program, const char *agent);
+
+/* These two find only what is open to `agent`. */
+Program *programs_find_set(const State *state, const char *name, const char *agent,
+                           Problem *problem);
 
 /* `name` is a set's, or else a statement's in any set. `statement`, if not NULL, picks one of the
  * set's. */
 Topic *programs_find_topic(const State *state, const char *name, const char *statement,
-                           Problem *problem);
+                           const char *agent, Problem *problem);
 
 size_t program_statement_count(const Program *program);
 

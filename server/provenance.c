@@ -5,10 +5,12 @@
 #include "server/provenance.h"
 
 #include "connect/graphviz.h"
+#include "engine/embed.h"
 #include "engine/provenance/why.h"
 #include "rdf/calendar.h"
 #include "rdf/vocab.h"
 #include "server/graph_answer.h"
+#include "server/policy.h"
 #include "server/routes.h"
 #include "server/server.h"
 #include "server/sparql.h"
@@ -28,7 +30,11 @@ static bool read_time(const Request *request, const char *name, WeirTime *time, 
   return !refusal || problem_set(problem, HTTP_BAD_REQUEST, "%s: %s", name, refusal);
 }
 
+/* It quotes events, rows and statements of every kind, so an agent reads all of it or none. */
 static bool take_snapshot(Reading *reading, State *state) {
+  if (reading_stream_extent(reading, reading->dict, NS_WEIR "provenance") != EXTENT_ALL)
+    return problem_set(&reading->problem, HTTP_FORBIDDEN,
+                       "the policy does not let this agent read all of weir:provenance");
   reading->provenance = provenance_snapshot(state->engine);
   return true;
 }
@@ -268,6 +274,13 @@ void handle_provenance(Request *request) {
 }
 
 bool apply_account(State *state, const Command *command, Outcome *outcome) {
+  Grants *grants = command_grants(state, command);
+  Place place = {.stream = dict_iri_string(engine_dict(state->engine), NS_WEIR "provenance")};
+  bool is_allowed = !grants || grants_extent(grants, MAY_CREATE, place, 0) == EXTENT_ALL;
+  grants_free(grants);
+  if (!is_allowed)
+    return problem_set(&outcome->problem, HTTP_FORBIDDEN,
+                       "the policy does not let this agent add to weir:provenance");
   Posting posting = {command->text.length ? command->text.bytes : "",
                      command->text.length,
                      command->source,

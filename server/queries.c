@@ -5,6 +5,7 @@
 #include "server/expected.h"
 #include "server/graph_answer.h"
 #include "server/past.h"
+#include "server/policy.h"
 #include "server/results.h"
 #include "server/routes.h"
 #include "server/server.h"
@@ -15,10 +16,12 @@ static bool each_set(Reading *reading, const State *state,
                      void (*describe)(Reading *, const Program *)) {
   if (!reading->subject) {
     LINK_EACH (link, &state->sets)
-      describe(reading, CONTAINER_OF(link, Program, link));
+      if (program_is_open_to(CONTAINER_OF(link, Program, link), reading_restricted(reading)))
+        describe(reading, CONTAINER_OF(link, Program, link));
     return true;
   }
-  const Program *set = programs_find_set(state, reading->subject, &reading->problem);
+  const Program *set =
+      programs_find_set(state, reading->subject, reading_restricted(reading), &reading->problem);
   if (set)
     describe(reading, set);
   return set;
@@ -54,11 +57,14 @@ static void add_set_json(Reading *reading, const Program *set) {
   json_add_text(out, "name", set->name);
   json_add_time(out, "since", set->since);
   json_add_flag(out, "running", set->running);
+  if (set->agent)
+    json_add_text(out, "agent", set->agent);
   if (set->failure.status)
     problem_add_json(out, &set->failure);
   if (reading->subject)
     json_add_text(out, "text", set->text.bytes);
-  if (set->expected) {
+  /* They tell of events, whether or not the agent may read those. */
+  if (set->expected && !reading_restricted(reading)) {
     json_add_name(out, "warnings");
     buffer_add_char(out, '[');
     expected_add_unmet(set, out);
@@ -152,7 +158,8 @@ static bool gather_plan(Reading *reading, State *state) {
                                  {"text/vnd.graphviz", "dot", WEIR_EXPLAIN_DOT},
                                  {"application/json", "json", WEIR_EXPLAIN_JSON},
                                  {0}};
-  const Program *set = programs_find_set(state, reading->subject, &reading->problem);
+  const Program *set =
+      programs_find_set(state, reading->subject, reading_restricted(reading), &reading->problem);
   if (!set || !program_check_running(set, &reading->problem) || !reading_choose(reading, offers))
     return false;
   weir_engine_explain(state->engine, set->running, (WeirExplainFormat)reading->offer->format,
@@ -224,6 +231,19 @@ static void decode_file(Buffer *text) {
   decoder_free(&decoder);
 }
 
+static bool read_agent(const Request *request, Command *command, Problem *problem) {
+  const char *given = form_get(&request->query, "agent");
+  if (!given)
+    return true;
+  if (command->acts_as)
+    return problem_set(problem, HTTP_FORBIDDEN,
+                       "only a token that names no agent can have a query run as one");
+  const char *refusal = agent_refusal(agent_expand(given));
+  command->acts_as = mem_string(agent_expand(given));
+  command->is_delegated = true;
+  return !refusal || problem_set(problem, HTTP_BAD_REQUEST, "agent: %s", refusal);
+}
+
 static bool read_set(Request *request, Command *command, Problem *problem) {
   if (!is_plain_name(command->target))
     return problem_set(problem, HTTP_BAD_REQUEST, "a query's name is " PLAIN_NAME_RULE);
@@ -233,6 +253,7 @@ static bool read_set(Request *request, Command *command, Problem *problem) {
   request->body = (Buffer){0};
   decode_file(&command->text);
   return form_take_settings(&request->query, &command->parameters, problem) &&
+read_agent(request, command, problem) &&
          mode_parse(form_get(&request->query, "mode"), &command->mode, problem) &&
          past_read_time(command, form_get(&request->query, "from"), request->server->options,
                         problem);

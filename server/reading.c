@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "engine/access/access.h"
 #include "engine/embed.h"
 #include "rdf/calendar.h"
 #include "server/server.h"
@@ -48,7 +49,10 @@ static void give_back(Task *task, void *place) {
   Reading *reading = CONTAINER_OF(task, Reading, task);
   terms_release(engine_dict(state->engine), reading->rows.items, reading->rows.count);
   dict_free(reading->dict);
-  store_free(reading->store);
+  if (reading->grants)
+    store_free(reading->store);
+  grants_free(reading->grants);
+  store_free(reading->snapshot);
   provenance_snapshot_free(reading->provenance);
   tasks_add(&state->outbox, task, reading_free);
 }
@@ -207,11 +211,19 @@ static void gather(Task *task, void *place) {
   State *state = place;
   Reading *reading = CONTAINER_OF(task, Reading, task);
   if (reading->kind->write) {
-    reading->store = engine_snapshot(state->engine);
+    reading->store = reading->snapshot = engine_snapshot(state->engine);
     reading->dict = dict_new_overlay(engine_dict(state->engine));
   }
+  reading->grants = engine_grants(state->engine, agent_iri(&reading->request->agent),
+                                  reading->store ? reading->store : engine_store(state->engine));
+  if (reading->grants && reading->store)
+    reading->store = grants_restrict(reading->grants);
   if (reading->kind->gather)
     reading->kind->gather(reading, state);
+  if (!reading->store) {
+    grants_free(reading->grants);
+    reading->grants = NULL;
+  }
   tasks_add(&state->outbox, task, on_gathered);
 }
 

@@ -9,6 +9,7 @@
 #include "connect/federation.h"
 #include "database/history.h"
 #include "dialects/display.h"
+#include "engine/access/grants.h"
 #include "engine/provenance/provenance.h"
 #include "server/http.h"
 #include "server/state.h"
@@ -32,9 +33,10 @@ struct Reading {
   const Offer *offer;     /* what the answer is; set before `out` is written */
 
   ProvenanceSnapshot *provenance; /* owned, if `gather` takes one */
-  Store *store;
-  Dict *dict;      /* an overlay of the store's */
-  VEC(Quad) facts; /* that `gather` states, in `dict` */
+  Grants *grants;                 /* of its agent, if a policy restricts that */
+  Store *store;                   /* what the agent may read of the snapshot */
+  Dict *dict;                     /* an overlay of the store's */
+  VEC(Quad) facts;                /* that `gather` states, in `dict` */
   uint64_t fact_nodes;
   VEC(Term) rows; /* that `gather` has retained; released at the end */
   size_t row_count;
@@ -51,6 +53,7 @@ struct Reading {
   /* The rest is reading.c's. */
   Task task, announcement;
   Request *held;
+  Store *snapshot;
   Federation federation;
   WeirDuration timeout;
   WeirTime deadline;

@@ -2,6 +2,7 @@
 
 #include "connect/graphviz.h"
 #include "engine/inspect.h"
+#include "server/policy.h"
 #include "server/programs.h"
 #include "server/sheet.h"
 #include "server/sparql.h"
@@ -72,8 +73,9 @@ static void keep_rows(void *data, const WeirReport *report) {
 }
 
 static bool gather_results(Reading *reading, State *state) {
-  const Topic *topic = programs_find_topic(
-      state, reading->subject, form_get(&reading->request->query, "statement"), &reading->problem);
+  const Topic *topic =
+      programs_find_topic(state, reading->subject, form_get(&reading->request->query, "statement"),
+                          reading_restricted(reading), &reading->problem);
   if (topic)
     reading->display = display_of(statement_algebra(topic->statement));
   if (!topic || !choose_offer(reading))

@@ -31,6 +31,7 @@ static const Route routes[] = {
     {"/provenance/why", "GET", RIGHT_READ, handle_provenance_why},
     {"/provenance/service", "GET", RIGHT_READ, handle_provenance_service},
     {"/archive", "GET", RIGHT_READ, handle_archive},
+    {"/policy", "GET, PUT, DELETE", RIGHT_ADMIN, handle_policy},
     {"/checkpoint", "POST", RIGHT_ADMIN, handle_checkpoint},
     {"/registry/entries", "GET", RIGHT_READ, handle_registry_find},
     {"/registry/entries", "POST", RIGHT_PUBLISH, handle_registry_change},
@@ -42,6 +43,39 @@ static const Route routes[] = {
 };
 
 static const Route resource_route = {"/*", "GET", RIGHT_READ, handle_resource};
+
+/* The handlers that give an agent no more than a policy grants it. Any other is for owners alone,
+ * so a new route is closed to agents until it is listed here. */
+static void (*const policed[])(Request *request) = {handle_console,
+                                                    handle_check,
+                                                    handle_health,
+                                                    handle_subscribe,
+                                                    handle_publish,
+                                                    handle_streams_get,
+                                                    handle_streams_post,
+                                                    handle_clocks_get,
+                                                    handle_sparql,
+                                                    handle_store_get,
+                                                    handle_store_change,
+                                                    handle_queries_list,
+                                                    handle_queries_get,
+                                                    handle_queries_change,
+                                                    handle_provenance,
+                                                    handle_provenance_why,
+                                                    handle_provenance_service,
+                                                    handle_archive,
+                                                    handle_void,
+                                                    handle_resource};
+
+bool route_admits(const Request *request, Problem *problem) {
+  bool is_open = !tokens_restricted(&request->server->tokens, &request->agent);
+  for (size_t i = 0; !is_open && i < COUNT_OF(policed); i++)
+    is_open = request->route->handle == policed[i];
+  return is_open ||
+         problem_set(problem, request->agent.name[0] ? HTTP_FORBIDDEN : HTTP_UNAUTHORIZED,
+                     "under a policy, %s %s needs an admin token that names no agent",
+                     request->method, request->path);
+}
 
 static bool path_matches(const char *pattern, const char *path) {
   size_t length = strcspn(pattern, "*");

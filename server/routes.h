@@ -14,6 +14,9 @@ struct Route {
 /* If there is none it adds an Allow header where one is due, and returns NULL. */
 const Route *route_find(Request *request, Problem *problem);
 
+/* Whether the request's route is open to its agent, if a policy restricts that. */
+bool route_admits(const Request *request, Problem *problem);
+
 /* What the route's '*' stands for, as sent. */
 const char *route_rest(const Request *request);
 
@@ -37,6 +40,7 @@ void handle_provenance(Request *request);
 void handle_provenance_why(Request *request);
 void handle_provenance_service(Request *request);
 void handle_archive(Request *request);
+void handle_policy(Request *request);
 void handle_checkpoint(Request *request);
 void handle_registry_find(Request *request);
 void handle_registry_entry(Request *request);

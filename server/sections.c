@@ -75,7 +75,7 @@ static const Section ids_section = {"message ids", take_ids, write_ids, release_
 
 static const Section *const sections[] = {
     &settings_section, &limits_section,       &counters_section, &ids_section,
-    &programs_section, &sent_streams_section, &topics_section,
+    &policy_section, &programs_section, &sent_streams_section, &topics_section,
 };
 
 enum { SECTIONS = sizeof sections / sizeof(const Section *) };

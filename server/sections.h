@@ -23,7 +23,7 @@ typedef struct {
   WeirStatus (*restore)(State *state, RecordReader *reader, WeirError *error);
 } Section;
 
-extern const Section settings_section, programs_section, topics_section;
+extern const Section settings_section, policy_section, programs_section, topics_section;
 
 typedef struct Capture Capture;
 

@@ -45,7 +45,7 @@ static Topic *topic_sent_by(State *state, const ServerOptions *options,
   char *iri = iri_parameter("stream", connector->name, options->base, &ignored);
   WeirStream *stream = iri ? state_stream(state, iri, false, &ignored) : NULL;
   mem_free(iri);
-  return stream ? topic_of_stream(state, stream) : NULL;
+  return stream ? topic_of_stream(state, stream, NULL) : NULL;
 }
 
 bool sent_streams_adopt(State *state, const ServerOptions *options) {

@@ -184,6 +184,7 @@ WeirStatus server_run(Server *server, void (*ready)(const char *url), WeirError 
   if (journal && journal_sync(journal, error) != WEIR_OK)
     return error->status;
   mailbox_run(&server->mailbox, server); /* the notes to resume from, before anyone asks */
+  server->tokens.has_policy = server->tokens.is_enforced && server->state->policy.length;
   server->ticker = ticker_start(server->state, &server->mailbox);
   if (!server->ticker)
     return error_set(error, WEIR_IO, "cannot start a thread");

@@ -3,6 +3,7 @@
 #include "server/expected.h"
 #include "server/log.h"
 #include "server/past.h"
+#include "server/policy.h"
 #include "server/small_text.h"
 
 static bool has_field(const Form *form, const char *name, const char *value) {
@@ -48,9 +49,11 @@ bool small_concerns(const State *state, const Command *command) {
 }
 
 void small_list_texts(const State *state, const Command *command, KnownTexts *texts) {
+  const char *agent = state_restricted(state, command->acts_as);
   LINK_EACH (link, &state->sets) {
     const Program *set = CONTAINER_OF(link, Program, link);
-    if (set->uses.count && (!command->target || strcmp(set->name, command->target) != 0))
+    if (set->uses.count && program_is_open_to(set, agent) &&
+        (!command->target || strcmp(set->name, command->target) != 0))
       VEC_PUSH(*texts, (KnownText){.source = {.file = set->name,
                                               .text = set->text.bytes,
                                               .length = set->text.length}});
@@ -64,10 +67,22 @@ static Command command_like(const Command *cause, CommandKind kind, const char *
                    .source = mem_string(target)};
 }
 
+/* It has the rights of the text that needs it. */
 static Command part_command(const Command *cause, const SharedPart *part) {
   Command command = command_like(cause, COMMAND_REGISTER, part->name);
+  command.acts_as = mem_string(cause->acts_as);
+  command.is_delegated = cause->is_delegated;
   buffer_add(&command.text, part->text.bytes, part->text.length);
   return command;
+}
+
+/* An owner's serves an agent too, who reads what it emits like any other stream. */
+static bool part_is_running(const State *state, const Command *cause, const SharedPart *part) {
+  Command own = part_command(cause, part), owners = part_command(&(Command){0}, part);
+  bool is_running = programs_have(state, &own) || programs_have(state, &owners);
+  command_free(&own);
+  command_free(&owners);
+  return is_running;
 }
 
 /* Frees the command. `problem` may be NULL. */
@@ -85,9 +100,7 @@ static void apply_own(State *state, Command *command, Buffer *warnings, Problem 
 /* A text may change a part that is its alone. One that starts in the past shares none. */
 static bool check_part(const State *state, const Command *command, const SharedPart *part,
                        Problem *problem) {
-  Command wanted = part_command(command, part);
-  bool is_there = programs_have(state, &wanted);
-  command_free(&wanted);
+  bool is_there = part_is_running(state, command, part);
   const Program *present = programs_find(state, part->name);
   const Program *user = user_of(state, part->name, command->target);
   const char *name = strchr(part->name, '.') + 1;
@@ -146,7 +159,8 @@ static bool prepare(State *state, Command *command, Buffer *warnings, Problem *p
       command->parameters.count ||
       problem_check(problem, language_translate(&source, &context, &text, &problem->error));
   note_texts(command, &context.library);
-  expected_add_misspelt(state, &expected, warnings);
+  if (!state_restricted(state, command->acts_as))
+    expected_add_misspelt(state, &expected, warnings);
   if (is_good && (command->kind == COMMAND_REGISTER || !context.parts.count))
     past_infer(state, command, warnings);
   VEC_EACH (part, context.parts)
@@ -156,7 +170,7 @@ static bool prepare(State *state, Command *command, Buffer *warnings, Problem *p
       break;
     form_add(&command->dataset, SMALL_PART, part->name);
     Command wanted = part_command(command, part);
-    if (programs_have(state, &wanted))
+    if (part_is_running(state, command, part))
       command_free(&wanted);
     else
       apply_own(state, &wanted, warnings, problem);
@@ -201,6 +215,8 @@ static void renew(State *state, const Command *cause, const Program *set) {
   const char *mode = form_get(&set->uses, SMALL_MODE);
   Command command = command_like(cause, COMMAND_REGISTER, set->name);
   Outcome outcome = {0};
+  command.acts_as = mem_string(set->agent);
+  command.is_delegated = true;
   command.base = *base ? mem_string(base) : NULL;
   mode_parse(*mode ? mode : NULL, &command.mode, &outcome.problem);
   buffer_add(&command.text, set->text.bytes, set->text.length);

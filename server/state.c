@@ -7,6 +7,7 @@
 #include "server/following.h"
 #include "server/journal.h"
 #include "server/log.h"
+#include "server/policy.h"
 #include "server/programs.h"
 #include "server/provenance.h"
 #include "server/small_sets.h"
@@ -86,6 +87,7 @@ void state_free(State *state) {
   table_free(&state->programs);
   buffer_free(&state->scratch);
   buffer_free(&state->warnings);
+  buffer_free(&state->policy);
   buffer_free(&state->findings.past);
   database_close(state->database);
   VEC_FREE(state->sent_streams);
@@ -148,6 +150,7 @@ static void begin(State *state, Command *commands, size_t count) {
   state->wall = wall > state->wall ? wall : state->wall;
   for (size_t i = 0; i < count; i++)
     commands[i].wall = state->wall;
+  command_settle_agent(state, commands);
   state->commands++;
   provenance_set_caller(state->engine, commands[0].agent, state->wall);
   CommandKind kind = commands[0].kind;
@@ -198,6 +201,9 @@ static bool dispatch(State *state, const Command *command, Prepared *prepared, O
     return apply_clock(state, command, outcome);
   case COMMAND_ACCOUNT:
     return apply_account(state, command, outcome);
+  case COMMAND_POLICY:
+  case COMMAND_POLICY_DELETE:
+    return apply_policy(state, command, outcome);
   case COMMAND_ADD_STREAM:
     return state_stream(state, command->target, false, &outcome->problem);
   case COMMAND_FOLLOW:

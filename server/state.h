@@ -49,13 +49,14 @@ struct State {
   bool has_live_stream;
   MessageIds message_ids;
   struct SeenTerms *seen_terms; /* NULL unless the server announces its shape */
+  Buffer policy;                /* the command that gave it, as a record; empty if there is none */
 
   Link sets, unnamed; /* of Programs, in order of registration */
   size_t unnamed_count;
   VEC(Program *) expecting; /* see expected.h */
   Table programs;           /* by the digest of name or key */
   Table topics;             /* by id */
-  Table stream_topics;      /* by WeirStream */
+  Table stream_topics;      /* by WeirStream: the first of its topics */
   uint64_t topic_serial;    /* starts at random, so that no id of an earlier run comes again */
   uint64_t named_serial;    /* the same for named statements, whose ids a database keeps */
   TaskList afterwards;      /* what sinks may not do themselves; run at the end of the command */

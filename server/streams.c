@@ -3,17 +3,30 @@
 
 #include <jansson.h>
 
+#include "engine/embed.h"
 #include "rdf/calendar.h"
 #include "rdf/vocab.h"
 #include "server/event_stream.h"
 #include "server/graph_answer.h"
+#include "server/policy.h"
 #include "server/routes.h"
 #include "server/server.h"
 #include "server/submission.h"
 
+/* False if the agent may read none of it. Counts are only for one who may read it all. */
+static bool visible_info(const Reading *reading, const State *state, const WeirStream *stream,
+                         WeirStreamInfo *info) {
+  weir_stream_info(stream, info);
+  Extent extent = reading_stream_extent(reading, engine_dict(state->engine), info->iri);
+  if (extent != EXTENT_ALL)
+    info->events = info->late = info->timeless = 0;
+  return extent != EXTENT_NONE;
+}
+
 void stream_state_facts(Reading *reading, const State *state, const WeirStream *stream) {
   WeirStreamInfo info;
-  weir_stream_info(stream, &info);
+  if (!visible_info(reading, state, stream, &info))
+    return;
   const char *origin = reading->request->origin;
   Term subject = dict_iri_string(reading->dict, info.iri);
   Buffer encoded = {0};
@@ -35,7 +48,8 @@ void stream_state_facts(Reading *reading, const State *state, const WeirStream *
 static void add_stream_json(Reading *reading, const State *state, const WeirStream *stream) {
   Buffer *out = &reading->out;
   WeirStreamInfo info;
-  weir_stream_info(stream, &info);
+  if (!visible_info(reading, state, stream, &info))
+    return;
   json_add_separator(out);
   buffer_add_char(out, '{');
   json_add_text(out, "stream", info.iri);
@@ -57,7 +71,7 @@ static bool each_stream(Reading *reading, const State *state,
     return true;
   }
   const WeirStream *stream = state_find_stream(state, reading->subject);
-  if (!stream)
+  if (!stream || !visible_info(reading, state, stream, &(WeirStreamInfo){0}))
     return problem_set(&reading->problem, HTTP_NOT_FOUND, "there is no stream <%s>",
                        reading->subject);
   describe(reading, state, stream);

@@ -19,8 +19,10 @@ enum { SMALL_BYTES_MAX = 4096 };
 Submission *submission_new(Server *server, CommandKind kind, const Agent *agent) {
   Submission *submission = MEM_NEW(Submission);
   submission->server = server;
-  submission->command =
-      (Command){.kind = kind, .scope = server_new_scope(server), .agent = mem_string(agent->name)};
+  submission->command = (Command){.kind = kind,
+                                  .scope = server_new_scope(server),
+                                  .agent = mem_string(agent->name),
+                                  .acts_as = mem_string(agent_iri(agent))};
   link_init(&submission->of_lane);
   return submission;
 }
@@ -280,7 +282,7 @@ void submit(Submission *submission) {
   }
 }
 
-static void answer(Submission *submission) {
+void submission_answer(Submission *submission) {
   Request *request = submission->data;
   const Outcome *outcome = &submission->outcome;
   if (outcome->problem.status) {
@@ -297,7 +299,7 @@ static void answer(Submission *submission) {
 
 void submit_for_request(Submission *submission, Request *request) {
   request_hold(request, NULL);
-  submission->done = answer;
+  submission->done = submission_answer;
   submission->data = request;
   submit(submission);
 }

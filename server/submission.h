@@ -30,6 +30,9 @@ void submit(Submission *submission);
 /* Holds the request, and answers it with the problem, or else with the outcome's JSON, if any. */
 void submit_for_request(Submission *submission, Request *request);
 
+/* Its `done`, for a submission whose `data` is a held request. */
+void submission_answer(Submission *submission);
+
 /* Fetches what the command's LOADs name, as far as the options allow, into its documents. */
 void command_fetch(Command *command, const ServerOptions *options,
                    const _Atomic bool *is_cancelled);

@@ -50,6 +50,11 @@ static const Agent *find_secret(const Tokens *tokens, const Sha256 *secret) {
   return NULL;
 }
 
+static void set_iri(Agent *agent, const char *named, unsigned rights) {
+  const char *iri = named ? named : rights & RIGHT_ADMIN ? "" : ANONYMOUS_AGENT;
+  memcpy(agent->iri, iri, strlen(iri) + 1);
+}
+
 /* Returns NULL, or why the line is refused. */
 static const char *read_line(Tokens *tokens, char *line) {
   const char *spaces = " \t\r\n";
@@ -59,9 +64,11 @@ static const char *read_line(Tokens *tokens, char *line) {
     return NULL;
   const char *rights = strtok_r(NULL, spaces, &rest);
   const char *hash = strtok_r(NULL, spaces, &rest);
-  const char *more = strtok_r(NULL, spaces, &rest);
+  char *iri = strtok_r(NULL, spaces, &rest);
+  bool has_iri = iri && iri[0] == '<' && iri[strlen(iri) - 1] == '>';
+  const char *more = has_iri ? strtok_r(NULL, spaces, &rest) : iri;
   if (!hash || (more && more[0] != '#'))
-    return "expected NAME RIGHTS sha256:HASH, as `weir token` writes it";
+    return "expected NAME RIGHTS sha256:HASH, and perhaps <AGENT>, as `weir token` writes it";
   if (!is_plain_name(name))
     return "a token's name is " PLAIN_NAME_RULE;
   if (find_named(tokens, name))
@@ -75,9 +82,15 @@ static const char *read_line(Tokens *tokens, char *line) {
       size != sizeof agent.secret)
     return "expected sha256: and 64 hexadecimal digits";
   const char *refusal = rights_parse(rights, &agent.rights);
-  if (!refusal)
-    VEC_PUSH(tokens->agents, agent);
-  return refusal;
+  if (!refusal && has_iri) {
+    iri[strlen(iri) - 1] = '\0';
+    refusal = agent_refusal(iri + 1);
+  }
+  if (refusal)
+    return refusal;
+  set_iri(&agent, has_iri ? agent_expand(iri + 1) : NULL, agent.rights | tokens->anonymous);
+  VEC_PUSH(tokens->agents, agent);
+  return NULL;
 }
 
 static WeirStatus file_error(WeirError *error, WeirStatus status, const char *path, unsigned line,
@@ -91,7 +104,8 @@ WeirStatus tokens_read(Tokens *tokens, const char *path, WeirError *error) {
   FILE *file = fopen(path, "re");
   if (!file)
     return file_error(error, WEIR_IO, path, 0, strerror(errno));
-  Tokens read = {.is_enforced = true, .anonymous = tokens->anonymous};
+  Tokens read = {
+      .is_enforced = true, .anonymous = tokens->anonymous, .has_policy = tokens->has_policy};
   WeirStatus status = WEIR_OK;
   char line[CREDENTIALS_LENGTH_MAX];
   for (unsigned number = 1; status == WEIR_OK && fgets(line, sizeof line, file); number++) {
@@ -127,11 +141,12 @@ WeirStatus tokens_append_line(const char *path, const Buffer *line, WeirError *e
   return WEIR_OK;
 }
 
-WeirStatus tokens_add(const char *path, const char *name, const char *rights, Buffer *secret,
-                      WeirError *error) {
+WeirStatus tokens_add(const char *path, const char *name, const char *rights, const char *agent,
+                      Buffer *secret, WeirError *error) {
   unsigned parsed = 0;
   const char *refusal =
       is_plain_name(name) ? rights_parse(rights, &parsed) : "a token's name is " PLAIN_NAME_RULE;
+  refusal = refusal || !agent ? refusal : agent_refusal(agent);
   if (refusal)
     return error_set(error, WEIR_BAD_INPUT, "%s", refusal);
   Tokens present = {0};
@@ -152,6 +167,8 @@ WeirStatus tokens_add(const char *path, const char *name, const char *rights, Bu
   buffer_printf(&line, "%s %s %s", name, rights, hash_label);
   for (size_t i = 0; i < sizeof digest; i++)
     buffer_printf(&line, "%02x", ((const unsigned char *)&digest)[i]);
+  if (agent)
+    buffer_printf(&line, " <%s>", agent);
   buffer_add_char(&line, '\n');
   WeirStatus status = tokens_append_line(path, &line, error);
   buffer_free(&line);
@@ -183,6 +200,8 @@ static bool secret_of(const char *authorization, Sha256 *secret) {
 bool tokens_identify(const Tokens *tokens, const char *authorization, Agent *agent,
                      Problem *problem) {
   *agent = (Agent){0};
+  if (tokens->is_enforced)
+    set_iri(agent, NULL, tokens->anonymous);
   if (!tokens->is_enforced || !authorization)
     return true;
   Sha256 secret;
@@ -196,7 +215,12 @@ bool tokens_identify(const Tokens *tokens, const char *authorization, Agent *age
 const Agent server_agent = {.rights = RIGHTS_ALL, .is_server = true};
 
 bool tokens_permit(const Tokens *tokens, const Agent *agent, unsigned rights, Problem *problem) {
-  if (!tokens->is_enforced || agent->is_server || !rights || (tokens->anonymous & rights))
+  if (!tokens->is_enforced || agent->is_server || !rights)
+    return true;
+  /* Under a policy a token gives more than its rights, so it must hold even where none is needed.
+   */
+  bool is_for_all = tokens->anonymous & rights;
+  if (is_for_all && (!tokens->has_policy || !agent->name[0]))
     return true;
   const char *needed = right_names[__builtin_ctz(rights)];
   if (!agent->name[0])
@@ -204,7 +228,10 @@ bool tokens_permit(const Tokens *tokens, const Agent *agent, unsigned rights, Pr
   const Agent *known = find_secret(tokens, &agent->secret);
   if (!known)
     return problem_set(problem, HTTP_UNAUTHORIZED, "the token '%s' is revoked", agent->name);
-  return (known->rights & rights) ||
+  if (tokens->has_policy && strcmp(known->iri, agent->iri) != 0)
+    return problem_set(problem, HTTP_UNAUTHORIZED, "the token '%s' stands for another agent now",
+                       agent->name);
+  return is_for_all || (known->rights & rights) ||
          problem_set(problem, HTTP_FORBIDDEN, "the token '%s' lacks the %s right", agent->name,
                      needed);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/access/access.h"
 #include "engine/embed.h"
 #include "engine/report_format.h"
 #include "server/following.h"
@@ -39,6 +40,10 @@ static bool is_lasting(const Topic *topic) {
   return topic->program ? topic->program->is_named : topic->is_sent;
 }
 
+const char *topic_agent(const Topic *topic) {
+  return topic->program ? topic->program->agent : topic->agent;
+}
+
 static void forget_note(Topic *topic) {
   Notes *history = &topic->history;
   Note *note = history->items[topic->forgotten++];
@@ -73,7 +78,9 @@ void topic_remember(Topic *topic, Note *note) {
 
 static void announce(Topic *topic, TaskList *list) {
   size_t count = topic->history.count - topic->forgotten;
-  Note *start = note_new(topic->id, topic->position - count, &(Buffer){0});
+  char *agent = (char *)topic_agent(topic);
+  Note *start =
+      note_new(topic->id, topic->position - count, &(Buffer){agent, agent ? strlen(agent) : 0, 0});
   start->is_start = true;
   tasks_add(list, &start->task, hub_receive);
   for (size_t i = topic->forgotten; i < topic->history.count; i++)
@@ -126,6 +133,8 @@ void topic_renew(Topic *topic) {
 static void topic_free(Topic *topic) {
   forget_history(topic);
   mem_free(topic->name);
+  mem_free(topic->agent);
+  viewer_close(topic->viewer);
   mem_free(topic);
 }
 
@@ -152,12 +161,22 @@ static void end_notes(Topic *topic, const Problem *why) {
   tasks_add(&topic->state->outbox, &note->task, hub_receive);
 }
 
+static void on_event(void *first, const Event *event);
+
+static void leave_stream(Topic *topic) {
+  Topic **first = slot_of(&topic->state->stream_topics, (uintptr_t)topic->stream), **link = first;
+  while (*link != topic)
+    link = &(*link)->next;
+  *link = topic->next;
+  engine_watch_stream(topic->stream, *first ? on_event : NULL, *first);
+  if (!*first)
+    forget(&topic->state->stream_topics, (uintptr_t)topic->stream);
+}
+
 void topic_close(Topic *topic, const Problem *why) {
   end_notes(topic, why);
-  if (topic->stream) {
-    engine_watch_stream(topic->stream, NULL, NULL);
-    forget(&topic->state->stream_topics, (uintptr_t)topic->stream);
-  }
+  if (topic->stream)
+    leave_stream(topic);
   topic_free(topic);
 }
 
@@ -238,10 +257,7 @@ static WeirReport event_report(const Term *rows, size_t count, WeirTime time) {
                       .close = WEIR_NO_TIME};
 }
 
-static void on_event(void *data, const Event *event) {
-  Topic *topic = data;
-  if (!topic->attaches)
-    return;
+static void report_event(Topic *topic, const Event *event) {
   size_t count = event->meta_count + event->count;
   Term *rows = mem_resize(NULL, count, sizeof(Quad));
   for (size_t i = 0; i < count; i++) {
@@ -255,14 +271,28 @@ static void on_event(void *data, const Event *event) {
   mem_free(rows);
 }
 
-Topic *topic_of_stream(State *state, WeirStream *stream) {
-  Topic **slot = slot_of(&state->stream_topics, (uintptr_t)stream);
-  if (*slot)
-    return *slot;
+static void on_event(void *first, const Event *event) {
+  for (Topic *topic = first; topic; topic = topic->next) {
+    Grants *grants = topic->viewer ? viewer_grants(topic->viewer) : NULL;
+    const Event *seen = grants ? grants_see(grants, event) : event;
+    if (seen && topic->attaches)
+      report_event(topic, seen);
+  }
+}
+
+Topic *topic_of_stream(State *state, WeirStream *stream, const char *agent) {
+  Topic **first = slot_of(&state->stream_topics, (uintptr_t)stream);
+  for (Topic *topic = *first; topic; topic = topic->next)
+    if (agent && topic->agent ? strcmp(topic->agent, agent) == 0 : agent == topic->agent)
+      return topic;
   WeirStreamInfo info;
   weir_stream_info(stream, &info);
-  Topic *topic = *slot = topic_new(state, NULL, info.iri);
+  Topic *topic = topic_new(state, NULL, info.iri);
   topic->stream = stream;
+  topic->agent = mem_string(agent);
+  topic->viewer = agent ? viewer_open(state->engine, agent) : NULL;
+  topic->next = *first;
+  *first = topic;
   engine_watch_stream(stream, on_event, topic);
   return topic;
 }

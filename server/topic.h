@@ -13,8 +13,9 @@ enum { SPUID_SIZE = sizeof SPUID_PREFIX + 4 * 17 };
 typedef struct Note {
   Task task;
   uint64_t topic, position;
-  Problem *end;  /* owned; not NULL in a topic's last note, which has no text */
-  bool is_start; /* it has no text, and tells the hub to keep what follows, for those who resume */
+  Problem *end; /* owned; not NULL in a topic's last note, which has no text */
+  /* It tells the hub to keep what follows, for those who resume. Its text is the topic's agent. */
+  bool is_start;
   _Atomic unsigned owners;
 
   /* The hub's. */
@@ -51,6 +52,9 @@ struct Topic {
   WeirStatement *statement;
   WeirStream *stream;
   bool is_sent; /* see sent_streams.h */
+  char *agent;           /* of a stream's topic: whose part of the events it has; NULL for all */
+  struct Viewer *viewer; /* of that agent */
+  Topic *next;           /* of the same stream */
 
   uint64_t command, burst; /* the bytes of notes that the command with that number has caused */
 
@@ -79,8 +83,11 @@ void topic_renew(Topic *topic);
 /* Has notes written for it from its start, and kept, though nobody has subscribed. */
 void topic_follow(Topic *topic, TaskList *list);
 
-/* The stream's topic, made if it has none. */
-Topic *topic_of_stream(State *state, WeirStream *stream);
+/* The stream's topic for an agent, which may be NULL; made if there is none. */
+Topic *topic_of_stream(State *state, WeirStream *stream, const char *agent);
+
+/* Whose rights its notes are made with; NULL for an owner's. */
+const char *topic_agent(const Topic *topic);
 
 /* Tells its subscribers why, unless that is NULL, and frees it. */
 void topic_close(Topic *topic, const Problem *why);

@@ -20,6 +20,7 @@ void trail_free(Trail *trail) {
   link_remove(&trail->changed);
   link_remove(&trail->idle);
   trail_leave(trail, trail->oldest);
+  mem_free(trail->agent);
   mem_free(trail);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
   uint64_t topic;
   uint64_t attaches; /* the topic's, as last told */
   bool is_named;     /* it is kept with no subscribers */
+  char *agent;       /* the topic's; owned */
   Note *oldest, *newest;
   uint64_t *total_bytes; /* of the notes of all trails */
   Link subscriptions;

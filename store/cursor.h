@@ -7,7 +7,8 @@
 
 /* Holds nothing to free, and lasts until the store changes. */
 typedef struct {
-  const Tree *tree; /* NULL once it has ended */
+  const Tree *tree;        /* NULL once it has ended */
+  const Store *restricted; /* NULL unless the store is */
   TreePlace place;
   Key pattern;
   uint8_t index, prefix;

@@ -36,11 +36,13 @@ static const uint8_t index_positions[INDEX_COUNT][KEY_COLUMNS] = {
 struct Store {
   Tree trees[INDEX_COUNT];
   Dict *dict;
-  Hints hints;      /* reading writes to them, so a snapshot has none */
-  Store *origin;    /* of a snapshot; else NULL */
-  Store *snapshots; /* the origin's list of its live snapshots, and the link in each */
-  Table kept;       /* of a snapshot: its quads that left the origin, whose terms it holds */
-  bool is_freed;    /* an origin that only waits for its snapshots */
+  Hints hints;       /* reading writes to them, so a snapshot has none */
+  Store *origin;     /* of a snapshot; else NULL */
+  Store *snapshots;  /* the origin's list of its live snapshots, and the link in each */
+  Table kept;        /* of a snapshot: its quads that left the origin, whose terms it holds */
+  bool is_freed;     /* an origin that only waits for its snapshots */
+  StoreFilter shows; /* of a restricted store, which owns nothing; else NULL */
+  void *shows_data;
 };
 
 /* A graph's family of indexes is first..end. */

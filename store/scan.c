@@ -59,13 +59,35 @@ ALWAYS_INLINE bool cursor_next(StoreCursor *cursor, Quad *out) {
 void store_open(const Store *store, const Quad *pattern, StoreCursor *cursor) {
   /* A one-shot join seldom repeats a probe, and would only push out the hints that others use. */
   cursor_open(store, pattern, &(Hints){0}, cursor);
+  cursor->restricted = store->shows ? store : NULL;
 }
 
 bool store_next(StoreCursor *cursor, Quad *out) {
-  return cursor_next(cursor, out);
+  while (cursor_next(cursor, out))
+    if (LIKELY(!cursor->restricted) ||
+        cursor->restricted->shows(cursor->restricted->shows_data, out))
+      return true;
+  return false;
+}
+
+static bool scan_shown(const Store *store, const Quad *pattern, StoreVisit visit, void *data) {
+  StoreCursor cursor;
+  store_open(store, pattern, &cursor);
+  for (Quad quad; store_next(&cursor, &quad);)
+    if (!visit(data, &quad))
+      return false;
+  return true;
+}
+
+static bool shows_any(const Store *store, const Quad *pattern) {
+  StoreCursor cursor;
+  store_open(store, pattern, &cursor);
+  return store_next(&cursor, &(Quad){0});
 }
 
 bool store_scan(const Store *store, const Quad *pattern, StoreVisit visit, void *data) {
+  if (UNLIKELY(store->shows != NULL))
+    return scan_shown(store, pattern, visit, data);
   StoreCursor cursor;
   cursor_open(store, pattern, &store->hints, &cursor);
   for (Quad quad; cursor_next(&cursor, &quad);)
@@ -88,11 +110,15 @@ bool store_contains(const Store *store, const Quad *quad) {
   Index index = family_first(quad->g);
   Key key = index_key(index, quad);
   Key found = first_from(&store->trees[index], &key);
-  return found.at[0] && key_equal(&found, &key);
+  return found.at[0] && key_equal(&found, &key) &&
+         (!store->shows || store->shows(store->shows_data, quad));
 }
 
 Term store_next_graph(const Store *store, Term after) {
-  return first_from(&store->trees[INDEX_GPOS], &(Key){{after + 1}}).at[0];
+  do
+    after = first_from(&store->trees[INDEX_GPOS], &(Key){{after + 1}}).at[0];
+  while (store->shows && after && !shows_any(store, &(Quad){.g = after}));
+  return after;
 }
 
 /* The least term in `column`, from `key` on, of the two indexes that start with the predicate. */
@@ -115,6 +141,8 @@ Term store_next_object(const Store *store, Term predicate, Term after) {
 }
 
 bool store_has_graph(const Store *store, Term graph) {
+  if (store->shows)
+    return graph && shows_any(store, &(Quad){.g = graph});
   if (graph == TERM_DEFAULT_GRAPH)
     return store->trees[INDEX_SPO].count != 0;
   return graph && store_next_graph(store, graph - 1) == graph;

@@ -59,8 +59,10 @@ static void free_snapshot(Store *snapshot) {
 }
 
 void store_free(Store *store) {
-  if (!store)
+  if (!store || store->shows) {
+    mem_free(store);
     return;
+  }
   Store *origin = store->origin ? store->origin : store;
   if (store == origin)
     origin->is_freed = true;
@@ -76,6 +78,7 @@ void store_free(Store *store) {
 }
 
 static Store *share_indexes(const Store *store) {
+  assert(!store->shows);
   Store *copy = store_new(store->dict);
   for (Index index = 0; index < INDEX_COUNT; index++)
     copy->trees[index] = tree_share(&store->trees[index]);
@@ -123,7 +126,32 @@ bool store_remove(Store *store, const Quad *quad) {
   return true;
 }
 
+Store *store_restrict(const Store *store, StoreFilter shows, void *data) {
+  assert(!store->shows);
+  Store *part = MEM_NEW(Store);
+  for (Index index = 0; index < INDEX_COUNT; index++)
+    part->trees[index] = store->trees[index];
+  part->shows = shows;
+  part->shows_data = data;
+  return part;
+}
+
+static bool count_quad(void *count, const Quad *quad) {
+  (void)quad;
+  ++*(size_t *)count;
+  return true;
+}
+
+static size_t count_shown(const Store *store) {
+  size_t count = 0;
+  store_scan(store, &(Quad){.g = TERM_DEFAULT_GRAPH}, count_quad, &count);
+  store_scan(store, &(Quad){0}, count_quad, &count);
+  return count;
+}
+
 size_t store_count(const Store *store) {
+  if (UNLIKELY(store->shows != NULL))
+    return count_shown(store);
   return store->trees[INDEX_SPO].count + store->trees[INDEX_SPGO].count;
 }
 

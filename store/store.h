@@ -28,6 +28,12 @@ Store *store_snapshot(Store *store);
  * a store with no dictionary. */
 Store *store_fork(const Store *store);
 
+/* A read-only store that has only the quads for which `shows` is true. It lasts until `store` is
+ * changed or freed, and any thread may make and free it. Counting its quads and finding its graphs
+ * take a scan; its estimates count hidden quads too. */
+typedef bool (*StoreFilter)(void *data, const Quad *quad);
+Store *store_restrict(const Store *store, StoreFilter shows, void *data);
+
 bool store_contains(const Store *store, const Quad *quad);
 size_t store_count(const Store *store);
 size_t store_bytes(const Store *store); /* of all indexes, the dictionary aside */

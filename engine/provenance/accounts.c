@@ -56,7 +56,7 @@ static size_t end_of_quad(const Post *post, size_t index) {
     size_t middle = low + (high - low) / 2;
     Countdown countdown = {.wanted = index};
     LoadOptions options = {posting->syntax,    posting->name, posting->base, 0,
-                           dict_new_private(), count_down,    &countdown};
+                           dict_new_private(), count_down,    &countdown,    NULL};
     load_text(posting->text, middle, &options, &(WeirError){0});
     dict_free(options.dict);
     if (countdown.status == WEIR_STOPPED)
@@ -256,7 +256,7 @@ WeirStatus provenance_post(WeirEngine *engine, const Posting *posting, Receipt *
       posting->account ? dict_iri_string(scribe.dict, posting->account) : post.own_account;
   uint64_t scope = hash_bytes(posting->text, posting->length, term_content_hash(post.account));
   LoadOptions options = {posting->syntax, posting->name, posting->base, scope,
-                         scribe.dict,     collect,       &post};
+                         scribe.dict,     collect,       &post,         NULL};
   WeirStatus status = load_text(posting->text, posting->length, &options, error);
   if (status == WEIR_OK)
     status = check(&post);

@@ -149,7 +149,9 @@ void lineage_trace_program(WeirProgram *program, bool starts_in_the_past) {
     tracing.birth = statement->compiled.births.items;
     bool reads_provenance = false;
     statement_each_source(statement->algebra, note_provenance, &reads_provenance);
-    if ((engine->options.lineage || statement->algebra->wants_lineage) && !reads_provenance)
+    /* A search sees all the data, and would credit what an agent's statement never saw. */
+    if ((engine->options.lineage || statement->algebra->wants_lineage) && !reads_provenance &&
+        !program->viewer)
       statement->trace = trace_new(tracing.lineage = lineage_of(engine), statement);
     statement_each_source(statement->algebra, trace_block, &tracing);
   }

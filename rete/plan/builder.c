@@ -35,6 +35,8 @@ Step *builder_add(Builder *builder, StepKind kind, Step step) {
   for (size_t i = 0; i < COUNT_OF(step.in); i++)
     node_note(node, (uint64_t)step.in[i] << 32 | step.out[i]);
   step.function = step_function(kind);
+  if (kind == STEP_QUAD)
+    step.store = node_store(node, builder->slots.items[step.in[1]]);
   step.list = node_keep_columns(node, step.list);
   Step *added = *builder->tail = arena_copy(&node->arena, &step, sizeof step);
   builder->tail = &added->next;

@@ -32,7 +32,7 @@ static WeirStatus write_line(void *out, const Quad *quad) {
 static WeirStatus load(Slice text, WeirSyntax syntax, Buffer *out) {
   Dict *dict = dict_new();
   WeirError error;
-  LoadOptions options = {syntax, "in", "http://e/a/b?c", 1, dict, write_line, out};
+  LoadOptions options = {syntax, "in", "http://e/a/b?c", 1, dict, write_line, out, NULL};
   WeirStatus status = load_text(text.text, text.length, &options, &error);
   dict_free(dict);
   return status;

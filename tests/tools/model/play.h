@@ -52,6 +52,12 @@ typedef struct {
   bool retains_events, is_durable;
   WeirClockOptions clock;
   size_t rows, work; /* limits of each program */
+
+  /* For tests of policies; all zero in a play's own setup. */
+  const char *agents[SLOTS]; /* that each slot runs as */
+  unsigned first_unheard;    /* slots from it on are left out of the transcript */
+  void (*prepare)(void *data, WeirEngine *engine); /* each new engine */
+  void *data;
 } Stage;
 
 /* The defaults, unless the cue is a setup. */

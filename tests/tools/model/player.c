@@ -67,6 +67,8 @@ static void start_engine(Player *player) {
   use_clock(player, 0);
   if (player->stage.is_durable)
     engine_keep_events(player->engine);
+  if (player->stage.prepare)
+    player->stage.prepare(player->stage.data, player->engine);
 }
 
 Player *player_new(const Stage *stage, bool is_wordy, Buffer *transcript) {
@@ -87,8 +89,18 @@ void player_free(Player *player) {
   mem_free(player);
 }
 
+static void ignore_report(void *data, const WeirReport *report) {
+  (void)data;
+  (void)report;
+}
+
 static RegisterOptions options_of(Slot *slot) {
-  return (RegisterOptions){.on_removed = on_removed,
+  const Stage *stage = &slot->player->stage;
+  size_t number = (size_t)(slot - slot->player->slots);
+  bool is_unheard = stage->first_unheard && number >= stage->first_unheard;
+  return (RegisterOptions){.agent = stage->agents[number],
+                           .on_report = is_unheard ? ignore_report : NULL,
+                           .on_removed = on_removed,
                            .data = slot,
                            .memory_limit = slot->player->stage.rows * BYTES_PER_ROW,
                            .work_limit = slot->player->stage.work};
@@ -155,7 +167,7 @@ static WeirStatus install(Player *player, const Cue *cue, WeirError *error) {
   return status;
 }
 
-static void feed(Player *player, const Cue *cue) {
+WeirBatch *player_read_event(const Cue *cue) {
   Buffer text = {0};
   buffer_printf(&text, PLAY_PREFIX "<%s> :origin <%s> . ", cue->name, cue->stream);
   if (cue->time != WEIR_NO_TIME) {
@@ -171,11 +183,16 @@ static void feed(Player *player, const Cue *cue) {
   weir_reader_push(reader, text.bytes, text.length);
   weir_reader_end(reader);
   WeirBatch *batch = weir_reader_take(reader);
+  weir_reader_free(reader);
+  buffer_free(&text);
+  return batch;
+}
+
+static void feed(Player *player, const Cue *cue) {
+  WeirBatch *batch = player_read_event(cue);
   weir_stream_feed(weir_engine_stream(player->engine, cue->stream), player->clock, batch, 0,
                    weir_batch_count(batch));
   weir_batch_free(batch);
-  weir_reader_free(reader);
-  buffer_free(&text);
 }
 
 static WeirStatus update(Player *player, const Cue *cue, WeirError *error) {
@@ -230,4 +247,33 @@ void player_step(Player *player, const Cue *cue) {
   if (status != WEIR_OK)
     on_notice(player, WEIR_NOTICE_FAILURE, &error);
   dict_sweep(engine_dict(player->engine));
+}
+
+WeirEngine *player_engine(const Player *player) {
+  return player->engine;
+}
+
+WeirClock *player_clock(const Player *player) {
+  return player->clock;
+}
+
+void player_transcribe_rows(const Player *player, unsigned slot, Buffer *out) {
+  if (!player->slots[slot].program)
+    return;
+  const Compiled *compiled = &weir_program_statement(player->slots[slot].program, 0)->compiled;
+  Rows rows = {.width = compiled->order.width};
+  if (!compiled->streaming.is_per_event)
+    node_contents(&compiled->outlet->node, &rows);
+  rows_consolidate(&rows);
+  VEC(Term) terms = {0};
+  WeirReport report = {
+      .name = "", .width = rows.width, .time = WEIR_NO_TIME, .close = WEIR_NO_TIME};
+  ROWS_EACH (row, &rows)
+    for (int64_t copy = 0; copy < row_weight(&rows, row); copy++, report.added_count++)
+      for (size_t i = 0; i < rows.width; i++)
+        VEC_PUSH(terms, row[i]);
+  report.added = terms.items;
+  transcribe_report(out, &report, false);
+  VEC_FREE(terms);
+  rows_free(&rows);
 }

@@ -11,4 +11,14 @@ Player *player_new(const Stage *stage, bool is_wordy, Buffer *transcript);
 void player_free(Player *player);
 void player_step(Player *player, const Cue *cue);
 
+/* Both last until a restart. */
+WeirEngine *player_engine(const Player *player);
+WeirClock *player_clock(const Player *player);
+
+/* The batch of an `event`, which the caller frees. */
+WeirBatch *player_read_event(const Cue *cue);
+
+/* Appends a line with the rows that reach the slot's first statement now, whatever its mode. */
+void player_transcribe_rows(const Player *player, unsigned slot, Buffer *out);
+
 #endif
