@@ -101,8 +101,7 @@ WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine) {
   WeirError error;
   /* Only the statements of the command line may read files, and no request that comes later. */
   engine_set_fetch(engine, fetch_local, engine);
-  if (is_ready && engine_register_sources(engine, sources.items, sources.count,
-                                          &options, NULL,
+  if (is_ready && engine_register_sources(engine, sources.items, sources.count, &options, NULL,
                                           &program, &error) != WEIR_OK)
     print_error(&error);
   engine_set_fetch(engine, NULL, NULL);

@@ -1,5 +1,5 @@
-/* Questions to a database. A query reads a copy of the database, so a server may have that open. An update,
- * or --data, writes to it, and the stored rules fire as they would on a server. */
+/* Questions to a database. A query reads a copy of the database, so a server may have that open. An
+ * update, or --data, writes to it, and the stored rules fire as they would on a server. */
 #include "base/error.h"
 #include "cli/answer.h"
 #include "cli/commands.h"

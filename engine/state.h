@@ -161,8 +161,8 @@ struct WeirEngine {
   Provenance *provenance;
   Lineage *lineage; /* NULL unless a statement is traced */
   bool has_provenance_news;
-  bool access_is_due; /* see access_update */
-  Access *access;     /* NULL until there is a policy or an agent */
+  bool access_is_due;              /* see access_update */
+  Access *access;                  /* NULL until there is a policy or an agent */
   struct EngineServices *services; /* NULL unless SERVICE is allowed */
 
   VEC(WeirProgram *) programs;

@@ -20,7 +20,8 @@ static void show(Network *network, const Event *event) {
 
 bool lens_look(Lens *lens) {
   Network *network = lens->network;
-  if (!lens->has_seen || lens->seen_serial != network->event_serial || lens->seen_replays != network->replays) {
+  if (!lens->has_seen || lens->seen_serial != network->event_serial ||
+      lens->seen_replays != network->replays) {
     lens->has_seen = true;
     lens->seen_serial = network->event_serial;
     lens->seen_replays = network->replays;

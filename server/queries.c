@@ -253,7 +253,7 @@ static bool read_set(Request *request, Command *command, Problem *problem) {
   request->body = (Buffer){0};
   decode_file(&command->text);
   return form_take_settings(&request->query, &command->parameters, problem) &&
-read_agent(request, command, problem) &&
+         read_agent(request, command, problem) &&
          mode_parse(form_get(&request->query, "mode"), &command->mode, problem) &&
          past_read_time(command, form_get(&request->query, "from"), request->server->options,
                         problem);

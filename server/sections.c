@@ -74,8 +74,8 @@ static const Section counters_section = {"counters", take_counters, NULL, NULL, 
 static const Section ids_section = {"message ids", take_ids, write_ids, release_ids, restore_ids};
 
 static const Section *const sections[] = {
-    &settings_section, &limits_section,       &counters_section, &ids_section,
-    &policy_section, &programs_section, &sent_streams_section, &topics_section,
+    &settings_section, &limits_section,   &counters_section,     &ids_section,
+    &policy_section,   &programs_section, &sent_streams_section, &topics_section,
 };
 
 enum { SECTIONS = sizeof sections / sizeof(const Section *) };

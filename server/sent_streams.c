@@ -25,7 +25,7 @@ static WeirStatus restore(State *state, RecordReader *reader, WeirError *error) 
       record_damaged(reader);
       break;
     }
-    Topic *topic = topic_of_stream(state, weir_engine_stream(state->engine, iri));
+    Topic *topic = topic_of_stream(state, weir_engine_stream(state->engine, iri), NULL);
     mem_free(iri);
     keep(state, topic);
     topic_set_id(topic, get_count(reader));

@@ -51,7 +51,7 @@ struct Topic {
   char *name;       /* of the statement or stream */
   WeirStatement *statement;
   WeirStream *stream;
-  bool is_sent; /* see sent_streams.h */
+  bool is_sent;          /* see sent_streams.h */
   char *agent;           /* of a stream's topic: whose part of the events it has; NULL for all */
   struct Viewer *viewer; /* of that agent */
   Topic *next;           /* of the same stream */

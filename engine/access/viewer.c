@@ -314,6 +314,7 @@ static void adopt(WeirEngine *engine, void *policy) {
 static void try_policy(WeirEngine *engine, Policy *policy) {
   Policy *old = engine->access->policy;
   transaction_begin(engine, engine->last_moved, engine_now(engine), false);
+  engine->transaction.is_forced = true;
   adopt(engine, policy);
   if (transaction_drain(engine) == WEIR_OK) {
     transaction_commit(engine);
@@ -324,7 +325,7 @@ static void try_policy(WeirEngine *engine, Policy *policy) {
   transaction_roll_back(engine);
   engine_tell(engine, WEIR_NOTICE_FAILURE, &engine->transaction.error);
   transaction_begin(engine, engine->last_moved, engine_now(engine), false);
-  engine->transaction.mutes_rules = true;
+  engine->transaction.mutes_rules = engine->transaction.is_forced = true;
   adopt(engine, policy);
   network_pass(engine->network);
   transaction_commit(engine);

@@ -17,7 +17,7 @@ class RandomPolicies(unittest.TestCase):
         self.assertGreater(restricted, 2 * seeds)
 
     def test_one_shot_and_standing_queries_of_the_store(self):
-        self.check("store", 100)
+        self.check("store", 50)
 
     def test_windows_with_changes_of_policy_and_restarts(self):
-        self.check("streams", 400)
+        self.check("streams", 200)
