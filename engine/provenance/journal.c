@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/limit.h"
 #include "engine/provenance/hooks.h"
 #include "engine/provenance/lineage.h"
 
@@ -38,6 +39,7 @@ void provenance_free(WeirEngine *engine) {
   VEC_FREE(provenance->sources);
   table_free(&provenance->fed);
   VEC_FREE(provenance->ended);
+  VEC_FREE(provenance->ended_named);
   VEC_FREE(provenance->news);
   table_free(&provenance->described);
   table_free(&provenance->posted);
@@ -174,18 +176,20 @@ Term journal_agent(WeirEngine *engine, Scribe *scribe) {
 }
 
 /* In batches, as each costs a walk of the whole journal. */
-void journal_expire(Provenance *provenance, uint64_t transient) {
-  VEC_PUSH(provenance->ended, transient);
-  if (provenance->ended.count < 2 * (size_t)TRANSIENTS_KEPT)
+void journal_expire(Provenance *provenance, uint64_t transient, bool is_named) {
+  Numbers *ended = is_named ? &provenance->ended_named : &provenance->ended;
+  uint64_t most = limit_of(LIMIT_ENDED_STATEMENTS);
+  most = is_named || most < TRANSIENTS_KEPT ? most : TRANSIENTS_KEPT;
+  VEC_PUSH(*ended, transient);
+  if (ended->count <= most || ended->count - most <= most / 8)
     return;
   Table expired;
   table_init(&expired, 1, 0);
-  uint64_t *ended = provenance->ended.items;
-  for (size_t i = 0; i < TRANSIENTS_KEPT; i++) {
-    table_insert(&expired, &ended[i], &(bool){false});
-    ended[i] = ended[i + TRANSIENTS_KEPT];
-  }
-  provenance->ended.count = TRANSIENTS_KEPT;
+  size_t surplus = ended->count - most;
+  for (size_t i = 0; i < surplus; i++)
+    table_insert(&expired, &ended->items[i], &(bool){false});
+  memmove(ended->items, ended->items + surplus, most * sizeof *ended->items);
+  ended->count = most;
   size_t kept = 0;
   VEC_EACH (entry, provenance->entries) {
     if (table_find(&expired, &(*entry)->transient))

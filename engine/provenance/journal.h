@@ -1,8 +1,8 @@
 /* The journal: process provenance and posted accounts, as dated quads.
  *
- * An entry never changes once it is written, so a snapshot shares it. Only the entries of unnamed
- * subscriptions are ever dropped. The journal has a dictionary of its own, so that it leaves no
- * trace in the engine's. */
+ * An entry never changes once it is written, so a snapshot shares it. Only the entries of
+ * statements that have ended are ever dropped. The journal has a dictionary of its own, so that it
+ * leaves no trace in the engine's. */
 #ifndef WEIR_ENGINE_PROVENANCE_JOURNAL_H
 #define WEIR_ENGINE_PROVENANCE_JOURNAL_H
 
@@ -34,14 +34,14 @@ struct Provenance {
 
   Dict *dict;
   Entries entries;
-  VEC(DatedQuad) draft;      /* of the entry that is being written */
-  uint64_t statements, ends; /* how many have been numbered. An end is a source, load or sink */
-  Table described;           /* the hashes of streams and agents, which are described once */
-  Numbers sources;           /* that have not ended */
-  Table fed;                 /* their hashes */
-  Numbers ended;             /* transient things, oldest first */
-  Table posted;              /* the quads of others' accounts */
-  Table owners;              /* from an account to its agent */
+  VEC(DatedQuad) draft;       /* of the entry that is being written */
+  uint64_t statements, ends;  /* how many have been numbered. An end is a source, load or sink */
+  Table described;            /* the hashes of streams and agents, which are described once */
+  Numbers sources;            /* that have not ended */
+  Table fed;                  /* their hashes */
+  Numbers ended, ended_named; /* statements of subscriptions and of sets, oldest first */
+  Table posted;               /* the quads of others' accounts */
+  Table owners;               /* from an account to its agent */
 
   void (*follower)(void *data, const Quad *quad);
   void *follower_data;
@@ -80,8 +80,8 @@ bool journal_is_first(Provenance *provenance, uint64_t hash);
 /* The caller, who is described on first use. */
 Term journal_agent(WeirEngine *engine, Scribe *scribe);
 
-/* A transient thing has ended. The entries of those that ended long ago are dropped. */
-void journal_expire(Provenance *provenance, uint64_t transient);
+/* A statement has ended. The entries of those that ended long ago are dropped. */
+void journal_expire(Provenance *provenance, uint64_t transient, bool is_named);
 
 /* Whether something listens to weir:provenance, and what is recorded now is news to it. */
 bool news_is_wanted(const WeirEngine *engine);

@@ -131,10 +131,6 @@ static void describe_targets(Scribe *scribe, Term output, const Template *templa
   }
 }
 
-static uint64_t transient_number(const WeirStatement *statement) {
-  return statement->program->options.is_transient ? statement->record_number : 0;
-}
-
 static void describe_statement(WeirEngine *engine, const WeirStatement *statement,
                                const WeirStatement *replaced) {
   const Statement *algebra = statement->algebra;
@@ -159,7 +155,7 @@ static void describe_statement(WeirEngine *engine, const WeirStatement *statemen
   if (replaced)
     say(scribe, scribe_mint(scribe, "statement", replaced->record_number, 0), W_REPLACED_BY,
         description.activity);
-  journal_close(engine, scribe, transient_number(statement));
+  journal_close(engine, scribe, statement->record_number);
 }
 
 void provenance_prepare(WeirProgram *program, bool starts_in_the_past) {
@@ -207,11 +203,9 @@ static void end_window(void *data, const StreamSource *source, const Op *pattern
 
 /* Closes the scribe's entry. */
 static void end_activity(WeirEngine *engine, Scribe *scribe, const char *kind, uint64_t number,
-                         bool is_transient) {
+                         bool expires) {
   say_time(scribe, scribe_mint(scribe, kind, number, 0), W_ENDED_AT, journal_now(engine));
-  journal_close(engine, scribe, is_transient ? number : 0);
-  if (is_transient)
-    journal_expire(engine->provenance, number);
+  journal_close(engine, scribe, expires ? number : 0);
 }
 
 static void end_statement(WeirEngine *engine, WeirStatement *statement) {
@@ -225,8 +219,9 @@ static void end_statement(WeirEngine *engine, WeirStatement *statement) {
     say_time(&description.scribe,
              scribe_mint(&description.scribe, "subscribers", statement->record_number, 0),
              W_ENDED_AT, journal_now(engine));
-  end_activity(engine, &description.scribe, "statement", statement->record_number,
-               transient_number(statement));
+  end_activity(engine, &description.scribe, "statement", statement->record_number, true);
+  journal_expire(engine->provenance, statement->record_number,
+                 !statement->program->options.is_transient);
 }
 
 void provenance_statement_leaves(WeirStatement *statement) {
@@ -328,5 +323,5 @@ void provenance_note_subscribers(WeirStatement *statement) {
             start_activity(engine, &scribe, "subscribers", statement->record_number, W_A_SINK,
                            "subscribers"),
             statement);
-  journal_close(engine, &scribe, transient_number(statement));
+  journal_close(engine, &scribe, statement->record_number);
 }

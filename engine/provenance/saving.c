@@ -110,6 +110,32 @@ static void get_list(RecordReader *reader, Numbers *list) {
     VEC_PUSH(*list, get_count(reader));
 }
 
+/* One list holds both kinds: the named ones follow a 0, which no statement has. */
+static void put_ended(RecordWriter *writer, const Provenance *provenance) {
+  Numbers all = {0};
+  VEC_EACH (number, provenance->ended)
+    VEC_PUSH(all, *number);
+  if (provenance->ended_named.count)
+    VEC_PUSH(all, 0);
+  VEC_EACH (number, provenance->ended_named)
+    VEC_PUSH(all, *number);
+  put_list(writer, &all);
+  VEC_FREE(all);
+}
+
+static void get_ended(RecordReader *reader, Provenance *provenance) {
+  Numbers all = {0};
+  get_list(reader, &all);
+  Numbers *list = &provenance->ended;
+  VEC_EACH (number, all) {
+    if (*number)
+      VEC_PUSH(*list, *number);
+    else
+      list = &provenance->ended_named;
+  }
+  VEC_FREE(all);
+}
+
 /* A record of its own, which a statement that is no longer traced can pass over. A shadow that
  * several share is written for the first. */
 static void put_trace(RecordWriter *outer, const Trace *trace, Table *written) {
@@ -154,7 +180,7 @@ void provenance_put_state(WeirEngine *engine, WeirProgram *const *programs, size
   put_signed(writer, provenance->wall);
   put_numbers(writer, &provenance->described);
   put_list(writer, &provenance->sources);
-  put_list(writer, &provenance->ended);
+  put_ended(writer, provenance);
   put_numbers(writer, &provenance->fed);
   put_count(writer, lineage ? lineage->next_number : 0);
   Table written;
@@ -185,7 +211,7 @@ void provenance_get_state(WeirEngine *engine, RecordReader *reader) {
   provenance->wall = get_signed(reader);
   get_numbers(reader, &provenance->described);
   get_list(reader, &provenance->sources);
-  get_list(reader, &provenance->ended);
+  get_ended(reader, provenance);
   get_numbers(reader, &provenance->fed);
   uint64_t next_number = get_count(reader);
   if (next_number)

@@ -67,7 +67,7 @@ class Soak:
         self.server = Server(
             f"--db db --rules load.rq --live --linger 5s --checkpoint-every 1M --archive {IN} "
             f"--archive-age 60s --spool spool --send load/alarm=alarms --send {EX}high=highs "
-            "--follow hut.csv --into urn:hut".split(),
+            "--follow hut.csv --into urn:hut --limit ended-statements=200".split(),
             folder,
         )
         self.process = Path(f"/proc/{self.server.process.pid}")
@@ -214,7 +214,7 @@ def growth(periods):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--rate", type=float, default=90, help="events a second (90)")
+    parser.add_argument("--rate", type=float, default=120, help="events a second (120)")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     periods = []

@@ -62,6 +62,19 @@ class Process(ServerTest):
             server.select("SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"), []
         )
 
+    def test_only_the_latest_of_ended_statements_stay_on_record(self):
+        for first in (0, 3):
+            server = Server(["--db", "db", "--limit", "ended-statements=2"], self.folder)
+            try:
+                for number in range(first, first + 3):
+                    server.put(f"q{number}", EACH)
+                    if number:
+                        server.succeed("DELETE", f"/queries/q{number}")
+                names = select(server, "SELECT ?name { [] a prov:Plan ; rdfs:label ?name }")
+            finally:
+                server.stop()
+        self.assertEqual(sorted(names), [("q0",), ("q4",), ("q5",)])
+
     def test_sources_and_sinks(self):
         server = self.serve()
         server.subscribe(EACH)
