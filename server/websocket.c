@@ -14,6 +14,7 @@
 
 enum {
   KEY_LENGTH = 24,
+  PING_SECONDS = 300,
   READ_SIZE = 32 << 10,
   WRITE_SIZE = 64 << 10,
   WRITES_PER_TURN = 8, /* so that one busy socket does not keep the others waiting */
@@ -332,6 +333,11 @@ Sockets *sockets_start(Server *server, WeirError *error) {
                                                     .rx_buffer_size = READ_SIZE,
                                                     .tx_packet_size = 1 << 30},
                                                    {0}};
+  /* By default it hangs up ten seconds after a ping. But the ping waits behind a subscriber's
+   * backlog, and a paused socket's pong is not read. TCP's keep-alive finds a peer that has gone.
+   */
+  static const lws_retry_bo_t idleness = {.secs_since_valid_ping = PING_SECONDS,
+                                          .secs_since_valid_hangup = UINT16_MAX};
   Sockets *sockets = MEM_NEW(Sockets);
   sockets->server = server;
   link_init(&sockets->all);
@@ -343,6 +349,7 @@ Sockets *sockets_start(Server *server, WeirError *error) {
                                            .options = LWS_SERVER_OPTION_LIBUV |
                                                       LWS_SERVER_OPTION_EXPLICIT_VHOSTS,
                                            .foreign_loops = &loop,
+                                           .retry_and_idle_policy = &idleness,
                                            .pt_serv_buf_size = READ_SIZE,
                                            .user = sockets,
                                            .pcontext = &sockets->context,
