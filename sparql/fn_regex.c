@@ -105,6 +105,19 @@ static pcre2_code *compile_between(const RegexCache *cache, const Regex *regex, 
   return code;
 }
 
+/* The interpreter's heap stays with its match data, so that of a cached regex must not get it. */
+static int interpret(const RegexCache *cache, const Regex *regex, const pcre2_code *code,
+                     const String *subject, size_t from, uint32_t options) {
+  pcre2_match_data *own = pcre2_match_data_create_from_pattern(code, cache->memory);
+  int found = pcre2_match(code, (PCRE2_SPTR)subject->text, subject->length, from,
+                          options | PCRE2_NO_JIT, own, cache->limits);
+  if (found > 0)
+    memcpy(pcre2_get_ovector_pointer(regex->match), pcre2_get_ovector_pointer(own),
+           2 * sizeof(PCRE2_SIZE) * pcre2_get_ovector_count(own));
+  pcre2_match_data_free(own);
+  return found;
+}
+
 /* The subject's encoding is checked by the search that starts at 0. */
 static int match(const RegexCache *cache, const Regex *regex, const pcre2_code *code,
                  const String *subject, size_t from, uint64_t steps) {
@@ -112,10 +125,8 @@ static int match(const RegexCache *cache, const Regex *regex, const pcre2_code *
   PCRE2_SPTR text = (PCRE2_SPTR)subject->text;
   pcre2_set_match_limit(cache->limits, (uint32_t)steps);
   int found = pcre2_match(code, text, subject->length, from, options, regex->match, cache->limits);
-  if (found == PCRE2_ERROR_JIT_STACKLIMIT)
-    found = pcre2_match(code, text, subject->length, from, options | PCRE2_NO_JIT, regex->match,
-                        cache->limits);
-  return found;
+  return found == PCRE2_ERROR_JIT_STACKLIMIT ? interpret(cache, regex, code, subject, from, options)
+                                             : found;
 }
 
 /* Positive for a match, PCRE2_ERROR_NOMATCH for none, and otherwise a failure.
