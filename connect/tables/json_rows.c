@@ -263,6 +263,26 @@ static void advance(JsonRows *rows, Lines *lines, size_t bytes) {
   }
 }
 
+/* Python and some loggers write NaN and Infinity, which JSON lacks. Each becomes an empty string of
+ * the same length. Returns whether the line had one. */
+static bool blank_non_numbers(char *line) {
+  static const char *const words[] = {"NaN", "nan", "Infinity", "-Infinity"};
+  bool is_quoted = false;
+  bool has_any = false;
+  for (char *at = line; *at != '\n'; at++) {
+    is_quoted ^= *at == '"';
+    at += is_quoted && *at == '\\' && at[1] != '\n';
+    for (size_t i = 0; i < COUNT_OF(words) && !is_quoted; i++) {
+      if (strncmp(at, words[i], strlen(words[i])) != 0)
+        continue;
+      memset(at, ' ', strlen(words[i]));
+      memset(at++, '"', 2);
+      has_any = true;
+    }
+  }
+  return has_any;
+}
+
 /* Returns false if it must wait for more lines. */
 static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   const Line *line = lines_at(lines, 0);
@@ -288,6 +308,8 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   size_t available = (size_t)(lines->text.bytes + lines->text.length - start);
   json_error_t cause;
   json_t *object = json_loadb(start, available, JSON_DISABLE_EOF_CHECK, &cause);
+  if (!object && blank_non_numbers(lines->text.bytes + line->offset + rows->done))
+    object = json_loadb(start, available, JSON_DISABLE_EOF_CHECK, &cause);
   if (!object && json_error_code(&cause) == json_error_premature_end_of_input &&
       flow != FLOW_ENDED && available <= limit_of(LIMIT_LINE_SIZE)) {
     rows->tried = lines_count(lines);

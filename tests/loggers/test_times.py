@@ -93,6 +93,11 @@ class Times(LoggerTest):
         ]:
             self.assertEqual(self.read(json.dumps({**members, "v": 1})), [("v", ROWS[1])])
 
+    def test_a_bare_nan_in_json_is_missing(self):
+        members = {"time": "2026-01-31", "a": float("nan"), "b": 'a "NaN"', "c": float("-inf")}
+        rows = self.observe(self.save(json.dumps(members) + "\n"))
+        self.assertEqual([(row["property"], row["value"]) for row in rows], [("b", 'a "NaN"')])
+
     def test_a_reading_that_could_be_otherwise_is_told(self):
         for text, time, words in [
             ("Date,Time\n2026-01-31,0830", at(8, 30), "hhmm"),
