@@ -123,7 +123,7 @@ const Option connector_options[] = {
     {"--every", "DURATION", "how often it is looked at (1s; 60s for --poll)", take_interval, 0, 0},
     {"--send", "NAME=PLACE", "send a query's or stream's output to a file, webhook or broker",
      take_output, 0, 0},
-    {"--ca-cert", "FILE", "the authorities to trust for the source or output before it",
+    {"--ca-file", "FILE", "the authorities to trust for the source or output before it",
      take_authorities, 0, 0},
     {"--client-cert", "FILE", "likewise: the certificate to show", take_certificate, 0, 0},
     {"--client-key", "FILE", "and its key, if that is apart", take_key, 0, 0},

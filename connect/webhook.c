@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-enum { TIMEOUT_SECONDS = 20 };
+enum { TIMEOUT_SECONDS = 20, SLOWEST_BYTES_A_SECOND = 10000 };
 
 struct Webhook {
   CURL *curl;
@@ -28,6 +28,9 @@ Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *i
   Webhook *webhook = MEM_NEW(Webhook);
   CURL *curl = webhook->curl = curl_easy_init();
   webhook->headers = curl_slist_append(NULL, "Content-Type: application/json");
+  /* Before a large body, libcurl would wait a second for a "100 Continue" that few send. */
+  if (webhook->headers)
+    (void)curl_slist_append(webhook->headers, "Expect:");
   webhook->is_cancelled = is_cancelled;
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, webhook->headers);
@@ -39,7 +42,6 @@ Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *i
   curl_easy_setopt(curl, CURLOPT_SSLCERT, tls->certificate);
   curl_easy_setopt(curl, CURLOPT_SSLKEY, tls->key);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, webhook);
@@ -58,6 +60,8 @@ void webhook_free(Webhook *webhook) {
 WeirStatus webhook_post(Webhook *webhook, const Buffer *json, WeirError *error) {
   if (!webhook->curl || !webhook->headers)
     return error_set(error, WEIR_IO, "libcurl cannot start");
+  curl_easy_setopt(webhook->curl, CURLOPT_TIMEOUT,
+                   (long)(TIMEOUT_SECONDS + json->length / SLOWEST_BYTES_A_SECOND));
   curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)json->length);
   curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, json->bytes);
   CURLcode code = curl_easy_perform(webhook->curl);

@@ -91,6 +91,7 @@ static void on_error(void *context, xmlError *problem) {
 
 WeirStatus plain_xml_from_html(const char *text, size_t length, Buffer *out, WeirError *error) {
   WeirError problem = {0};
+  xmlInitParser(); /* again each time, as raptor cleans up after itself */
   htmlParserCtxt *context = htmlNewParserCtxt();
   if (!context)
     return error_set(error, WEIR_LIMIT, "there is no memory for an HTML parser");

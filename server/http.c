@@ -127,7 +127,8 @@ static bool admit(Request *request, Problem *problem) {
       (request->route != &preflight && !route_admits(request, problem)))
     return false;
   const char *coding = request_header(request, "Content-Encoding");
-  if (coding && !media_is(coding, "identity") && !media_is(coding, "gzip"))
+  if (coding && !media_is(coding, "identity") && !media_is(coding, "gzip") &&
+      !media_is(coding, "x-gzip"))
     return problem_set(problem, HTTP_UNSUPPORTED_MEDIA_TYPE,
                        "the body must be sent plain or gzipped, not as '%s'", coding);
   return check_size(request, declared_length(request), problem);

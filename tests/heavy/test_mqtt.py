@@ -101,7 +101,7 @@ class Broker(ConnectorTest):
 
     def test_tls_carries_both_ways(self):
         place = self.listen_with_tls("127.0.0.1")
-        files = ["--ca-cert", "broker.crt", *CLIENT]
+        files = ["--ca-file", "broker.crt", *CLIENT]
         self.listen("-E")
         self.connect("--mqtt", f"{place}/hut/#", *files, "--send", f"hot={place}/alerts", *files)
         wait_for(lambda: "Sending SUBACK to weir" in self.broker_log())
@@ -111,7 +111,7 @@ class Broker(ConnectorTest):
         self.assertEqual(alerts(received), ["21", "22", "23", "24", "25"])
 
     def test_a_broker_that_is_not_trusted_is_refused(self):
-        for address, trusted in [("127.0.0.1", []), ("127.0.0.2", ["--ca-cert", "broker.crt"])]:
+        for address, trusted in [("127.0.0.1", []), ("127.0.0.2", ["--ca-file", "broker.crt"])]:
             place = self.listen_with_tls(address)
             server = self.connect("--mqtt", f"{place}/hut/#", *trusted, *CLIENT)
             wait_for(lambda server=server: "connector_failing" in server.log())

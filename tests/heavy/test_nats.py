@@ -93,7 +93,7 @@ class Subjects(ConnectorTest):
         tls += ["--tlscert", self.folder / "broker.crt", "--tlskey", self.folder / "broker.key"]
         nats = NatsServer(self, *tls, "--user", "weir", "--pass", "secret")
         place = f"tls://weir:secret@127.0.0.1:{nats.port}/loop"
-        files = ["--ca-cert", "broker.crt", "--client-cert=client.crt", "--client-key=client.key"]
+        files = ["--ca-file", "broker.crt", "--client-cert=client.crt", "--client-key=client.key"]
         server = self.connect("--nats", place, *files[2:])
         wait_for(lambda: "connector_failing" in server.log())
         self.assertNotIn("source_connected", server.log())

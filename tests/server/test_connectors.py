@@ -243,8 +243,8 @@ class Connectors(ConnectorTest):
             (["--send", "hot=mqtt://127.0.0.1/a/#"], "wildcard"),
             (["--send", "hot=ftp://127.0.0.1/a"], "mqtts://"),
             (["--send", "hot=out.jsonl.gz"], "plain text"),
-            (["--mqtt", "mqtt://127.0.0.1:0/a", "--ca-cert", "hot.rq"], "must follow"),
-            (["--mqtt", "mqtts://127.0.0.1:0/a", "--ca-cert", "none"], "No such file"),
+            (["--mqtt", "mqtt://127.0.0.1:0/a", "--ca-file", "hot.rq"], "must follow"),
+            (["--mqtt", "mqtts://127.0.0.1:0/a", "--ca-file", "none"], "No such file"),
             (["--poll", "drop"], "http"),
             (["--poll", "http://127.0.0.1:0/sparql?query=ASK {}"], "percent-encode"),
         ]:
