@@ -73,6 +73,13 @@ class Polls(PlainTest):
             gate.set()
             wait_for(lambda local=local: local.select("SELECT ?s { ?s a :Lost }") == [("b",)])
 
+    def test_a_statement_that_an_answer_takes_past_its_memory_is_removed(self):
+        site = self.fixed(results(*((f"s{i}", "v") for i in range(5000))))
+        local = self.local(site.url, options=["--query-memory", "100K"])
+        table = Table(local, f"SELECT * {{ SERVICE <{site.url}> {{ ?s :v ?v }} }}")
+        self.assertIn("passed its limit", table.client.receive()["error_description"])
+        wait_for(lambda: self.endpoint_metric(local, "blocks", site.url) == 0)
+
     def test_rules_that_run_away_do_not_lose_the_answer(self):
         site = self.fixed(results(("a", "1")))
         local = self.local(site.url)
@@ -208,3 +215,20 @@ class Runs(PlainTest):
         self.assertIn('"1"', read_until(process.stdout.fileno(), b"\n"))
         remote.update("INSERT DATA { :a :v 2 }")
         self.assertIn('"2"', read_until(process.stdout.fileno(), b"\n"))
+
+    def test_it_stands_inside_other_blocks(self):
+        remote = self.remote(":a :v 1 . :b :v 2 .")
+        data = self.data(":g { :a a :T } :h { :b a :T }", "graphs.trig")
+        stream = events(":a a :T", ":b a :T")
+        for manner in ("", "[LOOKUP]"):
+            inside = f"?s a :T SERVICE <E> {manner} {{ ?s :v ?v }}"
+            for pattern in (
+                f"GRAPH ?g {{ {inside} }} FILTER(?g IN (:g, :h))",
+                f"STREAM :in {{ {inside} }}",
+                f"STREAM ?any {{ GRAPH ?e {{ {inside} }} }}",
+                f"STREAM :in [RANGE 1s] {{ {inside} }}",
+                f"STREAM :in {{ ?s a :T }} VALUES ?e {{ <E> }} SERVICE ?e {manner} {{ ?s :v ?v }}",
+            ):
+                text = f"SELECT ?v {{ {pattern} }}"
+                done = self.run_standing(text, remote.endpoint, "--data", data, stream=stream)
+                self.assertEqual(sorted(self.reported(done)), [("1",), ("2",)], pattern)

@@ -2,10 +2,10 @@
 
 import signal
 
-from tests.cli.support import PREFIXES
+from tests.cli.support import PREFIXES, stamp
 from tests.federation.standing import Table, events
 from tests.federation.test_plain import EACH, PlainTest
-from tests.server.support import wait_for
+from tests.server.support import IN, wait_for
 
 SEEN = "SELECT ?v { [] :saw ?v }"
 
@@ -86,6 +86,12 @@ class Recovery(PlainTest):
         self.refused(local.request("PUT", "/queries/q", text), 403)
         local.kill()
         self.assertEqual(self.local(site.url, db="db").get("/queries").json["queries"], [])
+
+    def test_a_statement_cannot_start_in_the_past(self):
+        site = self.directory()
+        local = self.local(site.url, options=["--archive", IN], db="db")
+        text = PREFIXES + EACH.replace("<E>", f"<{site.url}>")
+        self.refused(local.request("PUT", f"/queries/q?from={stamp(0)}", text), 400, "SERVICE")
 
     def test_a_run_keeps_its_answers_in_its_database(self):
         site = self.directory()

@@ -1,17 +1,10 @@
 """SERVICE ALL: every source that the registry finds."""
 
-import os
-import re
-import signal
-import socket
-import subprocess
-from contextlib import suppress
-
-from tests.cli.support import EX, PATIENCE
+from tests.cli.support import EX
 from tests.federation.standing import StandingTest, Table
 from tests.registry.support import entries, register
 from tests.server.support import wait_for
-from tests.support import BUILD, ROOT
+from tests.support import ROOT
 
 BUSES = ROOT / "examples/buses"
 ALL = "SELECT ?source ?v { SERVICE ALL ?source { ?s :v ?v } }"
@@ -57,6 +50,10 @@ class Sources(StandingTest):
         self.assertEqual(self.rows(silent, source.url, *options), [(source.endpoint, "1")])
         done = self.run_standing(silent, source.url, *options)
         self.assertEqual(self.reported(done), [(source.endpoint, "1")])
+        nested = f"SELECT ?v {{ ?source :v ?x {{ {silent.replace('?source ?v', '?v')} }} }}"
+        options += ["--data", self.data(":other :v 0 .")]
+        self.assertEqual(self.rows(nested, source.url, *options), [("1",)])
+        self.assertEqual(self.reported(self.run_standing(nested, source.url, *options)), [("1",)])
         self.assert_fails(self.run_query(ALL, source.url), 2, "--registry")
 
 
@@ -98,30 +95,6 @@ class DelayedBusesNearMe(StandingTest):
         self.assertEqual(table.failures, [])
         self.assertNotIn(EX + "location", str(entries(hub)))
 
-    def test_the_manual_gives_what_it_shows(self):
+    def test_the_manual_quotes_the_query_as_it_is(self):
         page = (ROOT / "docs/federation.md").read_text()
         self.assertIn((BUSES / "delayed.rq").read_text(), page)
-        commands, shown = re.search(
-            r"```sh\n(weir serve.*?)```\n\n```text\n(.*?)```", page, re.DOTALL
-        ).groups()
-        for written in ("8000", "8001", "8002"):
-            held = self.enterContext(socket.socket())
-            held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            held.bind(("127.0.0.1", 0))
-            port = str(held.getsockname()[1])
-            commands, shown = (re.sub(rf"\b{written}\b", port, text) for text in (commands, shown))
-        shell = subprocess.Popen(
-            ["bash", "-uc", commands],
-            cwd=ROOT,
-            env=os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-            start_new_session=True,
-        )
-        try:
-            output = shell.communicate(timeout=PATIENCE)[0]
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(shell.pid, signal.SIGTERM)
-        self.assertIn(shown, output.replace("\r\n", "\n"))

@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 COMMAND = re.compile(r"^(\$ |(build/)?weir [a-z]|curl |sudo |make |scripts/|bench/)", re.MULTILINE)
 # Their links and blocks have yet to follow the merged pages.
-UNSETTLED = {"access", "aql", "components", "connectors", "federation", "limits", "loggers"}
+UNSETTLED = {"access", "aql", "components", "connectors", "limits", "loggers"}
 UNSETTLED |= {"pasn", "performance", "discovery", "policies", "clusters", "placement"}
 SETTLED = [page for page in PAGES if page.stem not in UNSETTLED]
 
