@@ -99,7 +99,12 @@ class Defaults(CliTest):
         self.refuses_events("json-nesting", self.raw("in.jsonl", line))
 
     def test_deep_statements(self):
-        for start, piece in [("ASK", "{"), ("ASK { FILTER", "("), ("ASK { ?s", "("), ("ASK {", "(")]:
+        for start, piece in [
+            ("ASK", "{"),
+            ("ASK { FILTER", "("),
+            ("ASK { ?s", "("),
+            ("ASK {", "("),
+        ]:
             with self.subTest(start):
                 self.refuses_query("query-nesting", start + piece * 100_000)
         formula = self.raw("q.aql", "s: Filter(" + "(" * 100_000)
@@ -128,12 +133,16 @@ class Defaults(CliTest):
 
     def test_string_that_doubles(self):
         steps = " ".join(f"BIND(CONCAT(?s{n}, ?s{n}) AS ?s{n + 1})" for n in range(40))
-        self.refuses_query("term-size", f"SELECT (STRLEN(?s40) AS ?n) {{ BIND('a' AS ?s0) {steps} }}")
+        self.refuses_query(
+            "term-size", f"SELECT (STRLEN(?s40) AS ?n) {{ BIND('a' AS ?s0) {steps} }}"
+        )
 
     def test_exponential_regex(self):
         self.refuses_query("regex-work", f"ASK {{ FILTER REGEX('{'a' * 99}b!', '{EXPONENTIAL}') }}")
         # No one place of the text passes the limit.
-        self.refuses_query("regex-work", f"ASK {{ FILTER REGEX('{('a' * 20 + '!') * 9999}', '(a+)+$') }}")
+        self.refuses_query(
+            "regex-work", f"ASK {{ FILTER REGEX('{('a' * 20 + '!') * 9999}', '(a+)+$') }}"
+        )
         self.refuses_query("regex-size", f"ASK {{ FILTER REGEX('a', '{'a' * 40_000}') }}")
 
     def test_exponential_regex_in_a_standing_query(self):
@@ -156,7 +165,9 @@ class Defaults(CliTest):
         self.refuses_standing(
             "rounds", seed + "INSERT { :a :n ?m } WHERE { :a :n ?n BIND(?n + 1 AS ?m) }"
         )
-        self.refuses_standing("store-changes", seed + "INSERT { [] :n 1 . [] :n 1 } WHERE { ?s :n 1 }")
+        self.refuses_standing(
+            "store-changes", seed + "INSERT { [] :n 1 . [] :n 1 } WHERE { ?s :n 1 }"
+        )
         echo = "INSERT { STREAM :in { :a :v 1 } } WHERE { STREAM :in { ?s :v ?v } }"
         self.refuses_standing("generations", echo)
         self.refuses_standing("emitted-events", f"{echo} ; {echo}")
@@ -213,8 +224,7 @@ class Settings(CliTest):
         page = (ROOT / "docs/limits.md").read_text()
         table = (ROOT / "base/limits.def").read_text()
         for name, unit, usual in re.findall(r'^LIMIT\(\w+, "(.*)", (\w+), ([^,]*),', table, re.M):
-            if usual.endswith("MEBI"):
-                usual = usual.replace(" * MEBI", "M")
-            elif usual.isdigit():
-                usual = f"{int(usual) >> 10}K" if unit == "BYTES" else f"{int(usual):,}"
-            self.assertIn(f"| `{name}` | {'' if usual == 'WEIR_NO_LIMIT' else usual}", page)
+            shown = usual.replace(" * MEBI", "M").replace("WEIR_NO_LIMIT", "")
+            if usual.isdigit():
+                shown = f"{int(usual) >> 10}K" if unit == "BYTES" else f"{int(usual):,}"
+            self.assertIn(f"| `{name}` | {shown}", page)

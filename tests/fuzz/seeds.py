@@ -70,8 +70,18 @@ REQUESTS = [
         for path in (
             f"/sparql?query={quote('SELECT * {?s ?p ?o}')}&format=csv&default-graph-uri=g",
             *(f"/queries/q/results?format={name}" for name in ("svg", "html", "csv", "json")),
-            *"/ /a /health /metrics /streams /clocks /queries /queries/q/plan /store/g".split(),
-            *"/provenance /provenance/why?entity=a /archive?stream=s /.well-known/void".split(),
+            *[
+                "/",
+                "/a",
+                "/health",
+                "/metrics",
+                "/streams",
+                "/clocks",
+                "/queries",
+                "/queries/q/plan",
+                "/store/g",
+            ],
+            *["/provenance", "/provenance/why?entity=a", "/archive?stream=s", "/.well-known/void"],
         )
     ),
 ]
