@@ -1,6 +1,7 @@
 /* weir query: queries and updates, run once over files. It needs no engine, and as nothing is
  * reclaimed before it ends, the store counts no references. */
 #include "base/error.h"
+#include "base/limit.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
 #include "cli/database_options.h"
@@ -63,6 +64,7 @@ typedef struct {
   Term graph;        /* where the default graph of the file being read goes */
   uint64_t scopes;   /* of blank nodes, given out so far */
   WeirTime now, deadline;
+  uint64_t polls_left;        /* if there is no timeout */
   const Statement *statement; /* being run */
 } Session;
 
@@ -138,13 +140,22 @@ static bool is_past_deadline(void *data) {
   return steady_time() >= ((Session *)data)->deadline;
 }
 
+static bool has_done_too_much(void *data) {
+  return !((Session *)data)->polls_left--;
+}
+
 static EvalOptions eval_options(Session *session) {
+  enum { WORK_PER_QUAD = 100, WORK_PER_POLL = 128 };
+  session->polls_left =
+      (limit_of(LIMIT_QUERY_WORK) + (uint64_t)WORK_PER_QUAD * store_count(session->store)) /
+      WORK_PER_POLL;
   session->deadline = steady_time() + session->settings->timeout;
   return (EvalOptions){.store = session->store,
                        .dict = session->dict,
                        .now = session->now,
                        .seed = session->settings->seed,
-                       .should_stop = session->settings->timeout ? is_past_deadline : NULL,
+                       .should_stop =
+                           session->settings->timeout ? is_past_deadline : has_done_too_much,
                        .data = session,
                        .services = session->settings->services};
 }
@@ -197,7 +208,11 @@ static int run_script(Session *session, const Script *script) {
     has_unseen_changes = !statement_has_answer(session->statement);
     status = has_unseen_changes ? update(session, &error) : ask(session, &out, &error);
   }
-  if (status == WEIR_STOPPED)
+  if (status == WEIR_STOPPED && !session->settings->timeout)
+    script_error(script, session->statement->offset, &error, WEIR_LIMIT,
+                 "this statement looks at too many rows (%s); raise the limit, or give a --timeout",
+                 LIMIT_LABEL(LIMIT_QUERY_WORK));
+  else if (status == WEIR_STOPPED)
     script_error(script, session->statement->offset, &error, status,
                  "this statement took longer than --timeout allows");
   if (output_flush(&out) && status != WEIR_OK)

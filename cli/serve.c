@@ -18,8 +18,8 @@
 #include "server/server.h"
 #include "server/submission.h"
 
-/* A server's queries share it with others, so these are below those of a command. */
-enum { SERVED_QUERY_BYTES = 1 << 30, SERVED_QUERY_WORK = 20000000 };
+/* A server's queries share it with others, so each has less than a command would. */
+enum { SERVED_QUERY_BYTES = 1 << 30 };
 
 typedef struct {
   ServerOptions server;
@@ -222,7 +222,6 @@ int command_serve(int argc, char **argv) {
           {setup_options, &settings.setup}, {connector_options, &settings.connectors},
           {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
           {clock_options, &settings.timing})};
-  limit_set(LIMIT_QUERY_WORK, SERVED_QUERY_WORK);
   if (limit_of(LIMIT_QUERY_MEMORY) > SERVED_QUERY_BYTES)
     limit_set(LIMIT_QUERY_MEMORY, SERVED_QUERY_BYTES);
   int status = STATUS_REFUSED;

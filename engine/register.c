@@ -14,6 +14,9 @@
 #include "engine/warnings.h"
 #include "sparql/instances.h"
 
+/* A statement starts by looking at the store, which is no runaway however large that is. */
+#define WORK_PER_QUAD UINT64_C(100)
+
 static void set_muted(WeirProgram *program, bool is_muted) {
   VEC_EACH (statement, program->statements)
     (*statement)->is_muted = is_muted || (*statement)->is_broken;
@@ -171,7 +174,10 @@ WeirStatus engine_register_sources(WeirEngine *engine, const WeirSource *sources
   for (size_t i = 0; status == WEIR_OK && i < count; i++)
     status = engine_parse(engine, &sources[i], GRAMMAR_SCRIPT, &scripts[i], error);
   if (status == WEIR_OK) {
-    status = engine_register_scripts(engine, scripts, count, options, replaced, out, error);
+    RegisterOptions scaled = options ? *options : (RegisterOptions){0};
+    if (scaled.work_limit)
+      scaled.work_limit += WORK_PER_QUAD * store_count(engine->store);
+    status = engine_register_scripts(engine, scripts, count, &scaled, replaced, out, error);
   } else {
     for (size_t i = 0; i < count; i++)
       script_free(scripts[i]);

@@ -175,6 +175,7 @@ class Defaults(CliTest):
     def test_exploding_join(self):
         data = ["--data", self.file("data.ttl", THOUSAND)]
         self.refuses_query("query-memory", f"SELECT * {{ {PRODUCT} }} ORDER BY ?h", *data)
+        self.refuses_query("query-work", f"SELECT (COUNT(*) AS ?n) {{ {PRODUCT} }}", *data)
         self.refuses_standing("memory", f"SELECT * {{ {PRODUCT} }}", *data)
         done = self.refuses_standing(
             "query-memory", f"SELECT * {{ STREAM :in {{ ?s :v ?v }} {PRODUCT} }} ; {EACH}", *data
