@@ -44,6 +44,7 @@ include database/local.am
 include dialects/local.am
 include connect/local.am
 include connect/redland/local.am
+include cluster/local.am
 include server/local.am
 include web/local.am
 include cli/local.am

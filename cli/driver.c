@@ -1,5 +1,6 @@
 #include "cli/driver.h"
 
+#include "cli/cluster_driver.h"
 #include "cli/run_services.h"
 #include "cli/stored.h"
 
@@ -35,12 +36,16 @@ static bool close_engine(Driver *driver) {
 }
 
 Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database,
-                    const Remotes *remotes) {
+                    const Remotes *remotes, const ClusterOptions *cluster) {
+#ifdef HAVE_NATS
+  if (cluster->url)
+    return cluster_driver_open(setup, timing, remotes, cluster);
+#endif
 #ifdef HAVE_SERVER
   if (database->folder)
     return stored_driver_open(setup, timing, database, remotes);
 #endif
-  (void)database;
+  (void)database, (void)cluster;
   Driver *driver = MEM_NEW(Driver);
   WeirEngine *engine = weir_engine_new(&setup->engine);
   *driver = (Driver){engine,
@@ -53,7 +58,7 @@ Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOpti
                      sync_nothing,
                      close_engine,
                      answer,
-                     NULL};
+                     .follower = NULL};
   run_services_allow(driver, remotes);
   return driver;
 }

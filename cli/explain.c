@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/setup.h"
+#include "cluster/plan.h"
 #include "engine/service.h"
 
 static const char *take_format(void *format, const char *value) {
@@ -40,9 +41,12 @@ static int explain(Setup *setup, WeirExplainFormat format) {
   WeirEngine *engine = weir_engine_new(&setup->engine);
   engine_allow_services(engine, NULL, NULL);
   int status = STATUS_REFUSED;
-  if (setup_apply(setup, engine)) {
+  const WeirProgram *program = setup_apply(setup, engine);
+  if (program) {
     Output out = output_standard();
     weir_engine_explain(engine, NULL, format, write_piece, &out);
+    if (format == WEIR_EXPLAIN_TEXT)
+      cluster_explain(program, &out.text);
     status = output_close(&out, STATUS_OK);
   }
   weir_engine_free(engine);
@@ -54,7 +58,8 @@ int command_explain(int argc, char **argv) {
   WeirExplainFormat format = WEIR_EXPLAIN_TEXT;
   CommandLine line = {
       .usage = "[OPTION]... FILE...",
-      .about = "Shows the network that the statements compile to, and which nodes they share.\n"
+      .about = "Shows the network that the statements compile to, which nodes they share, and\n"
+               "how --cluster would divide them among workers.\n"
                "It gives the errors and warnings of 'weir run', and reads no stream.\n",
       .examples = "  weir explain alarms.ru hot.rq\n"
                   "  weir explain --format dot alarms.ru | dot -Tsvg > alarms.svg\n",

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cluster_options.h"
 #include "cli/commands.h"
 #include "cli/database_options.h"
 #include "cli/driver.h"
@@ -41,6 +42,7 @@ typedef struct {
   Setup setup;
   Timing timing;
   DatabaseOptions database;
+  ClusterOptions cluster;
   Feeds feeds;
   const Format *format;
   const char *until_text, *dump, *provenance, *view;
@@ -96,6 +98,11 @@ static const Option options[] = {
      offsetof(Settings, setup.engine.trace), 0},
     {0}};
 
+static void catch_up(Run *run) {
+  if (run->driver->catch_up)
+    run->driver->catch_up(run->driver);
+}
+
 static void flush(Run *run) {
   if (!run->driver->sync(run->driver)) {
     run->out.text.length = 0;
@@ -126,6 +133,7 @@ static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) 
   if (kind == WEIR_NOTICE_LATE && ++run->late > LATE_EVENTS_NAMED)
     return;
   /* Where both outputs go to one place, the notice then stands among the right results. */
+  catch_up(run);
   flush_during_input(run);
   if (kind == WEIR_NOTICE_TRACE) {
     print_line(notice->message);
@@ -207,6 +215,8 @@ static bool check_settings(Settings *settings) {
   else
     return policy_options_check(&settings->setup.access, false) &&
            database_options_check(&settings->database) &&
+           cluster_options_complete(&settings->cluster, &settings->setup.engine,
+                                    &settings->database) &&
            (!settings->dump || dump_is_possible(settings->dump)) &&
            (!settings->provenance || provenance_file_is_possible(settings->provenance));
   return false;
@@ -289,6 +299,8 @@ static void feed_slice(Run *run, const Slice *slice) {
                                .count = (uint32_t)step});
     if (may_wait && engine_needs_answers_now(run->driver->engine))
       run_services_take(run->driver, engine_awaits_answers);
+    if (run->settings->strict && run->driver->fails_late)
+      catch_up(run);
   }
 }
 
@@ -339,6 +351,8 @@ static void read_inputs(Run *run, ReadAhead *ahead) {
       run_services_take(run->driver, NULL);
     if (parcel->is_last && !outlasts_input)
       return;
+    if (parcel->is_stalled || is_live)
+      catch_up(run);
     if (parcel->is_stalled || steady_time() >= run->flush_due)
       flush(run);
     progress_update(&run->progress, run->driver->engine, run->driver->clock, run->bytes_read);
@@ -377,6 +391,7 @@ static void process(Run *run) {
     end_input(run);
   run_services_take(run->driver, is_live ? NULL : engine_awaits_answers);
   run_services_stop(run->driver);
+  catch_up(run);
   read_ahead_free(ahead);
   show_status("");
   if (run->late > LATE_EVENTS_NAMED)
@@ -402,12 +417,15 @@ static int run_with(Settings *settings) {
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;
   settings->setup.expected = &run.expected;
-  run.driver =
-      driver_open(&settings->setup, &settings->timing, &settings->database, REMOTES_OF(settings));
+  run.driver = driver_open(&settings->setup, &settings->timing, &settings->database,
+                           REMOTES_OF(settings), &settings->cluster);
 
   bool is_ready = run.driver && prepare(&run);
   if (is_ready)
     process(&run);
+  bool has_state = is_ready;
+  if (is_ready && run.driver->collect && (settings->dump || settings->stats))
+    has_state = run.driver->collect(run.driver, settings->dump != NULL);
   run.has_failed |= !printer_finish(run.printer);
   if (run.driver)
     flush(&run);
@@ -415,7 +433,7 @@ static int run_with(Settings *settings) {
   status = output_close(&run.out, status);
   if (run.sink)
     status = end_provenance(&run, status);
-  if (is_ready && settings->dump && !run.out.failure) {
+  if (has_state && settings->dump && !run.out.failure) {
     const Store *store = engine_store(run.driver->engine);
     status =
         dump_granted(store, engine_grants(run.driver->engine, settings->setup.access.agent, store),
@@ -479,9 +497,10 @@ int command_run(int argc, char **argv) {
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
       .groups = OPTION_GROUPS(
           {setup_options, &settings.setup}, {base_options, &settings.setup}, {options, &settings},
-          {policy_options, &settings.setup.access}, {database_options, &settings.database},
-          {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
-          {clock_options, &settings.timing}, REMOTE_GROUP(settings)),
+          {cluster_options, &settings.cluster}, {policy_options, &settings.setup.access},
+          {database_options, &settings.database}, {event_time_options, &settings.timing},
+          {table_options, &settings.timing.tables}, {clock_options, &settings.timing},
+          REMOTE_GROUP(settings)),
       .take_operand = feeds_take_file,
       .operands = &settings.feeds};
   int status = parse_and_run(&line, &settings, argc, argv);

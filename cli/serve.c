@@ -2,6 +2,7 @@
 
 #include "base/limit.h"
 #include "cli/announce_options.h"
+#include "cli/cluster_options.h"
 #include "cli/commands.h"
 #include "cli/config_file.h"
 #include "cli/connector_options.h"
@@ -147,6 +148,7 @@ static bool complete(Settings *settings) {
     complain("--anonymous needs --tokens; without them, everyone may do everything");
   else
     return database_options_check(&server->database) &&
+           cluster_options_complete(&server->cluster, &server->engine, &server->database) &&
            announce_settings_apply(&settings->announce, settings->remotes.registry_url, server) &&
            connector_settings_apply(&settings->connectors, server);
   return false;
@@ -219,9 +221,9 @@ int command_serve(int argc, char **argv) {
       .groups = OPTION_GROUPS(
           {options, &settings}, {remote_options, &settings.remotes},
           {announce_options, &settings.announce}, {database_options, &settings.server.database},
-          {setup_options, &settings.setup}, {connector_options, &settings.connectors},
-          {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
-          {clock_options, &settings.timing})};
+          {cluster_options, &settings.server.cluster}, {setup_options, &settings.setup},
+          {connector_options, &settings.connectors}, {event_time_options, &settings.timing},
+          {table_options, &settings.timing.tables}, {clock_options, &settings.timing})};
   if (limit_of(LIMIT_QUERY_MEMORY) > SERVED_QUERY_BYTES)
     limit_set(LIMIT_QUERY_MEMORY, SERVED_QUERY_BYTES);
   int status = STATUS_REFUSED;

@@ -33,7 +33,7 @@ static void catch_once(int number) {
 }
 
 void stop_on_signals(void) {
-  if (pipe(wake) != 0)
+  if (wake[0] >= 0 || pipe(wake) != 0)
     return;
   catch_once(SIGINT);
   catch_once(SIGTERM);

@@ -178,6 +178,6 @@ Driver *stored_driver_open(const Setup *setup, const Timing *timing,
                           sync_log,
                           close_database,
                           answer,
-                          NULL};
+                          .follower = NULL};
   return &self->driver;
 }

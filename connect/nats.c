@@ -58,6 +58,7 @@ static natsStatus set_options(natsOptions *options, const char *url, const NatsC
   status = status ? status : natsOptions_SetWriteDeadline(options, WRITE_MILLISECONDS);
   status = status ? status : natsOptions_SetErrorHandler(options, ignore, NULL);
   status = status ? status : natsOptions_SetAllowReconnect(options, choices->reconnects);
+  status = status ? status : natsOptions_SetSendAsap(options, choices->sends_at_once);
   status = status ? status : natsOptions_SetMaxReconnect(options, INT_MAX);
   status = status ? status : natsOptions_SetReconnectWait(options, RECONNECT_MILLISECONDS);
   if (status == NATS_OK && strncmp(url, "tls:", strlen("tls:")) == 0)

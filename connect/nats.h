@@ -9,9 +9,10 @@
 #include "weir/status.h"
 
 typedef struct {
-  const char *name; /* that the server shows for this client; may be NULL */
-  TlsFiles tls;     /* for tls:// */
-  bool reconnects;  /* without end, once it has been connected; else a break closes it */
+  const char *name;   /* that the server shows for this client; may be NULL */
+  TlsFiles tls;       /* for tls:// */
+  bool reconnects;    /* without end, once it has been connected; else a break closes it */
+  bool sends_at_once; /* and does not wait a moment for more to send along */
 } NatsChoices;
 
 /* To nats://[USER:PASSWORD@|TOKEN@]HOST[:PORT], or tls://…; a path is passed over. NULL if it is

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "engine/late.h"
 #include "engine/provenance/hooks.h"
+#include "engine/remote.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
 #include "rdf/calendar.h"
@@ -34,6 +35,7 @@ WeirClock *clock_add(WeirEngine *engine) {
   WeirClock *clock = MEM_NEW(WeirClock);
   clock->engine = engine;
   clock->latest = WEIR_NO_TIME;
+  clock->remote_due = WEIR_NEVER;
   timeline_init(&clock->timeline, &engine->network->undo);
   VEC_PUSH(engine->clocks, clock);
   return clock;
@@ -142,6 +144,10 @@ static void move_to(WeirClock *clock, WeirTime time, bool is_for_event) {
   timeline->closed_rank = INT_MAX;
 }
 
+void clock_move_for_event(WeirClock *clock, WeirTime time) {
+  move_to(clock, time, true);
+}
+
 static WeirStatus refuse(WeirClock *clock, const Input *input, WeirError *error) {
   error_place(error, input->file, input->line, 1);
   engine_tell(clock->engine, WEIR_NOTICE_FAILURE, error);
@@ -160,6 +166,8 @@ static WeirStatus run_input(WeirClock *clock, const Input *input, bool moves_clo
   engine->transaction.is_from_close = input->is_from_close;
   if (UNLIKELY(time < timeline->closed_time) && time < timeline->now - clock->options.grace)
     late_announce(clock, input);
+  if (UNLIKELY(engine->tap != NULL))
+    engine->tap->event(engine->tap, input);
   tick_event(engine, input->stream, &input->event);
   if (LIKELY(transaction_end(engine, NULL) == WEIR_OK))
     return WEIR_OK;
@@ -247,7 +255,7 @@ WeirStatus clock_take(WeirClock *clock, Input *input) {
 WeirTime weir_clock_next_due(const WeirClock *clock) {
   const Input *held = first_held(clock);
   WeirTime due = earlier(earlier(next_closing(clock), next_expiry(&clock->timeline)),
-                         held ? held->event.time : WEIR_NEVER);
+                         earlier(held ? held->event.time : WEIR_NEVER, clock->remote_due));
   return due == WEIR_NEVER || !clock->options.live ? due : due + clock->options.lateness;
 }
 

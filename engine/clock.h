@@ -22,6 +22,9 @@ void clock_free(WeirClock *clock);
  * engine's notices, and the first one's status is returned. */
 WeirStatus clock_take(WeirClock *clock, Input *input);
 
+/* Runs what is due before the tick of an event at this time, as clock_take would. */
+void clock_move_for_event(WeirClock *clock, WeirTime time);
+
 /* Keeps a copy until its time has come. */
 void clock_hold(WeirClock *clock, const Input *input);
 

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "engine/provenance/hooks.h"
+#include "engine/remote.h"
 #include "engine/stream.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
@@ -136,5 +137,8 @@ void emit_run(WeirEngine *engine, QueuedEvent queued) {
   if (!queued.event.name && stream_needs_names(stream))
     queued.event.name = dict_fresh_blank(engine->dict, network_draw(engine->network, 1, 0), 0);
   transaction->generation = queued.generation;
+  if (UNLIKELY(engine->tap != NULL))
+    engine->tap->event(engine->tap,
+                       &(Input){stream, queued.event, "", 0, transaction->is_from_close});
   tick_event(engine, stream, &queued.event);
 }

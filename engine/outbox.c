@@ -35,8 +35,14 @@ static void add_report(WeirEngine *engine, WeirStatement *statement, const Rows 
                        int64_t added_sign, int64_t removed_sign, bool even_if_empty) {
   Outbox *outbox = &engine->transaction.outbox;
   const Outlet *outlet = statement->compiled.outlet;
-  HeldReport report = {statement, engine->transaction.time, outlet->open, outlet->close,
-                       .first = outbox->terms.count};
+  HeldReport report = {statement,
+                       engine->transaction.time,
+                       outlet->open,
+                       outlet->close,
+                       .first = outbox->terms.count,
+                       .round = engine->stats.rounds + 1 - engine->transaction.first_round,
+                       .is_of_emitted = engine->transaction.generation != 0,
+                       .has_event = engine->network->event != NULL};
   report.added = added_sign ? add_rows(outbox, statement, rows, width, added_sign) : 0;
   report.removed = removed_sign ? add_rows(outbox, statement, rows, width, removed_sign) : 0;
   /* This is where the relative results of IRI() are written out. */
@@ -111,6 +117,7 @@ static void publish(WeirEngine *engine, const HeldReport *held) {
   statement->removed += held->removed;
   if (report.mode == WEIR_RSTREAM && !report.is_graph)
     remember(engine, statement, &report);
+  engine->transaction.outbox.publishing = held;
   const RegisterOptions *own = &statement->program->options;
   if (own->on_report)
     own->on_report(own->data, &report);

@@ -3,6 +3,7 @@
 #include "engine/access/viewer.h"
 #include "engine/outbox.h"
 #include "engine/provenance/hooks.h"
+#include "engine/remote.h"
 #include "engine/rule.h"
 #include "engine/service.h"
 #include "engine/stream.h"
@@ -66,6 +67,8 @@ WeirProgram *program_new(WeirEngine *engine, Script **scripts, size_t count,
 }
 
 static void statement_free(WeirEngine *engine, WeirStatement *statement) {
+  if (statement->remote)
+    engine->tap->forget(engine->tap, statement);
   provenance_statement_leaves(statement);
   services_close(statement);
   if (statement->compiled.outlet)

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "engine/outbox.h"
 #include "engine/provenance/hooks.h"
+#include "engine/remote.h"
 
 static int compare_rows(const void *a, const void *b, void *order) {
   return row_order_compare(order, a, b);
@@ -86,7 +87,11 @@ void weir_statement_result(WeirStatement *statement,
   } else if (!report.is_graph && !compiled->streaming.is_per_event &&
              compiled->outlet->kind.reader == READER_QUERY) {
     Rows rows = {.width = compiled->order.width};
-    node_contents(&compiled->outlet->node, &rows);
+    EngineTap *tap = statement->program->engine->tap;
+    if (statement->remote)
+      tap->contents(tap, statement, &rows);
+    else
+      node_contents(&compiled->outlet->node, &rows);
     rows_consolidate(&rows);
     rows_sort(&rows, &compiled->order);
     ROWS_EACH (row, &rows)

@@ -12,6 +12,7 @@ typedef struct Provenance Provenance;
 typedef struct Lineage Lineage;
 typedef struct Trace Trace;
 typedef struct Access Access;
+typedef struct EngineTap EngineTap;
 
 struct WeirClock {
   WeirEngine *engine;
@@ -20,6 +21,7 @@ struct WeirClock {
   WeirTime latest; /* event time seen, held events included; on a live clock, the wall clock */
   Multiset held;   /* events that wait for lateness: (time, number, HeldEvent *) */
   uint64_t held_number;
+  WeirTime remote_due; /* when a remote statement next needs it to move, or WEIR_NEVER */
 };
 
 struct WeirStream {
@@ -55,6 +57,7 @@ struct WeirStatement {
   const Statement *algebra;
   Arena arena;
   uint64_t record_number; /* in its provenance */
+  void *remote;           /* NULL unless it runs elsewhere; see remote.h */
   bool is_on_record, has_subscribers, is_fed_by_provenance;
   Births given_births;  /* of its blocks, if its windows are to be refilled */
   bool is_broken;       /* has passed a limit */
@@ -92,6 +95,9 @@ typedef struct {
   WeirTime time, open, close;
   size_t first, added, removed;
   size_t first_entity; /* of its lineage */
+  /* When it was made, for merging the reports of several engines. */
+  uint64_t round;
+  bool is_of_emitted, has_event;
 } HeldReport;
 
 typedef struct {
@@ -103,6 +109,7 @@ typedef struct {
   VEC(HeldReport) reports;
   VEC(Term) terms;
   VEC(WatchedEvent) events;
+  const HeldReport *publishing; /* while a sink has it */
 } Outbox;
 
 /* A triple of an event that a rule is emitting. */
@@ -160,6 +167,7 @@ struct WeirEngine {
   void *fetch_data;
   Provenance *provenance;
   Lineage *lineage; /* NULL unless a statement is traced */
+  EngineTap *tap;   /* may be NULL */
   bool has_provenance_news;
   bool access_is_due;              /* see access_update */
   Access *access;                  /* NULL until there is a policy or an agent */

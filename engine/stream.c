@@ -30,7 +30,7 @@ void stream_set_clock(WeirStream *stream, WeirClock *clock) {
 bool stream_needs_whole_events(const WeirStream *stream) {
   const WeirEngineOptions *options = &stream->engine->options;
   return options->retain_events || options->trace || stream->watch || stream->archive ||
-         stream->engine->lineage;
+         stream->engine->lineage || stream->engine->tap;
 }
 
 bool stream_needs_names(const WeirStream *stream) {

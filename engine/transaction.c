@@ -6,6 +6,7 @@
 #include "engine/outbox.h"
 #include "engine/program.h"
 #include "engine/provenance/hooks.h"
+#include "engine/remote.h"
 #include "engine/tick.h"
 #include "rete/kept.h"
 
@@ -79,6 +80,8 @@ void transaction_commit(WeirEngine *engine) {
   engine->stats.emitted += engine->transaction.queue.count;
   if (UNLIKELY(engine->lineage != NULL))
     lineage_commit(engine);
+  if (UNLIKELY(engine->tap != NULL))
+    engine->tap->end(engine->tap, true);
   outbox_publish(engine);
   clean_up(engine);
   if (UNLIKELY(engine->has_provenance_news) && !engine->defers_eviction)
@@ -92,6 +95,8 @@ void transaction_roll_back(WeirEngine *engine) {
     access_roll_back(engine);
   if (engine->lineage)
     lineage_roll_back(engine);
+  if (engine->tap)
+    engine->tap->end(engine->tap, false);
   network_discard_news(network);
   engine->round.deletes.count = engine->round.inserts.count = engine->round.emitted.count = 0;
   engine->views.suspects.count = engine->views.candidates.count = 0;

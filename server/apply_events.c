@@ -10,6 +10,7 @@
 #include "server/provenance.h"
 #include "server/registry/census.h"
 #include "server/state.h"
+#include "server/workers.h"
 
 enum { CLOCKS_MAX = 1000 };
 #define RECORDED_AGE (3600 * WEIR_SECOND)
@@ -223,10 +224,8 @@ bool apply_clock(State *state, const Command *command, Outcome *outcome) {
   }
   if (command->time != WEIR_NO_TIME)
     weir_clock_advance(named->clock, command->time);
-  if (command->kind == COMMAND_CLOCK_END) {
-    weir_clock_finish(named->clock);
-    weir_clock_reset(named->clock);
-  }
+  if (command->kind == COMMAND_CLOCK_END)
+    workers_end_clock(state, named->clock);
   state_add_clock_json(&outcome->json, state, named);
   return check_failures(state, outcome);
 }

@@ -2,6 +2,7 @@
 #ifndef WEIR_SERVER_OPTIONS_H
 #define WEIR_SERVER_OPTIONS_H
 
+#include "cluster/cluster.h"
 #include "connect/remote.h"
 #include "connect/tables/options.h"
 #include "connect/tls_files.h"
@@ -63,6 +64,7 @@ typedef struct {
   const struct AnnounceOptions *announce; /* NULL unless it registers itself */
   Limits limits;
   DatabaseOptions database;
+  ClusterOptions cluster;
   /* For a subcommand that has a state and no server. LOAD reads local files, and only a live run
    * follows the wall clock. */
   bool is_offline;

@@ -9,6 +9,7 @@
 #include "server/policy.h"
 #include "server/script_checks.h"
 #include "server/small_text.h"
+#include "server/workers.h"
 
 enum { SETS_MAX = 10000, UNNAMED_MAX = 10000 };
 
@@ -432,6 +433,8 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
     is_parsed = is_parsed && program_parse(programs[i], &commands[i], &scripts[i], problem) &&
                 check_streams(programs[i], scripts[i], problem);
   }
+  if (is_parsed && replaced)
+    workers_warn_of_replacement(state, replaced->running);
   bool is_started = is_parsed && start(programs, scripts, commands, count, replaced, problem);
   outcome->created = is_started && !replaced;
   for (size_t i = 0; i < count; i++) {
@@ -444,6 +447,8 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
       program_free(programs[i]);
     }
   }
+  for (size_t i = 0; is_started && i < count && programs[i]->is_named; i++)
+    workers_adopt(state, programs[i]->running);
   if (is_started)
     describe(outcome, programs[0], outcome->created ? "created" : "replaced");
   mem_free(scripts);

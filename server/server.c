@@ -11,6 +11,7 @@
 #include "server/log.h"
 #include "server/recovery.h"
 #include "server/registry/registry.h"
+#include "server/workers.h"
 
 enum {
   SWEEP_MILLISECONDS = 200,
@@ -166,7 +167,8 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
             ? state_open(options, (JournalOutput){&server->mailbox, on_disk_failure, server->holds},
                          error)
             : state_new(options);
-  if (server->state && (server->registry = registry_new(server, error)))
+  if (server->state && workers_open(server->state, error) &&
+      (server->registry = registry_new(server, error)))
     return server;
   server_free(server);
   return NULL;
@@ -228,6 +230,8 @@ void server_free(Server *server) {
   pool_free(server->fetchers);
   pool_free(server->readers);
   stop_ticks(server, NULL);
+  if (server->state)
+    workers_close(server->state);
   mailbox_run(&server->mailbox, server);
   connectors_free(server->connectors);
   registry_free(server->registry);

@@ -11,6 +11,7 @@
 #include "server/programs.h"
 #include "server/provenance.h"
 #include "server/small_sets.h"
+#include "server/workers.h"
 
 enum { STREAMS_MAX = 10000, WARNINGS_BYTES_MAX = 8192 };
 
@@ -156,6 +157,7 @@ static void begin(State *state, Command *commands, size_t count) {
   CommandKind kind = commands[0].kind;
   if (kind == COMMAND_TIME_PASSES || (is_tick_without_event(kind) && clocks_follow_wall(state)))
     clocks_move_live(state);
+  workers_catch_up(state);
   tasks_run(&state->afterwards, state);
   state->applying = commands;
   state->applying_count = count;
@@ -164,6 +166,7 @@ static void begin(State *state, Command *commands, size_t count) {
 }
 
 static void end(State *state, Outcome *outcome) {
+  workers_catch_up(state);
   provenance_set_caller(state->engine, NULL, state->wall);
   if (state->journal)
     entry_append(&journal_pending(state->journal)->log, state->applying, state->applying_count,

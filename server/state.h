@@ -42,7 +42,8 @@ struct State {
   const ServerOptions *options; /* `settings` */
   ServerOptions settings;       /* while the log is replayed, partly those that were stored */
   WeirEngine *engine;
-  WeirTime wall; /* of the latest command */
+  Cluster *cluster; /* may be NULL; see workers.h */
+  WeirTime wall;    /* of the latest command */
   uint64_t commands;
   VEC(NamedClock) clocks; /* the live one is first */
   size_t fed_streams;     /* that publishers have put on a clock */

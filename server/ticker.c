@@ -50,7 +50,7 @@ static void take_turn(Ticker *ticker, Task *task) {
     state_apply_own(ticker->state, &(Command){.kind = COMMAND_TIME_PASSES});
   follower_pump(ticker->state->follower);
   WeirDuration work = steady_time() - started;
-  bool was_quick = work < QUICK_TIME;
+  bool was_quick = work < QUICK_TIME && !ticker->state->cluster; /* workers may keep it waiting */
   WeirTime due = next_due(ticker->state);
   release(ticker, work);
   pthread_mutex_lock(&ticker->lock);

@@ -1,0 +1,84 @@
+#include "server/workers.h"
+
+#ifdef HAVE_NATS
+#include "engine/state.h"
+#include "server/log.h"
+
+static void warn(const char *text) {
+  log_text(LOG_LEVEL_WARNING, "cluster", "message", text);
+}
+
+bool workers_open(State *state, WeirError *error) {
+  ClusterOptions options = state->options->cluster;
+  options.on_warning = warn;
+  if (options.url)
+    state->cluster = cluster_open(state->engine, &options, true, error);
+  return state->cluster || !options.url;
+}
+
+void workers_close(State *state) {
+  cluster_close(state->cluster);
+  state->cluster = NULL;
+}
+
+void workers_adopt(State *state, const WeirProgram *program) {
+  WeirError error;
+  if (state->cluster && program && cluster_adopt(state->cluster, program, &error) != WEIR_OK)
+    engine_notify(state->engine, WEIR_NOTICE_WARNING, "'%s' runs in the server itself: %s",
+                  program->statements.items[0]->name, error.message);
+}
+
+void workers_warn_of_replacement(State *state, const WeirProgram *replaced) {
+  for (size_t i = 0; state->cluster && replaced && i < replaced->statements.count; i++) {
+    const WeirStatement *statement = replaced->statements.items[i];
+    if (statement->remote && statement->compiled.streaming.has_window)
+      engine_notify(state->engine, WEIR_NOTICE_WARNING,
+                    "'%s' had its windows on workers, so those of its replacement start empty",
+                    statement->name);
+  }
+}
+
+void workers_catch_up(State *state) {
+  if (!state->cluster)
+    return;
+  cluster_catch_up(state->cluster);
+  cluster_evict_failed(state->cluster);
+}
+
+#else
+
+bool workers_open(State *state, WeirError *error) {
+  (void)state, (void)error;
+  return true;
+}
+
+void workers_close(State *state) {
+  (void)state;
+}
+
+void workers_adopt(State *state, const WeirProgram *program) {
+  (void)state, (void)program;
+}
+
+void workers_warn_of_replacement(State *state, const WeirProgram *replaced) {
+  (void)state, (void)replaced;
+}
+
+void workers_catch_up(State *state) {
+  (void)state;
+}
+
+#endif
+
+void workers_end_clock(State *state, WeirClock *clock) {
+#ifdef HAVE_NATS
+  if (state->cluster) {
+    cluster_finish(state->cluster, clock);
+    cluster_reset(state->cluster, clock);
+    return;
+  }
+#endif
+  (void)state;
+  weir_clock_finish(clock);
+  weir_clock_reset(clock);
+}
