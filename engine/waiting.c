@@ -97,7 +97,9 @@ static void show_again(StatementServices *services, Channel *channel, const Even
         (window->channel == &network->every_stream && !channel->is_apart))
       window->listener.enter(&window->listener);
   }
-  outlet_make_due(services->statement->compiled.outlet, WEIR_NO_TIME, WEIR_NO_TIME);
+  /* By way of its listener, since a policy may have hidden the event meanwhile. */
+  Listener *reader = &services->statement->compiled.outlet->listener;
+  reader->enter(reader);
 }
 
 /* Returns false if it still has to wait. */

@@ -1,5 +1,7 @@
 #include "rete/service.h"
 
+#include <string.h>
+
 static bool is_awaited(const ServiceKey *key) {
   return key->demand > 0 && !key->is_answered && !key->is_hopeless;
 }
@@ -76,6 +78,7 @@ static void run(Node *node) {
     return;
   const Rows *in = &node->inputs.items[0]->out;
   ROW_BUFFER(key);
+  memset(key, 0, self->key_width * sizeof(Term));
   key[0] = self->op->name.term;
   ROWS_EACH (row, in) {
     row_gather(key + self->key_width - self->wanted.count, row, self->wanted);
