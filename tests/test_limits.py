@@ -1,5 +1,6 @@
 """Input past a limit is refused by name, with the default limits, in 1 GB and little time."""
 
+import functools
 import gzip
 import json
 import re
@@ -7,8 +8,10 @@ import resource
 import subprocess
 import unittest
 import zlib
+from unittest import mock
 
 from tests.cli.support import EACH, PREFIXES, CliTest, counting, event, values
+from tests.server.support import Server, url
 from tests.support import ROOT, WEIR
 
 MEBI = 1 << 20
@@ -181,6 +184,22 @@ class Defaults(CliTest):
             "query-memory", f"SELECT * {{ STREAM :in {{ ?s :v ?v }} {PRODUCT} }} ; {EACH}", *data
         )
         self.assertEqual(values(done.stdout), ["0"])
+
+    def test_a_server_outlasts_them(self):
+        data = self.file("data.ttl", THOUSAND)
+        confined = functools.partial(subprocess.Popen, preexec_fn=confine)
+        with mock.patch("subprocess.Popen", confined):
+            server = Server(["--data", data], self.folder)
+        self.addCleanup(server.stop)
+        ordered = url("/sparql", query=f"{PREFIXES} SELECT * {{ {PRODUCT} }} ORDER BY ?h")
+        bomb = packed("", b" ", 2000 * MEBI)
+        for limit, answer in [
+            ("query-memory", server.get(ordered)),
+            ("memory", server.request("PUT", "/queries/q", f"{PREFIXES} SELECT * {{ {PRODUCT} }}")),
+            ("message-size", server.request("POST", "/streams", bomb, Content_Encoding="gzip")),
+        ]:
+            self.assertRegex(answer.complaint, rf"limit.*\b{limit}\b")
+        self.assertEqual(server.select("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"), [("1000",)])
 
 
 class Settings(CliTest):
