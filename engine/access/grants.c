@@ -17,13 +17,14 @@ typedef struct {
   Term place, predicate;
   unsigned question; /* the privilege, and whether the place is a stream */
   Extent extent;
+  size_t first; /* of EXTENT_SOME: the first preference that may decide */
 } Verdict;
 
 struct Grants {
   Policy *policy;
   const Store *store;
   VEC(const Preference *) preferences;
-  Verdict verdicts[1 << VERDICT_BITS];
+  Verdict verdicts[1 << VERDICT_BITS][2];
   VEC(Triple) shown;
   Event part;
 
@@ -153,33 +154,42 @@ static Extent condition_extent(const Condition *condition, Term predicate) {
   return condition->kind == CONDITION_ALL ? least : greatest;
 }
 
-static Extent find_extent(const Grants *grants, Privilege privilege, Place place, Term predicate) {
+static void find_extent(const Grants *grants, Privilege privilege, Place place, Verdict *verdict) {
   bool may_grant = false, may_deny = false;
   Extent extent = EXTENT_NONE;
   for (size_t i = 0; extent != EXTENT_ALL && i < grants->preferences.count; i++) {
     const Preference *preference = grants->preferences.items[i];
     if (!covers(grants->policy, preference, privilege, place))
       continue;
-    extent = condition_extent(&preference->condition, predicate);
+    if (!may_grant && !may_deny)
+      verdict->first = i;
+    extent = condition_extent(&preference->condition, verdict->predicate);
     *(preference->is_denial ? &may_deny : &may_grant) |= extent != EXTENT_NONE;
   }
-  return !may_grant ? EXTENT_NONE : may_deny || extent != EXTENT_ALL ? EXTENT_SOME : EXTENT_ALL;
+  verdict->extent = !may_grant                         ? EXTENT_NONE
+                    : may_deny || extent != EXTENT_ALL ? EXTENT_SOME
+                                                       : EXTENT_ALL;
 }
 
-static inline Extent extent_of(Grants *grants, Privilege privilege, Place place, Term predicate) {
+/* A key has two slots, as each event asks the same few questions, and two may share a hash. */
+ALWAYS_INLINE const Verdict *verdict_on(Grants *grants, Privilege privilege, Place place,
+                                        Term predicate) {
   Term where = place.graph | place.stream;
   unsigned question = 2 * privilege + (place.stream != 0);
   uint64_t mixed = (where * 31 + predicate + question) * UINT64_C(0x9e3779b97f4a7c15);
-  Verdict *verdict = &grants->verdicts[mixed >> (64 - VERDICT_BITS)];
-  if (UNLIKELY(verdict->predicate != predicate || verdict->place != where ||
-               verdict->question != question))
-    *verdict =
-        (Verdict){where, predicate, question, find_extent(grants, privilege, place, predicate)};
-  return verdict->extent;
+  Verdict *pair = grants->verdicts[mixed >> (64 - VERDICT_BITS)];
+  for (const Verdict *known = pair; known < pair + 2; known++)
+    if (LIKELY(known->predicate == predicate && known->place == where &&
+               known->question == question))
+      return known;
+  pair[1] = pair[0];
+  pair[0] = (Verdict){.place = where, .predicate = predicate, .question = question};
+  find_extent(grants, privilege, place, pair);
+  return pair;
 }
 
 Extent grants_extent(Grants *grants, Privilege privilege, Place place, Term predicate) {
-  return extent_of(grants, privilege, place, predicate);
+  return verdict_on(grants, privilege, place, predicate)->extent;
 }
 
 static void judge_together(Grants *grants, const Triple *triples, const Quad *quads, size_t count) {
@@ -290,18 +300,22 @@ static bool holds(Grants *grants, const Condition *condition, const Triple *trip
   return is_all || is_none;
 }
 
-static bool decide(Grants *grants, Privilege privilege, Place place, const Triple *triple) {
-  VEC_EACH (each, grants->preferences)
-    if (covers(grants->policy, *each, privilege, place) &&
-        holds(grants, &(*each)->condition, triple, !(*each)->is_denial))
-      return !(*each)->is_denial;
+static bool decide(Grants *grants, Privilege privilege, Place place, const Triple *triple,
+                   size_t first) {
+  for (size_t i = first; i < grants->preferences.count; i++) {
+    const Preference *preference = grants->preferences.items[i];
+    if ((i == first || covers(grants->policy, preference, privilege, place)) &&
+        holds(grants, &preference->condition, triple, !preference->is_denial))
+      return !preference->is_denial;
+  }
   return false;
 }
 
-static inline bool allows(Grants *grants, Privilege privilege, Place place, const Triple *triple) {
-  Extent extent = extent_of(grants, privilege, place, triple->p);
-  return extent == EXTENT_ALL ||
-         (extent == EXTENT_SOME && decide(grants, privilege, place, triple));
+ALWAYS_INLINE bool allows(Grants *grants, Privilege privilege, Place place, const Triple *triple) {
+  const Verdict *verdict = verdict_on(grants, privilege, place, triple->p);
+  return verdict->extent == EXTENT_ALL ||
+         (verdict->extent == EXTENT_SOME &&
+          decide(grants, privilege, place, triple, verdict->first));
 }
 
 static bool allows_quad(Grants *grants, Privilege privilege, const Quad *quad) {
@@ -332,7 +346,7 @@ static size_t copy_shown(Grants *grants, Place place, const Triple *from, size_t
 
 const Event *grants_see(Grants *grants, const Event *event) {
   Place place = {.stream = event->stream};
-  Extent extent = extent_of(grants, MAY_READ, place, 0);
+  Extent extent = grants_extent(grants, MAY_READ, place, 0);
   if (extent != EXTENT_SOME)
     return extent == EXTENT_ALL ? event : NULL;
   judge_together(grants, event->triples, NULL, event->count);
@@ -370,7 +384,7 @@ static bool is_time(const Triple *meta) {
 
 WeirStatus grants_check_event(Grants *grants, const Event *event, WeirError *error) {
   Place place = {.stream = event->stream};
-  Extent extent = extent_of(grants, MAY_CREATE, place, 0);
+  Extent extent = grants_extent(grants, MAY_CREATE, place, 0);
   if (extent == EXTENT_NONE)
     return error_set(error, WEIR_FORBIDDEN, "the policy does not let this agent publish on <%s>",
                      term_entry(event->stream)->text);
