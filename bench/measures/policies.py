@@ -1,6 +1,16 @@
 """How much of their speed the four workloads keep when they run as an agent under a policy."""
 
-from bench.harness import Command, Options, agree, at_least, run, sample, scratch_file, table
+from bench.harness import (
+    Command,
+    Options,
+    agree,
+    at_least,
+    digest,
+    run,
+    sample,
+    scratch_file,
+    table,
+)
 from bench.measures.provenance import command
 from bench.streams import PREFIXES, Stream
 from bench.workloads import MAIN, Workload
@@ -26,7 +36,7 @@ POLICIES = {
 
 
 def as_agent(plain: Command, name: str) -> Command:
-    file = scratch_file(name.replace(" ", "-") + ".ttl", [POLICIES[name]])
+    file = scratch_file(f"policy-{digest(POLICIES[name].encode())}.ttl", [POLICIES[name]])
     return [*plain, "--policy", file, "--agent", AGENT]
 
 

@@ -20,7 +20,8 @@ def grant(what="", who=":ann", access="acl:Read", verb="hasAccess"):
     space = f"ppo:hasAccessAgent {who}"
     if who.startswith("{"):
         space = f'ppo:hasAccessQuery "PREFIX : <{EX}> ASK {who}"'
-    return f"[] a ppo:PrivacyPreference ; ppo:{verb} {access} ; ppo:hasAccessSpace [ {space} ] ; {what} .\n"
+    terms = f"ppo:{verb} {access} ; ppo:hasAccessSpace [ {space} ] ; {what}"
+    return f"[] a ppo:PrivacyPreference ; {terms} .\n"
 
 
 def deny(what="", who=":ann", access="acl:Read"):

@@ -15,7 +15,7 @@ AS_ANN = ["--policy", "policy.ttl", "--agent", EX + "ann"]
 
 def nested(operator, *children):
     parts = ", ".join(f"[ ppo:{child} ]" for child in children)
-    return f"ppo:hasCondition [ ppo:hasLogicalOperator ppo:{operator} ; ppo:hasChildCondition {parts} ]"
+    return where(hasLogicalOperator=f"ppo:{operator}", hasChildCondition=parts)
 
 
 class Files(CliTest):
@@ -84,9 +84,11 @@ class Files(CliTest):
 
     def test_what_would_not_be_enforced_is_refused_with_its_place(self):
         start = "[] a ppo:PrivacyPreference ; ppo:hasAccess acl:Read"
+        leaves = ":c18 ppo:hasProperty :v . :d18 ppo:hasProperty :v"
         fanned = "".join(
-            f":c{n} ppo:hasChildCondition :c{n + 1}, :d{n + 1} . :d{n} ppo:hasChildCondition :c{n + 1}, :d{n + 1} . "
+            f":{c}{n} ppo:hasChildCondition :c{n + 1}, :d{n + 1} . "
             for n in range(18)
+            for c in "cd"
         )
         for bad, complaint in [
             (grant("ppo:appliesToDataset :d"), "does not enforce ppo:appliesToDataset"),
@@ -102,9 +104,7 @@ class Files(CliTest):
             (grant('ppo:hasPriority "high"'), "one number"),
             (grant("ppo:hasCondition :c . :c ppo:hasChildCondition :c"), "in a circle"),
             (
-                grant(
-                    f"ppo:hasCondition :c0 . {fanned} :c18 ppo:hasProperty :v . :d18 ppo:hasProperty :v"
-                ),
+                grant(f"ppo:hasCondition :c0 . {fanned} {leaves}"),
                 "repeat more than",
             ),
             (grant(who="{ ?x :in :staff }"), "does not mention ?agent"),

@@ -255,7 +255,8 @@ class Writing(PolicyTest):
         self.ann.put(
             "copy",
             """
-            INSERT { GRAPH :mine { ?s ?p ?o } STREAM :out { ?s ?p ?o } } WHERE { STREAM :in { ?s ?p ?o } } ;
+            INSERT { GRAPH :mine { ?s ?p ?o } STREAM :out { ?s ?p ?o } }
+            WHERE { STREAM :in { ?s ?p ?o } } ;
             INSERT { GRAPH :mine { ?s :half ?o } ?s :spill ?o } WHERE { STREAM :in { ?s :v ?o } } ;
             INSERT { STREAM :alarms { ?s :v ?o } } WHERE { STREAM :in { ?s :v ?o } }""",
         )
@@ -269,6 +270,19 @@ class Writing(PolicyTest):
         wait_for(lambda: self.owner.log().count("the policy forbids") == 2)
         setup = PREFIXES + "INSERT DATA { :a :v 7 } ; SELECT * { ?s ?p ?o }"
         self.refused(self.ann.request("PUT", "/queries/setup", setup), 403, "insert")
+
+    def test_the_rules_that_a_small_language_starts_have_the_agents_rights(self):
+        self.start("--base", EX)
+        self.enact(grant())
+        self.owner.succeed(
+            "PUT", "/queries/theirs", "SMC Hush: {A=Pay} [A.v > 9 | v = A.v ;; false]"
+        )
+        self.ann.succeed(
+            "PUT", "/queries/mine", "SMC Flood: {A=Depth} [A.v > 9 | v = A.v ;; false]"
+        )
+        agents = {q["name"]: q.get("agent") for q in self.owner.get("/queries").json["queries"]}
+        ann = EX + "ann"
+        self.assertEqual(agents, {"theirs": None, "smc.Hush": None, "mine": ann, "smc.Flood": ann})
 
     def test_a_view_follows_its_agents_rights(self):
         self.start()
