@@ -7,7 +7,7 @@
 static bool may_emit(Grants *grants, const EmittedTriple *emitted, size_t count) {
   VEC(Triple) triples = {0};
   bool is_allowed = true;
-  for (size_t first = 0, end = 0; is_allowed && first < count; first = end) {
+  for (size_t first = 0, end = 0; is_allowed && emitted && first < count; first = end) {
     Term stream = emitted[first].stream;
     while (end < count && emitted[end].stream == stream)
       end++;

@@ -81,7 +81,8 @@ void reference_write(const Reference *reference, Buffer *out) {
                   wish->is_denial ? "No" : "", wish->priority);
     if (wish->graphs & 1)
       buffer_add_string(out, "ppo:appliesToNamedGraph <urn:weir:defaultGraph> ; ");
-    write_set(out, "ppo:appliesToNamedGraph", &words->graph, wish->graphs >> 1);
+    if (wish->graphs & 2)
+      buffer_printf(out, "ppo:appliesToNamedGraph :%s ; ", words->graph);
     write_set(out, "<urn:weir:appliesToStream>", words->streams, wish->streams);
     write_set(out, "ppo:appliesToResource", words->nodes, wish->resources);
     for (size_t i = 0; i < wish->clause_count; i++)

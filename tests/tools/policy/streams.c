@@ -27,7 +27,7 @@ typedef struct {
   Reference present, final;
   World world; /* the final classes */
   Buffer retyping;
-  bool is_final, has_changed, has_failed;
+  bool is_final, has_changed, has_other_policy, has_failed;
   bool goes_by_time[QUERIES];
   Player *players[ENGINES];
   Buffer transcripts[ENGINES], log;
@@ -214,8 +214,8 @@ static void choose_classes(Trial *trial, World *world, Buffer *update) {
 }
 
 static void become_final(Trial *trial) {
-  if (memcmp(&trial->present, &trial->final, sizeof trial->final) != 0) {
-    memcpy(&trial->present, &trial->final, sizeof trial->final);
+  if (trial->has_other_policy) {
+    trial->present = trial->final;
     reference_write(&trial->present, &trial->log);
     clear_transcripts(trial);
     install_present(trial, player_engine(trial->players[GUARDED]));
@@ -254,16 +254,18 @@ bool try_streams(uint64_t seed, Tally *tally) {
       buffer_add_char(&play, marked.bytes[i] == '\n' ? '\0' : marked.bytes[i]);
   Trial trial = {.random = seed << 20, .tally = tally};
   trial.final = reference_make(&words, &trial.random, false);
-  memcpy(&trial.present, &trial.final, sizeof trial.final);
+  trial.present = trial.final;
   trial.has_changed = random_below(&trial.random, 2);
-  if (trial.has_changed && random_below(&trial.random, 2))
+  trial.has_other_policy = trial.has_changed && random_below(&trial.random, 2);
+  if (trial.has_other_policy)
     trial.present = reference_make(&words, &trial.random, false);
   choose_classes(&trial, &trial.world, &trial.retyping);
   choose_classes(&trial, &(World){0}, &first_classes);
-  start(&trial, play.bytes);
+  const char *setup = buffer_string(&play);
+  start(&trial, setup);
   run_line(&trial, buffer_string(&first_classes));
   size_t turn = trial.has_changed ? 8 + random_below(&trial.random, 16) : 0;
-  for (size_t at = strlen(play.bytes) + 1, step = 0; at < play.length && !trial.has_failed;
+  for (size_t at = strlen(setup) + 1, step = 0; at < play.length && !trial.has_failed;
        at += strlen(play.bytes + at) + 1) {
     if (step++ == turn)
       become_final(&trial);
