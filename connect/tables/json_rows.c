@@ -4,11 +4,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "connect/tables/format.h"
 #include "connect/tables/layout.h"
 #include "connect/tables/timing.h"
 
-enum { PATH_BYTES_MAX = 1024 };
+enum { PATH_BYTES_MAX = 1024, KNOWN_KEYS = 256 };
+
+/* What a member's name says, which is the same in each row. */
+typedef struct {
+  uint64_t hash;
+  Role role;
+  bool hints_at_time, may_be_time_part;
+} KeyFacts;
 
 typedef struct {
   Emitter *emitter;
@@ -22,6 +30,7 @@ typedef struct {
   int zone;
   VEC(void *) members; /* of the object at hand, one for each of the next */
   VEC(TimeSample) samples;
+  KeyFacts known[KNOWN_KEYS]; /* by hash; a later key takes the place of an earlier */
 } JsonRows;
 
 static void *open_rows(Emitter *emitter) {
@@ -63,25 +72,38 @@ static bool holds_date(Span text) {
   return stamp_read(text, &stamp) && stamp.has_date;
 }
 
+static KeyFacts facts_of(JsonRows *rows, Span key) {
+  uint64_t hash = hash_bytes(key.bytes, key.length, 0);
+  KeyFacts *facts = &rows->known[hash % KNOWN_KEYS];
+  if (facts->hash == hash)
+    return *facts;
+  Span name;
+  Span unit;
+  heading_split(span_trim(key), &name, &unit);
+  /* A "max" shows that a "min" beside it is no minute. */
+  return *facts = (KeyFacts){hash, role_of_name(name), name_hints_at_time(name),
+                             name_may_be_time_part(key) || span_is(key, "max")};
+}
+
 enum { RANK_NAMED = 1, RANK_HINTED, RANK_COUNT, RANK_DATE };
 
-static int rank_time(const JsonRows *rows, Span key, const json_t *value) {
+static int rank_time(const JsonRows *rows, Span key, KeyFacts facts, const json_t *value) {
   const char *wanted = rows->emitter->options->time_column;
   if (wanted)
     return span_is(key, wanted) ? RANK_DATE : 0;
+  bool is_named = facts.role == ROLE_TIME;
+  if (!json_is_string(value) && !is_named && !facts.hints_at_time)
+    return 0;
   char room[NUMERAL_BYTES_MAX];
   Span text = text_of(value, room);
-  Span unit;
-  heading_split(key, &key, &unit);
   Numeral numeral;
-  bool is_named = role_of_name(key) == ROLE_TIME;
   if (holds_date(text))
     return RANK_DATE + is_named;
   if (!numeral_read(text, '.', &numeral))
     return is_named ? RANK_NAMED : 0;
   if (is_named)
     return values_count(&rows->values, text) ? RANK_COUNT : 0;
-  TimeCount count = name_hints_at_time(key) ? values_count(&rows->values, text) : COUNT_NONE;
+  TimeCount count = facts.hints_at_time ? values_count(&rows->values, text) : COUNT_NONE;
   return count && count != COUNT_SPREADSHEET ? RANK_HINTED : 0;
 }
 
@@ -92,8 +114,9 @@ static size_t sample_members(JsonRows *rows, json_t *object, int *best) {
   rows->members.count = rows->samples.count = 0;
   for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
     Span key = span_of(json_object_iter_key(at));
-    int rank = rank_time(rows, key, json_object_iter_value(at));
-    if (rank <= *best && !name_may_be_time_part(key) && !span_is(key, "max"))
+    KeyFacts facts = facts_of(rows, key);
+    int rank = rank_time(rows, key, facts, json_object_iter_value(at));
+    if (rank <= *best && !facts.may_be_time_part)
       continue;
     date = rank > *best ? rows->members.count : date;
     *best = rank > *best ? rank : *best;
@@ -193,7 +216,7 @@ static bool set_column(JsonRows *rows, const json_t *value, WeirTime time) {
     column = emitter_add_column(emitter, name, unit);
   char room[NUMERAL_BYTES_MAX];
   bool is_the_time = rows->has_date && span_is(path, rows->time_key);
-  Role role = role_of_name(name);
+  Role role = facts_of(rows, path).role;
   column->role = is_the_time || is_time_part(rows, path) || holds_date(text_of(value, room))
                      ? ROLE_TIME
                  : role == ROLE_TIME && json_is_number(value) ? ROLE_VALUE

@@ -133,6 +133,8 @@ static bool take_part(Scan *scan, Part *part) {
 /* What stands between two parts of a date; a space if nothing or only words do. */
 static char take_mark(Scan *scan) {
   char mark = peek(scan);
+  if (mark == '-' && scan->at + 1 < scan->end && char_is_digit((unsigned char)scan->at[1]))
+    return *scan->at++;
   if (mark && strchr("-/.,:_", mark))
     scan->at++;
   else
@@ -376,9 +378,11 @@ bool stamp_read(Span text, Stamp *out) {
   static bool (*const readers[])(Scan, Stamp *) = {read_date_first, read_clock_first,
                                                    read_year_last};
   Scan scan = {text.bytes, text.bytes + text.length};
-  if (!has_digit(text))
-    return false;
-  skip_weekday(&scan);
+  if (!char_is_digit((unsigned char)peek(&scan))) {
+    if (!has_digit(text))
+      return false;
+    skip_weekday(&scan);
+  }
   for (size_t i = 0; i < COUNT_OF(readers); i++) {
     *out = (Stamp){0};
     if (readers[i](scan, out)) {
