@@ -301,7 +301,7 @@ bool time_columns_find(TimeColumns *found, size_t date, TimeSample *samples, siz
 }
 
 static WeirDuration in_millis(double count, WeirDuration unit) {
-  return (WeirDuration)round(count * (double)(unit / WEIR_MILLISECOND)) * WEIR_MILLISECOND;
+  return (WeirDuration)round(count * ((double)unit / WEIR_MILLISECOND)) * WEIR_MILLISECOND;
 }
 
 static bool read_clock(const TimeColumns *found, Span text, Stamp *out) {
