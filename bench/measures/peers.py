@@ -41,13 +41,16 @@ def measure(options: Options) -> str:
         over = [rates[WEIR.name] / rates[peer.name] for peer in (CLIPS, JENA_RULES)]
         least = min(ratio.median for ratio in over)
         ratios.append([workload.label, *over, at_least(least, 10 if workload.window else 5)])
+    picture = ""
     if options.write:
+        picture = "![Events a second for each engine and workload](performance.svg)\n\n"
         plot = dot_plot("Events a second of CPU time (logarithmic; more is better)", panels)
         (ROOT / "docs/performance.svg").write_text(plot)
     names = [engine.name for engine in ENGINES]
     speeds = [[label, *(rates.get(n, "—") for n in names)] for label, rates in panels.items()]
     return (
-        table(["Events a second", *names], speeds)
+        picture
+        + table(["Events a second", *names], speeds)
         + "\n"
         + table(["weir's speed, as a multiple of", "CLIPS", "Jena rules", "Target"], ratios)
     )

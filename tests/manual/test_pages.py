@@ -7,10 +7,6 @@ from tests.manual.pages import PAGES, anchors, blocks, links
 from tests.support import ROOT
 
 COMMAND = re.compile(r"^(\$ |(build/)?weir [a-z]|curl |sudo |make |scripts/|bench/)", re.MULTILINE)
-# Their links and blocks have yet to follow the merged pages.
-UNSETTLED = {"access", "aql", "components", "connectors", "limits", "loggers"}
-UNSETTLED |= {"pasn", "performance", "discovery", "policies", "clusters", "placement"}
-SETTLED = [page for page in PAGES if page.stem not in UNSETTLED]
 
 
 class Pages(unittest.TestCase):
@@ -18,7 +14,7 @@ class Pages(unittest.TestCase):
 
     def test_every_link_leads_somewhere(self):
         broken = []
-        for page in SETTLED:
+        for page in PAGES:
             for link in links(page):
                 path, _, anchor = link.partition("#")
                 target = (page.parent / path).resolve() if path else page
@@ -37,7 +33,7 @@ class Pages(unittest.TestCase):
     def test_commands_are_in_blocks_that_get_run(self):
         hidden = [
             f"{page.name}:{block.line}"
-            for page in SETTLED
+            for page in PAGES
             for block in blocks(page)
             if block.language in ("", "bash", "shell", "console")
             and COMMAND.search(block.text)
@@ -46,4 +42,4 @@ class Pages(unittest.TestCase):
         self.assertEqual(hidden, [], "mark these ```sh")
 
     def test_no_page_needs_the_outside_test_data(self):
-        self.assertEqual([page.name for page in SETTLED if "../shared" in page.read_text()], [])
+        self.assertEqual([page.name for page in PAGES if "../shared" in page.read_text()], [])
