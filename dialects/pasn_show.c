@@ -77,15 +77,17 @@ static void parse_data_options(Pasn *pasn, Showing showing) {
 /* A row for each input of each definition that these depend on, the latest first. */
 static const char *spell_lineage(Scanner *scanner, Definitions wanted) {
   Names rows = {0};
+  size_t place = 1;
   for (size_t i = 0; i < wanted.count; i++) {
     const Definition *each = wanted.items[i];
     const char *start = scan_format(scanner, "(\"%s\" \"%s\"", each->step->name.text, each->method);
     if (each->source)
-      LIST_PUSH(scanner, rows,
-                scan_format(scanner, "%s %s)", start, spell_string(scanner, each->source)));
+      LIST_PUSH(
+          scanner, rows,
+          scan_format(scanner, "%s %s %zu)", start, spell_string(scanner, each->source), place++));
     VEC_EACH (input, each->inputs) {
       LIST_PUSH(scanner, rows,
-                scan_format(scanner, "%s \"%s\")", start, (*input)->step->name.text));
+                scan_format(scanner, "%s \"%s\" %zu)", start, (*input)->step->name.text, place++));
       bool is_wanted = false;
       VEC_EACH (other, wanted)
         is_wanted |= *other == *input;
@@ -142,9 +144,10 @@ void pasn_parse_show(Pasn *pasn, Definition *shown) {
 static void write_lineage(Draft *draft, const Lineage *lineage) {
   draft_statement(draft, lineage->name);
   draft_line(draft, "# @show provenance_graph%s%s", *lineage->format ? " " : "", lineage->format);
-  draft_line(draft, "SELECT * WHERE { VALUES (?definition ?operator ?input) {");
+  draft_line(draft, "SELECT ?definition ?operator ?input");
+  draft_line(draft, "WHERE { VALUES (?definition ?operator ?input ?_place) {");
   draft_line(draft, "%s", lineage->rows);
-  draft_line(draft, "} }");
+  draft_line(draft, "} } ORDER BY ?_place");
 }
 
 void pasn_write_lineages(Pasn *pasn) {

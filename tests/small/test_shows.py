@@ -100,7 +100,9 @@ class ShowTest(LanguageCase):
         self.assertIn("--view jointable1.3", self.warnings)
         self.assertEqual(self.printed(text, "--view", "jointable1.3")[:4], b"\x89PNG")
         text = """S = data(S, attributes => a); b = data('"\\\\N&lt;', attributes => a);
-                  u = union(S|b); show(u, 'provenance_graph', format => 'svg');"""
+                  u = union(b|S); show(u, 'provenance_graph', format => 'svg');"""
+        lines = self.printed(text.replace("svg", "text")).decode().splitlines()
+        self.assertEqual(lines[:2], ["u = union(b|S)", 'b = data("\\N&lt;)'])
         picture = self.printed(text).decode()
         self.assertEqual((picture.count('class="node"'), picture.count('class="edge"')), (5, 4))
         self.assertIn(">&quot;\\N&amp;lt;<", picture)

@@ -31,7 +31,7 @@ inBrowser(async ({ page, shoot, see }) => {
   await publish("Dts1", ":position 10 ; :value 7");
   await publish("Dts1", ":position 11 ; :value 5");
   await see("#extent", "1 row");
-  assert.deepEqual((await page.locator("#rows td").allTextContents()).slice(-2), ["11", "5"]);
+  assert.deepEqual((await page.locator("#rows td").allTextContents()).slice(-3, -1), ["11", "5"]);
 
   await write(`${warm}\nshow(warm, 'data', format => 'html');\nshow(warm, 'provenance_graph');`);
   await page.fill("#name", "fibre");
