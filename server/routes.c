@@ -64,6 +64,10 @@ static void (*const policed[])(Request *request) = {handle_console,
                                                     handle_provenance_why,
                                                     handle_provenance_service,
                                                     handle_archive,
+                                                    handle_registry_find,
+                                                    handle_registry_entry,
+                                                    handle_registry_change,
+                                                    handle_registry_sparql,
                                                     handle_void,
                                                     handle_resource};
 

@@ -151,7 +151,8 @@ static bool prepare(State *state, Command *command, Buffer *warnings, Problem *p
   context.warn = keep_warning;
   context.data = warnings;
   context.expected = &expected;
-  context.splits_parts = true;
+  /* An operator that runs with other rights gives other tuples. */
+  context.splits_parts = !command->acts_as || language_of(&source) == LANGUAGE_SMC;
   small_list_texts(state, command, &context.library);
   Buffer text = {0};
   /* With parameters, parsing will refuse it. */

@@ -56,6 +56,20 @@ class Owning(RegistryTest):
             registry.succeed("POST", path, Registry_Key=kept["key"]).json["lease"], 3600
         )
 
+    def test_a_policy_guards_the_data_and_not_the_entries(self):
+        policy = """PREFIX ppo: <http://vocab.deri.ie/ppo#>
+            [] a ppo:PrivacyPreference ; ppo:appliesToNamedGraph <urn:x:open> ;
+               ppo:hasAccess <http://www.w3.org/ns/auth/acl#Read> ;
+               ppo:hasAccessSpace [ ppo:hasAccessAgent <http://xmlns.com/foaf/0.1/Agent> ] ."""
+        weir("token", "--tokens", "t", "unused", cwd=self.folder)
+        registry = self.serve(
+            *("--tokens", "t", "--anonymous", "read,publish"),
+            *("--policy", self.write("policy.ttl", policy)),
+        )
+        register(registry, entry("bus", "Bus"))
+        query = url("/registry/sparql", query=PREFIXES + "ASK { GRAPH ?g { ?b a :Bus } }")
+        self.assertTrue(registry.get(query).json["boolean"])
+
     def test_rights(self):
         tokens = {
             right: weir("token", "--tokens", "t", "--rights", right, right, cwd=self.folder).stdout
