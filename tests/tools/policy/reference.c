@@ -53,8 +53,9 @@ Reference reference_make(const Vocabulary *words, uint64_t *state, bool has_quer
   return reference;
 }
 
-static void write_set(Buffer *out, const char *property, const char *const *names, unsigned set) {
-  for (unsigned i = 0; set >> i; i++)
+static void write_set(Buffer *out, const char *property, const char *const *names, unsigned count,
+                      unsigned set) {
+  for (unsigned i = 0; i < count; i++)
     if (set >> i & 1)
       buffer_printf(out, "%s :%s ; ", property, names[i]);
 }
@@ -63,11 +64,11 @@ static void write_clause(Buffer *out, const Vocabulary *words, const Clause *cla
   buffer_add_string(out, "ppo:hasCondition [ ");
   if (clause->is_negated)
     buffer_add_string(out, "ppo:hasLogicalOperator ppo:Not ; ppo:hasChildCondition [ ");
-  write_set(out, "ppo:resourceAsSubject", words->nodes, clause->subjects);
-  write_set(out, "ppo:hasProperty", words->predicates, clause->predicates);
-  write_set(out, "ppo:resourceAsObject", words->nodes, clause->objects);
-  write_set(out, "ppo:classAsSubject", classes, clause->subject_classes);
-  write_set(out, "ppo:classAsObject", classes, clause->object_classes);
+  write_set(out, "ppo:resourceAsSubject", words->nodes, NODES, clause->subjects);
+  write_set(out, "ppo:hasProperty", words->predicates, PREDICATES, clause->predicates);
+  write_set(out, "ppo:resourceAsObject", words->nodes, NODES, clause->objects);
+  write_set(out, "ppo:classAsSubject", classes, CLASSES, clause->subject_classes);
+  write_set(out, "ppo:classAsObject", classes, CLASSES, clause->object_classes);
   buffer_add_string(out, clause->is_negated ? "] ] ; " : "] ; ");
 }
 
@@ -83,12 +84,12 @@ void reference_write(const Reference *reference, Buffer *out) {
       buffer_add_string(out, "ppo:appliesToNamedGraph <urn:weir:defaultGraph> ; ");
     if (wish->graphs & 2)
       buffer_printf(out, "ppo:appliesToNamedGraph :%s ; ", words->graph);
-    write_set(out, "<urn:weir:appliesToStream>", words->streams, wish->streams);
-    write_set(out, "ppo:appliesToResource", words->nodes, wish->resources);
+    write_set(out, "<urn:weir:appliesToStream>", words->streams, 2, wish->streams);
+    write_set(out, "ppo:appliesToResource", words->nodes, NODES, wish->resources);
     for (size_t i = 0; i < wish->clause_count; i++)
       write_clause(out, words, &wish->clauses[i]);
     buffer_add_string(out, "ppo:hasAccessSpace [ ");
-    write_set(out, "ppo:hasAccessAgent", words->nodes, wish->agents);
+    write_set(out, "ppo:hasAccessAgent", words->nodes, NODES, wish->agents);
     if (wish->needs_link)
       buffer_printf(out, "ppo:hasAccessQuery 'ASK { ?agent <" NAMESPACE "%s> ?o }' ",
                     words->predicates[0]);
