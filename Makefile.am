@@ -42,6 +42,7 @@ include rete/local.am
 include engine/local.am
 include database/local.am
 include dialects/local.am
+include placement/local.am
 include connect/local.am
 include connect/redland/local.am
 include cluster/local.am

@@ -184,6 +184,8 @@ bool client_call(Client *client, const Call *call) {
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(call->timeout / WEIR_MILLISECOND));
   if (client->ca_file)
     curl_easy_setopt(curl, CURLOPT_CAINFO, client->ca_file);
   if (call->type) {

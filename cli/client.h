@@ -42,6 +42,8 @@ typedef struct {
   /* If not NULL, is called as a successful answer grows, and may use it up. False ends it. */
   bool (*on_answer)(void *data, Buffer *answer);
   void *data;
+  const char *method;   /* NULL for a GET or a POST */
+  WeirDuration timeout; /* 0 for none */
 } Call;
 
 /* Returns whether the server answered with success. */

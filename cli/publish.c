@@ -45,7 +45,7 @@ static const char *take_operand(void *field, const char *value) {
 }
 
 static void call(Publication *self, const char *path, const Form *parameters) {
-  Call call = {path, parameters, "application/trig", &self->message, NULL, NULL};
+  Call call = {path, parameters, "application/trig", .body = &self->message};
   while (!client_call(&self->client, &call)) {
     if (!client_retry(&self->client)) {
       self->has_failed = true;

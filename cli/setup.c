@@ -8,6 +8,7 @@
 #include "cli/library.h"
 #include "cli/messages.h"
 #include "cli/statement_file.h"
+#include "placement/catalogue.h"
 #include "rdf/calendar.h"
 
 const char *setup_take_statements(void *setup, const char *value) {
@@ -15,7 +16,7 @@ const char *setup_take_statements(void *setup, const char *value) {
   return NULL;
 }
 
-static const char *take_parameter(void *field, const char *value) {
+const char *setup_take_parameter(void *field, const char *value) {
   Setup *setup = field;
   const char *equals = strchr(value, '=');
   if (!equals || equals == value)
@@ -55,7 +56,8 @@ const Option setup_options[] = {
     {"--query", "FILE", "register the statements of a file", setup_take_statements, 0, 'q'},
     {"--rules", "FILE|NAME", "the same, or a rule set of the library", setup_take_statements, 0,
      'r'},
-    {"--set", "NAME=VALUE", "give a parameter to the --rules before it", take_parameter, 0, 0},
+    {"--set", "NAME=VALUE", "give a parameter to the --rules before it", setup_take_parameter, 0,
+     0},
     {"--retain", "keep", "add each event to the store's graph of its name", take_retention,
      offsetof(Setup, engine.retain_events), 0},
     {"--dialect", "instans", "read rule files as INSTANS does", take_dialect,
@@ -71,13 +73,16 @@ const Option setup_options[] = {
     {0}};
 
 const Option translation_options[] = {
-    {"--set", "NAME=VALUE", "give a parameter to the file before it", take_parameter, 0, 0},
+    {"--set", "NAME=VALUE", "give a parameter to the file before it", setup_take_parameter, 0, 0},
     {"--dialect", "instans", "read the file as INSTANS does; its translation needs this too",
      take_dialect, offsetof(Setup, engine.instans), 0},
     {0}};
 
 const Option base_options[] = {{"--base", "IRI", "the base of names in .pasn, .smc and .aql files",
                                 option_iri, offsetof(Setup, base), 0},
+                               {"--catalogue", "FILE",
+                                "nodes, links and streams, with the attributes of AQL's sources",
+                                option_text, offsetof(Setup, catalogue_path), 0},
                                {0}};
 
 Setup setup_defaults(void) {
@@ -165,7 +170,17 @@ bool setup_read_written(const Setup *setup, Sources *sources, Sources *written) 
   LanguageContext context = {.base = setup->base,
                              .warn = setup->is_served ? NULL : on_warning,
                              .expected = setup->expected};
+  WeirError error;
+  Catalogue *own = NULL;
+  if (setup->catalogue_path && !setup->catalogue &&
+      !(own = catalogue_read(setup->catalogue_path, &error))) {
+    print_error(&error);
+    return false;
+  }
+  context.schema = own ? own : setup->catalogue;
+  context.attribute_at = context.schema ? catalogue_attribute_at : NULL;
   bool is_read = read_statements(setup, sources, written, &context);
+  catalogue_free(own);
   language_context_free(&context);
   return is_read;
 }

@@ -14,8 +14,10 @@ typedef struct {
 
 typedef struct {
   Strings data;
-  Expectations *expected; /* borrowed, and added to; may be NULL */
-  char *base;             /* of the names in the small languages; owned, and may be NULL */
+  Expectations *expected;     /* borrowed, and added to; may be NULL */
+  char *base;                 /* of the names in the small languages; owned, and may be NULL */
+  const char *catalogue_path; /* it gives the attributes of AQL's sources; may be NULL */
+  const void *catalogue;      /* borrowed: that Catalogue, if the caller has read it */
   VEC(StatementArgument) statements;
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
@@ -31,7 +33,7 @@ extern const Option setup_options[];
 /* --set and --dialect alone, for a subcommand that reads its operands and runs nothing. */
 extern const Option translation_options[];
 
-/* --base, into a Setup. */
+/* --base and --catalogue, into a Setup. */
 extern const Option base_options[];
 
 /* With a random seed. */
@@ -40,6 +42,7 @@ void setup_free(Setup *setup);
 
 /* The taker of --rules, for a subcommand whose operands are statement files too. */
 const char *setup_take_statements(void *setup, const char *value);
+const char *setup_take_parameter(void *field, const char *value); /* of --set */
 
 typedef VEC(WeirSource) Sources;
 

@@ -129,7 +129,7 @@ static void follow(Watch *self, const Buffer *query) {
         form_add(&parameters, fields[i][0], fields[i][1]);
     self->scanned = 0;
     client_call(&self->client, &(Call){"/subscribe", &parameters, "application/sparql-query", query,
-                                       on_answer, self});
+                                       on_answer, .data = self});
     form_free(&parameters);
     if (self->is_done || stop_is_requested())
       return;

@@ -302,6 +302,13 @@ WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDoc
   return status;
 }
 
+void remote_add_credential(void *curl, const char *url, const RemoteOptions *options) {
+  Address address;
+  if (address_parse(&address, url))
+    add_credential(curl, &address, options);
+  address_free(&address);
+}
+
 void remote_document_free(RemoteDocument *document) {
   mem_free(document->url);
   mem_free(document->type);

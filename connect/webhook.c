@@ -10,6 +10,7 @@ struct Webhook {
   CURL *curl;
   struct curl_slist *headers;
   const _Atomic bool *is_cancelled;
+  const char *receiver; /* for errors */
 };
 
 static size_t discard(const char *bytes, size_t size, size_t count, void *data) {
@@ -32,6 +33,7 @@ Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *i
   if (webhook->headers)
     (void)curl_slist_append(webhook->headers, "Expect:");
   webhook->is_cancelled = is_cancelled;
+  webhook->receiver = "webhook";
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, webhook->headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
@@ -46,6 +48,20 @@ Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *i
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, webhook);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  return webhook;
+}
+
+Webhook *webhook_to_peer(const char *url, const RemoteOptions *options,
+                         const _Atomic bool *is_cancelled, WeirError *error) {
+  if (remote_permits(url, options, error) != WEIR_OK)
+    return NULL;
+  Webhook *webhook = webhook_new(url, &(TlsFiles){0}, is_cancelled);
+  webhook->receiver = "node";
+  curl_slist_free_all(webhook->headers);
+  webhook->headers = curl_slist_append(NULL, "Content-Type: application/octet-stream");
+  webhook->headers = curl_slist_append(webhook->headers, "Expect:");
+  curl_easy_setopt(webhook->curl, CURLOPT_HTTPHEADER, webhook->headers);
+  remote_add_credential(webhook->curl, url, options);
   return webhook;
 }
 
@@ -73,5 +89,5 @@ WeirStatus webhook_post(Webhook *webhook, const Buffer *json, WeirError *error) 
     return WEIR_OK;
   return error_set(error,
                    status == 400 || status == 413 || status == 422 ? WEIR_BAD_INPUT : WEIR_IO,
-                   "the webhook answers %ld", status);
+                   "the %s answers %ld", webhook->receiver, status);
 }

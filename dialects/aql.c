@@ -14,6 +14,7 @@ typedef VEC(Step *) Steps;
 
 typedef struct {
   Scanner *scanner;
+  const LanguageContext *context;
   Flow flow;
   Names sinks;
   unsigned depth;
@@ -355,13 +356,30 @@ static void parse_sinks(Aql *aql, const Steps *streams) {
               "there are %zu streams, and each needs a sink", streams->count);
 }
 
+/* An attribute outside the base has no name in AQL. */
+static Step *add_source(Aql *aql, Word name) {
+  Scanner *scanner = aql->scanner;
+  Step *source = flow_step(&aql->flow, STEP_SOURCE, name);
+  const char *base = aql->flow.draft->names, *iri = NULL;
+  const char *stream = scan_format(scanner, "%s%s", base, spell_encoded(scanner, name.text));
+  for (size_t i = 0; aql->context->attribute_at && scanner->status == WEIR_OK &&
+                     (iri = aql->context->attribute_at(aql->context->schema, stream, i));
+       i++) {
+    const char *own = strncmp(iri, base, strlen(base)) == 0 ? iri + strlen(base) : "";
+    if (*own && strcmp(spell_encoded(scanner, own), own) == 0 && !flow_find(source, own))
+      flow_add(&aql->flow, source,
+               (Attribute){.name = scan_format(scanner, "%s", own), .offset = name.offset});
+  }
+  return source;
+}
+
 static Steps parse_query(Aql *aql);
 
 static void parse_source(Aql *aql, Steps *streams) {
   Scanner *scanner = aql->scanner;
   if (!scan_accept(scanner, "(")) {
     Word name = scan_word(scanner, WORD_NAME, "a stream, or a subquery in brackets");
-    LIST_PUSH(scanner, *streams, flow_step(&aql->flow, STEP_SOURCE, name));
+    LIST_PUSH(scanner, *streams, add_source(aql, name));
     return;
   }
   if (++aql->depth > NESTING_MAX)
@@ -396,8 +414,8 @@ static Steps parse_query(Aql *aql) {
   return streams;
 }
 
-void aql_translate(Draft *draft, const char *scope) {
-  Aql aql = {draft->scanner, .flow = {.draft = draft, .scope = scope}};
+void aql_translate(Draft *draft, const char *scope, const LanguageContext *context) {
+  Aql aql = {draft->scanner, context, .flow = {.draft = draft, .scope = scope}};
   do {
     parse_query(&aql);
     scan_accept(aql.scanner, ";");

@@ -21,15 +21,29 @@ static bool is_stated(const Step *source, const char *name) {
   return strcmp(name, FLOW_TIME) != 0 && !(source->filters.count && strcmp(name, FLOW_SOURCE) == 0);
 }
 
+/* A tuple may lack what only a catalogue names, unless the text names nothing. */
+static bool is_required(const Step *source, const char *name) {
+  bool names_any = false;
+  VEC_EACH (asked, source->asked)
+    names_any = names_any || is_stated(source, *asked);
+  return !names_any || names_have(&source->asked, name);
+}
+
 static void write_tuple(const SourcePattern *pattern, const Names *names) {
   Scanner *scanner = pattern->draft->scanner;
   Names parts = {0};
-  VEC_EACH (name, *names)
-    LIST_PUSH(
-        scanner, parts,
-        scan_format(scanner, "%s %s", spell_iri(scanner, *name), variable_of(pattern, *name)));
+  Buffer optional = {0};
+  VEC_EACH (name, *names) {
+    const char *part =
+        scan_format(scanner, "%s %s", spell_iri(scanner, *name), variable_of(pattern, *name));
+    if (is_required(pattern->source, *name))
+      LIST_PUSH(scanner, parts, part);
+    else
+      buffer_printf(&optional, " OPTIONAL { ?_tuple%zu %s }", pattern->number, part);
+  }
   const char *triples =
-      scan_format(scanner, "?_tuple%zu %s", pattern->number, spell_joined(scanner, &parts, " ; "));
+      scan_format(scanner, "?_tuple%zu %s%s", pattern->number, spell_joined(scanner, &parts, " ; "),
+                  scan_keep(scanner, &optional));
   if (pattern->names_event)
     draft_line(pattern->draft, "GRAPH ?_event%zu { %s }", pattern->number, triples);
   else

@@ -104,7 +104,7 @@ WeirStatus language_translate(const WeirSource *source, LanguageContext *context
   if (language == LANGUAGE_SMC)
     smc_translate(&draft, &context->components);
   else if (language == LANGUAGE_AQL)
-    aql_translate(&draft, scope_of(source));
+    aql_translate(&draft, scope_of(source), context);
   else
     pasn_translate(&draft, scope_of(source));
   if (scanner.status == WEIR_OK)

@@ -53,6 +53,9 @@ typedef struct {
 } SharedPart;
 typedef VEC(SharedPart) SharedParts;
 
+/* The IRI of a stream's attribute with that index; NULL past the last. */
+typedef const char *(*AttributeLookup)(const void *schema, const char *stream, size_t index);
+
 /* What the texts of one registration share. All zero is a valid start. */
 typedef struct {
   const char *base; /* of the names of streams and attributes; NULL takes each source's own */
@@ -66,6 +69,8 @@ typedef struct {
   bool is_subscription;  /* it is to report through one statement */
   bool splits_parts;     /* rules go to `parts`, and no longer into the translation */
   SharedParts parts;
+  AttributeLookup attribute_at; /* for AQL; may be NULL */
+  const void *schema;
 } LanguageContext;
 
 void language_context_free(LanguageContext *context);

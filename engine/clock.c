@@ -7,6 +7,7 @@
 #include "engine/late.h"
 #include "engine/provenance/hooks.h"
 #include "engine/remote.h"
+#include "engine/stream.h"
 #include "engine/tick.h"
 #include "engine/transaction.h"
 #include "rdf/calendar.h"
@@ -270,6 +271,31 @@ void weir_clock_advance(WeirClock *clock, WeirTime time) {
   release_held(clock, time);
   if (time >= clock->timeline.now)
     move_to(clock, time, false);
+}
+
+void engine_approach_time(WeirClock *clock, WeirTime time) {
+  if (time != WEIR_NO_TIME && time >= clock->timeline.now)
+    move_to(clock, time, true);
+}
+
+/* At a close the clock shows the close's time, while windows further down have yet to close. */
+void engine_relay_event(WeirStream *stream, WeirClock *clock, const Event *event,
+                        bool is_from_close) {
+  if (!stream->clock)
+    stream_set_clock(stream, clock);
+  Input input = {stream, *event, "link", 0, is_from_close};
+  input.event.stream = stream->channel->stream;
+  event_retain(event);
+  if (stream->clock != clock) {
+    clock_take(stream->clock, &input);
+  } else {
+    if (event->time == WEIR_NO_TIME)
+      input.event.time = clock->timeline.now;
+    if (is_from_close)
+      clock->timeline.now = later(clock->timeline.now, event->time);
+    run_input(clock, &input, false);
+  }
+  event_release(clock->engine->dict, event);
 }
 
 bool engine_follow_clock(WeirClock *clock) {

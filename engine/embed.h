@@ -76,6 +76,20 @@ void engine_watch_stream(WeirStream *stream, void (*sink)(void *data, const Even
 typedef void (*ArchiveSink)(void *data, const Event *event, bool is_from_close);
 void engine_archive_stream(WeirStream *stream, ArchiveSink sink, void *data);
 
+/* A third, for links to other engines. */
+void engine_tap_stream(WeirStream *stream, ArchiveSink sink, void *data);
+
+/* How many there have been. It is the same for all that one transaction publishes. */
+uint64_t engine_ticks(const WeirEngine *engine);
+
+/* Moves a recorded clock as an event at `time` would: what expires just then is left for it. */
+void engine_approach_time(WeirClock *clock, WeirTime time);
+
+/* Runs an event that another engine's tap has had, with its terms in this one's dictionary. The
+ * caller has moved the clock, which is recorded, to the event, or to just before its close. */
+void engine_relay_event(WeirStream *stream, WeirClock *clock, const Event *event,
+                        bool is_from_close);
+
 /* Every statement of the engine, for weir_program_count and weir_program_statement alone. It lasts
  * until the next call, or until a program comes or goes. */
 const WeirProgram *engine_all_statements(WeirEngine *engine);

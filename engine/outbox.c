@@ -132,6 +132,8 @@ void outbox_publish(WeirEngine *engine) {
     const WeirStream *stream = watched->stream;
     if (stream->archive)
       stream->archive(stream->archive_data, &watched->event, engine->transaction.is_from_close);
+    if (stream->tap)
+      stream->tap(stream->tap_data, &watched->event, engine->transaction.is_from_close);
     if (stream->watch)
       stream->watch(stream->watch_data, &watched->event);
   }

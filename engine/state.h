@@ -35,6 +35,8 @@ struct WeirStream {
   void *watch_data;
   ArchiveSink archive;
   void *archive_data;
+  ArchiveSink tap;
+  void *tap_data;
   VEC(WeirStream *) fed; /* by the rules that read it; for ranks */
   uint64_t visit;
 };

@@ -30,7 +30,7 @@ void stream_set_clock(WeirStream *stream, WeirClock *clock) {
 bool stream_needs_whole_events(const WeirStream *stream) {
   const WeirEngineOptions *options = &stream->engine->options;
   return options->retain_events || options->trace || stream->watch || stream->archive ||
-         stream->engine->lineage || stream->engine->tap;
+         stream->tap || stream->engine->lineage || stream->engine->tap;
 }
 
 bool stream_needs_names(const WeirStream *stream) {
@@ -66,6 +66,15 @@ void engine_watch_stream(WeirStream *stream, void (*sink)(void *data, const Even
                          void *data) {
   stream->watch = sink;
   stream->watch_data = data;
+}
+
+void engine_tap_stream(WeirStream *stream, ArchiveSink sink, void *data) {
+  stream->tap = sink;
+  stream->tap_data = data;
+}
+
+uint64_t engine_ticks(const WeirEngine *engine) {
+  return engine->stats.ticks;
 }
 
 void engine_archive_stream(WeirStream *stream, ArchiveSink sink, void *data) {

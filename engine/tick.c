@@ -108,7 +108,7 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
   start(engine);
   if (UNLIKELY(engine->options.trace))
     trace_tick(engine, "the event", event);
-  if (UNLIKELY(stream->watch || stream->archive))
+  if (UNLIKELY(stream->watch || stream->archive || stream->tap))
     outbox_add_event(engine, stream, event);
   if (network_wake(network, stream->channel, event, transaction->is_from_close))
     forget_losses(network);

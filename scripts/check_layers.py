@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # A layer may include its own headers and those of the layers before it.
 CORE = ["weir", "base", "rdf", "store", "sparql", "rete", "engine", "database"]
-LAYERS = [*CORE, "dialects", "connect", "cluster", "server", "cli"]
+LAYERS = [*CORE, "dialects", "placement", "connect", "cluster", "server", "cli"]
 LINES_MAX = 800
 
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')

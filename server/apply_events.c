@@ -91,7 +91,7 @@ static const char *choose_clock(const State *state, const Command *command, cons
   return is_old && !state->options->clock.live ? RECORDED_CLOCK : LIVE_CLOCK;
 }
 
-static WeirClock *clock_named(State *state, const char *name, Problem *problem) {
+WeirClock *state_clock_named(State *state, const char *name, Problem *problem) {
   const NamedClock *known = state_find_clock(state, name);
   if (known)
     return known->clock;
@@ -170,7 +170,7 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
   WeirStreamInfo before;
   weir_stream_info(stream, &before);
   const char *name = choose_clock(state, command, batch, &before, problem);
-  WeirClock *clock = name ? clock_named(state, name, problem) : NULL;
+  WeirClock *clock = name ? state_clock_named(state, name, problem) : NULL;
   if (!clock || (is_live(state, clock) && !check_not_ahead(state, batch, problem)))
     return false;
   if (command->id)
@@ -198,7 +198,7 @@ bool apply_feed(State *state, const Command *command, const Prepared *prepared, 
   WeirStreamInfo info;
   weir_stream_info(stream, &info);
   WeirClock *clock =
-      info.clock ? info.clock : clock_named(state, command->clock, &outcome->problem);
+      info.clock ? info.clock : state_clock_named(state, command->clock, &outcome->problem);
   if (!clock)
     return false;
   /* A live run moves its clock by commands of their own. */

@@ -11,6 +11,7 @@
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 #include "server/entry.h"
+#include "server/parts.h"
 #include "server/small_text.h"
 #include "sparql/parser.h"
 
@@ -187,6 +188,8 @@ bool command_prepare(const Command *command, const ServerOptions *options, Prepa
                      Problem *problem) {
   if (command->kind == COMMAND_EVENTS)
     return prepare_events(command, options, prepared, problem);
+  if (command->kind == COMMAND_LINK_MESSAGE)
+    return link_message_check(&command->text, problem);
   if (command->kind == COMMAND_FEED) {
     prepared->lent = prepared->batch = feed_read(command);
     prepared->count = prepared->batch ? weir_batch_count(prepared->batch) : 0;

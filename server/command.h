@@ -35,6 +35,9 @@ typedef enum {
   COMMAND_ANSWER,  /* `text`, for engine_answer */
   COMMAND_POLICY,  /* `text` in `syntax` */
   COMMAND_POLICY_DELETE,
+  COMMAND_PART,         /* the spec in `text`, as the part `target` */
+  COMMAND_PART_REMOVAL, /* `target`; with an `id`, only its outlets to that part */
+  COMMAND_LINK_MESSAGE, /* `text`, to the inlet `id` of the part `target` */
   COMMAND_KINDS
 } CommandKind;
 

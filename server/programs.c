@@ -5,6 +5,7 @@
 #include "server/entry.h"
 #include "server/expected.h"
 #include "server/log.h"
+#include "server/parts.h"
 #include "server/past.h"
 #include "server/policy.h"
 #include "server/script_checks.h"
@@ -169,6 +170,8 @@ static void on_report(void *data, const WeirReport *report) {
   const WeirEngineOptions *sinks = &program->state->options->engine;
   if (sinks->on_report && program->is_named && !program->state->is_replaying)
     sinks->on_report(sinks->data, report);
+  if (UNLIKELY(program->part != NULL))
+    part_hear_report(program->part, report);
   if (!program->is_registering) {
     uint32_t entry = table_find(&program->topic_index, &(uint64_t){(uintptr_t)report->statement});
     Topic *topic = entry ? program->topics.items[entry - 1] : NULL;
@@ -206,6 +209,7 @@ Program *program_of_command(State *state, const Command *command) {
   program->agent = mem_string(command->acts_as);
   program->is_named = command->kind == COMMAND_REGISTER;
   program->since = command->wall;
+  program->part = parts_find_by_set(state, command->target);
   program->is_registering = true;
   program->content = content_of(command);
   link_init(&program->link);

@@ -21,6 +21,7 @@ struct Program {
   bool is_from_past;
   Form uses;              /* of a text in a small language: see small_text.h */
   Expectations *expected; /* owned; NULL unless it is a set in one */
+  struct Part *part;      /* whose statements these are, or NULL */
 
   WeirProgram *running; /* NULL once it has passed a limit */
   Problem failure;      /* why */

@@ -57,9 +57,9 @@ typedef struct {
   void *data;
   char *type, *file;
   Buffer content;
-} Parts;
+} FormParts;
 
-static void end_part(Parts *parts) {
+static void end_part(FormParts *parts) {
   if (parts->content.length)
     parts->sink(parts->data, parts->type, parts->file, &parts->content);
   mem_free(parts->type);
@@ -71,7 +71,7 @@ static enum MHD_Result on_part(void *data, enum MHD_ValueKind kind, const char *
                                const char *file, const char *type, const char *encoding,
                                const char *bytes, uint64_t offset, size_t length) {
   (void)kind, (void)name, (void)encoding;
-  Parts *parts = data;
+  FormParts *parts = data;
   if (offset == 0) {
     end_part(parts);
     parts->type = mem_string(type);
@@ -82,7 +82,7 @@ static enum MHD_Result on_part(void *data, enum MHD_ValueKind kind, const char *
 }
 
 bool request_read_parts(Request *request, PartSink sink, void *data, Problem *problem) {
-  Parts parts = {.sink = sink, .data = data};
+  FormParts parts = {.sink = sink, .data = data};
   struct MHD_PostProcessor *reader =
       MHD_create_post_processor(request->connection, BLOCK_SIZE, on_part, &parts);
   bool is_read =

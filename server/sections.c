@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "engine/embed.h"
+#include "server/parts.h"
 #include "server/sent_streams.h"
 #include "server/stored_limits.h"
 
@@ -74,8 +75,8 @@ static const Section counters_section = {"counters", take_counters, NULL, NULL, 
 static const Section ids_section = {"message ids", take_ids, write_ids, release_ids, restore_ids};
 
 static const Section *const sections[] = {
-    &settings_section, &limits_section,   &counters_section,     &ids_section,
-    &policy_section,   &programs_section, &sent_streams_section, &topics_section,
+    &settings_section, &limits_section,       &counters_section, &ids_section,   &policy_section,
+    &programs_section, &sent_streams_section, &topics_section,   &parts_section,
 };
 
 enum { SECTIONS = sizeof sections / sizeof(const Section *) };

@@ -9,6 +9,7 @@
 #include "server/event_stream.h"
 #include "server/listener.h"
 #include "server/log.h"
+#include "server/parts.h"
 #include "server/recovery.h"
 #include "server/registry/registry.h"
 #include "server/workers.h"
@@ -19,6 +20,7 @@ enum {
   MESSAGES_IN_BUDGET = 4,
   BUDGET_BYTES_MIN = 64 << 20,
   FETCHERS_MAX = 8,
+  SENDERS_MAX = 64,
   READERS_MAX = 32
 };
 #define FAREWELL_TIME (2 * WEIR_SECOND)
@@ -71,6 +73,7 @@ static void sweep(uv_timer_t *timer) {
   hub_sweep(server->hub);
   event_streams_sweep(server);
   registry_sweep(server->registry);
+  parts_sweep(server);
   if (server->farewell_ends && steady_time() > server->farewell_ends) {
     http_drop_all(server->http);
     sockets_drop_all(server->sockets);
@@ -155,6 +158,7 @@ Server *server_new(const ServerOptions *options, WeirError *error) {
   server->parsers = pool_new("weir-parse", uv_available_parallelism(), false);
   server->fetchers = pool_new("weir-fetch", FETCHERS_MAX, false);
   server->readers = pool_new("weir-query", READERS_MAX, true);
+  server->senders = pool_new("weir-link", SENDERS_MAX, false);
   link_init(&server->event_streams);
   mailbox_init(&server->mailbox, wake, server);
   uv_async_init(&server->loop, &server->wake, NULL);
@@ -229,6 +233,7 @@ void server_free(Server *server) {
   pool_free(server->parsers);
   pool_free(server->fetchers);
   pool_free(server->readers);
+  pool_free(server->senders);
   stop_ticks(server, NULL);
   if (server->state)
     workers_close(server->state);

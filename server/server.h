@@ -31,7 +31,7 @@ struct Server {
 
   State *state; /* the ticker's, once that has started */
   Ticker *ticker;
-  Pool *parsers, *fetchers, *readers;
+  Pool *parsers, *fetchers, *readers, *senders;
   Mailbox mailbox;
 
   uv_loop_t loop;
@@ -44,9 +44,10 @@ struct Server {
   Hub *hub;
   struct Connectors *connectors;
   struct Registry *registry; /* never changes, so any thread may reach its table */
-  Holds holds; /* the connectors' */
+  Holds holds;               /* the connectors' */
   Link event_streams;
   WeirTime last_heartbeat;
+  bool is_sweeping_parts;
 
   bool has_lost_disk;        /* what the ticks hand over from now on is not on disk */
   bool is_stopping;          /* no more input is taken */

@@ -7,6 +7,7 @@
 #include "server/following.h"
 #include "server/journal.h"
 #include "server/log.h"
+#include "server/parts.h"
 #include "server/policy.h"
 #include "server/programs.h"
 #include "server/provenance.h"
@@ -77,6 +78,7 @@ void state_free(State *state) {
   if (!state)
     return;
   notes_drop(&state->outbox);
+  parts_free(state);
   programs_free(state);
   VEC_FREE(state->expecting);
   topics_free(state);
@@ -142,7 +144,7 @@ WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_da
 
 static bool is_tick_without_event(CommandKind kind) {
   return kind != COMMAND_EVENTS && kind != COMMAND_FEED && kind != COMMAND_ADD_STREAM &&
-         kind != COMMAND_FOLLOW;
+         kind != COMMAND_FOLLOW && kind != COMMAND_LINK_MESSAGE;
 }
 
 static void begin(State *state, Command *commands, size_t count) {
@@ -213,6 +215,12 @@ static bool dispatch(State *state, const Command *command, Prepared *prepared, O
     return programs_follow(state, command, outcome);
   case COMMAND_ANSWER:
     return apply_answer(state, command);
+  case COMMAND_PART:
+    return apply_part(state, command, outcome);
+  case COMMAND_PART_REMOVAL:
+    return apply_part_removal(state, command, outcome);
+  case COMMAND_LINK_MESSAGE:
+    return apply_link_message(state, command, outcome);
   case COMMAND_FEED:
     return apply_feed(state, command, prepared, outcome);
   default:
@@ -242,6 +250,8 @@ void state_apply_alone(State *state, Command *command, Prepared *prepared, const
   end(state, outcome);
   breach_overlook_memory(overlooked);
   prepared_free(prepared);
+  if (UNLIKELY(state->parts != NULL))
+    parts_ship(state);
 }
 
 void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome) {

@@ -15,6 +15,7 @@ typedef struct Topic Topic;
 typedef struct Program Program;
 typedef struct Journal Journal;
 typedef struct Archiver Archiver;
+typedef struct Parts Parts;
 
 #define LIVE_CLOCK "live"
 #define RECORDED_CLOCK "recorded"
@@ -62,6 +63,9 @@ struct State {
   uint64_t named_serial;    /* the same for named statements, whose ids a database keeps */
   TaskList afterwards;      /* what sinks may not do themselves; run at the end of the command */
   Buffer scratch;
+
+  Parts *parts;           /* NULL until the first is deployed */
+  _Atomic bool has_parts; /* for any thread */
 
   /* While a command is applied. */
   const Command *applying;
@@ -128,6 +132,9 @@ WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_da
                        WeirError *error);
 
 void clocks_start(State *state);
+
+/* As state_find_clock, but makes a recorded one if the limit allows. */
+WeirClock *state_clock_named(State *state, const char *name, Problem *problem);
 WeirClock *clocks_add(State *state, const char *name, bool is_live);
 
 /* Brings the live clock up to the command's time. */

@@ -1,5 +1,7 @@
 #include "server/workers.h"
 
+#include "server/parts.h"
+
 #ifdef HAVE_NATS
 #include "engine/state.h"
 #include "server/log.h"
@@ -78,7 +80,9 @@ void workers_end_clock(State *state, WeirClock *clock) {
     return;
   }
 #endif
-  (void)state;
+  WeirTime last = weir_clock_time(clock);
   weir_clock_finish(clock);
+  if (state->parts)
+    parts_end_clock(state, clock, last);
   weir_clock_reset(clock);
 }

@@ -217,7 +217,7 @@ static void print_call(Buffer *out, const Expr *call, const PrintStyle *style) {
   else
     buffer_add_string(out, call->builtin->name);
   print_arguments(out, call, 0, style);
-  if (has_base) {
+  if (has_base && !style->pattern) {
     out->length--;
     buffer_add_string(out, "; BASE ");
     write_term(out, call->term);
@@ -232,7 +232,10 @@ void print_expr(Buffer *out, const Expr *expr, const PrintStyle *style) {
     print_variable(out, expr->var, style);
   } else if (expr->kind == EXPR_EXISTS) {
     buffer_add_string(out, "EXISTS ");
-    print_op(out, expr->pattern, style);
+    if (style->pattern)
+      style->pattern(style->data, out, expr->pattern);
+    else
+      print_op(out, expr->pattern, style);
   } else if (is_operator(expr)) {
     print_operator(out, expr, style);
   } else {
@@ -372,5 +375,5 @@ static void print_name(void *statement, Buffer *out, Var var) {
 }
 
 PrintStyle print_style_of(const Statement *statement) {
-  return (PrintStyle){statement->script, print_name, (void *)statement};
+  return (PrintStyle){statement->script, print_name, (void *)statement, NULL};
 }

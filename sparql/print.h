@@ -10,6 +10,9 @@ typedef struct {
   const Script *script; /* whose prefixes shorten IRIs; NULL writes them in full */
   void (*variable)(void *data, Buffer *out, Var var);
   void *data;
+  /* If not NULL, it writes the pattern of an EXISTS, and expressions are SPARQL: the caller then
+   * declares the base of IRI(). */
+  void (*pattern)(void *data, Buffer *out, const Op *pattern);
 } PrintStyle;
 
 /* With the statement's own prefixes and names, by which two variables may print alike. */

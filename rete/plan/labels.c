@@ -33,7 +33,7 @@ static void print_variable(void *data, Buffer *out, Var var) {
 }
 
 static PrintStyle style_of(const Planner *planner) {
-  return (PrintStyle){planner->statement->script, print_variable, (void *)planner->statement};
+  return (PrintStyle){planner->statement->script, print_variable, (void *)planner->statement, NULL};
 }
 
 static const char *keep(Planner *planner, Buffer *text) {

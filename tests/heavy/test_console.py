@@ -27,3 +27,6 @@ class Console(ServerTest):
         self.serve("--registry", server.url, "--data", "bus.ttl", "--announce-title", "City buses")
         self.serve("--registry", server.url, "--data", "bus.ttl", "--announce-to", "readers")
         run_flows("console_languages.cjs", weir=server.url)
+
+    def test_parts(self):
+        run_flows("console_parts.cjs", weir=self.serve().url)

@@ -40,7 +40,7 @@ static void add_graphs(Buffer *out, const char *label, const Term *graphs, size_
 
 static void add_statement(Buffer *out, const Statement *statement) {
   static const char *const modes[] = {"", "", " RSTREAM", " ISTREAM", " DSTREAM", " CHANGES"};
-  PrintStyle style = {statement->script, print_name, (void *)statement};
+  PrintStyle style = {statement->script, print_name, (void *)statement, NULL};
   const Dataset *dataset = &statement->dataset;
   buffer_printf(out, "%s%s%s", out->length ? "\n" : "", statement->name, modes[statement->mode]);
   add_template(out, "delete", statement->deletes, &style);

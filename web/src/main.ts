@@ -1,6 +1,7 @@
 // The console: one view at a time, chosen by the URL's fragment. Only that view asks for counts.
 import { byId, tell } from "./dom";
 import { refreshNetworkView } from "./network";
+import { refreshPartsView } from "./parts";
 import { refreshQueryView, startQueryView } from "./query";
 import { type StatementSet, json } from "./server";
 import { refreshSourcesView } from "./sources";
@@ -18,6 +19,7 @@ const views = new Map<string, () => Promise<void>>([
   ["streams", refreshStreamsView],
   ["network", async () => refreshNetworkView(await sets())],
   ["sources", refreshSourcesView],
+  ["parts", refreshPartsView],
 ]);
 
 function viewName(): string {
