@@ -324,6 +324,30 @@ static void try_keys(Choice *choice, VarSet candidates, bool is_partial) {
       try_key(choice, var, is_partial);
 }
 
+typedef struct {
+  const WeirStatement *statement;
+  size_t block;
+  bool has_had_events;
+} BirthCheck;
+
+static void check_birth(void *data, const StreamSource *source, const Op *pattern) {
+  (void)pattern;
+  BirthCheck *check = data;
+  const Channel *channel =
+      network_channel(check->statement->program->engine->network, source->stream.term);
+  check->has_had_events |=
+      source->window.kind != WINDOW_NONE &&
+      check->statement->compiled.births.items[check->block].events != channel->events;
+  check->block++;
+}
+
+/* Rules may emit while they are registered, and a replacement takes windows over. */
+static bool windows_have_had_events(const WeirStatement *statement) {
+  BirthCheck check = {.statement = statement};
+  statement_each_source(statement->algebra, check_birth, &check);
+  return check.has_had_events;
+}
+
 static bool may_be_partial(const WeirStatement *statement) {
   const Statement *algebra = statement->algebra;
   const Compiled *compiled = &statement->compiled;
@@ -340,7 +364,7 @@ static bool may_be_partial(const WeirStatement *statement) {
   /* Changes are added up from nothing, so there must be nothing before the first event. */
   return compiled->outlet->kind.is_whole ||
          (!compiled->streaming.is_stepped && !algebra->where->distinct &&
-          needs_event(group->inputs[0], false));
+          needs_event(group->inputs[0], false) && !windows_have_had_events(statement));
 }
 
 static void check_window(void *refusal, const StreamSource *source, const Op *pattern) {
@@ -371,6 +395,8 @@ static const char *refuse_shape(const WeirStatement *statement, const Uses *uses
     return "keeps values of NOW(), RAND(), BNODE() or UUID()";
   if (is_per_event ? compiled->mode != WEIR_PER_EVENT : kind.is_whole && !kind.is_gated)
     return "reports its whole result at each change";
+  if (kind.is_gated && !kind.is_whole && compiled->outlet->kept.rows.count)
+    return "has changes from its registration still to report";
   if (is_per_event && !needs_event(algebra->where, true))
     return "may report on an event that has no key";
   if (algebra->kind == STATEMENT_SELECT)

@@ -309,23 +309,6 @@ static const char *why_kept(const Member *member, const WeirEngine *engine, cons
   return NULL;
 }
 
-typedef struct {
-  const WeirStatement *statement;
-  size_t block;
-  bool is_older; /* than the statement */
-} BirthCheck;
-
-static void check_birth(void *data, const StreamSource *source, const Op *pattern) {
-  (void)pattern;
-  BirthCheck *check = data;
-  const Channel *channel =
-      network_channel(check->statement->program->engine->network, source->stream.term);
-  check->is_older |=
-      source->window.kind != WINDOW_NONE &&
-      check->statement->compiled.births.items[check->block].events != channel->events;
-  check->block++;
-}
-
 static void plan_open(Planning *self, const WeirEngine *engine) {
   VEC(Member) writers = {0};
   STATEMENTS_EACH (statement, engine) {
@@ -338,12 +321,7 @@ static void plan_open(Planning *self, const WeirEngine *engine) {
     set_split(member, SPLIT_KEPT, member, reason);
     if (reason)
       continue;
-    BirthCheck check = {member->statement, 0, false};
-    statement_each_source(member->statement->algebra, check_birth, &check);
-    if (check.is_older)
-      set_split(member, SPLIT_NONE, member, "took over windows that already hold events");
-    else
-      divide_component(self, &member, 1, false);
+    divide_component(self, &member, 1, false);
     place_component(self->plan, &member, 1);
   }
   VEC_EACH (writer, writers)

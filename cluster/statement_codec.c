@@ -228,8 +228,8 @@ static void code_head(Codec *codec, Script *script) {
 
 /* The text goes along for the places in errors. */
 void put_script(RecordWriter *writer, const Statement *const *statements, size_t count) {
-  Codec codec = {.writer = writer};
   Script *script = (Script *)statements[0]->script;
+  Codec codec = {.writer = writer, .script = script};
   code_head(&codec, script);
   put_bytes(writer, script->text, script->length);
   put_count(writer, count);

@@ -136,6 +136,16 @@ class Answers(ClusterTest):
         (report,) = reports(done.stdout)
         self.assertEqual([row["sum"]["value"] for row in report["added"]], ["11", "11"])
 
+    def test_what_rules_emit_while_they_are_registered(self):
+        self.add_workers(2)
+        statements = """INSERT DATA { :a :first 1 . :b :first 2 } ;
+            INSERT { STREAM :in { ?s :v ?v } } WHERE { ?s :first ?v } ;
+            SELECT (SUM(?v) AS ?sum) { STREAM :in [ALL] { ?s :v ?v } } ;
+            SELECT ?s (SUM(?v) AS ?sum) { STREAM :in [ALL] { ?s :v ?v } } GROUP BY ?s"""
+        self.file("in.trig", event(1, ":a :v 10") + event(2, ":c :v 100"))
+        done = self.check_same("-q", self.file("q.rq", statements), "-s", f"{EX}in=in.trig")
+        self.assertIn('"113"', done.stdout)
+
     def test_what_is_larger_than_a_message_of_the_broker(self):
         self.add_workers(1)
         large = "x" * 3_000_000
