@@ -99,6 +99,32 @@ class Announcing(RegistryTest):
                 self.assertNotIn("secret", done.stderr)
 
 
+class Caching(RegistryTest):
+    def test_an_answer_is_kept_until_a_request_fails_or_its_lease_ends(self):
+        registry = self.serve()
+        tap = Tap(self, registry)
+        source = Server(["--data", self.data(":b1 :line 7 .")], self.folder)
+        self.addCleanup(source.process.kill)
+        seeker = self.serve("--registry", tap.url, "--no-announce", "--allow-remote", source.url)
+        shape = {"endpoint": source.url + "/sparql", "properties": [EX + "line"]}
+
+        def lines():
+            return seeker.select("SELECT ?n { SERVICE SILENT ALL ?source { ?bus :line ?n } }")
+
+        self.assertNotIn(("7",), lines())
+        register(registry, shape, lease="3s")
+        self.assertEqual(lines(), [("7",)])
+        wait_for(lambda: ("7",) not in lines())
+        register(registry, shape, lease="1h")
+        asked = tap.count("POST", "/find")
+        self.assertEqual([lines(), lines()], [[("7",)]] * 2)
+        self.kill(source)
+        lines()
+        self.assertEqual(tap.count("POST", "/find"), asked + 1)
+        lines()
+        self.assertEqual(tap.count("POST", "/find"), asked + 2)
+
+
 class Private(RegistryTest):
     def token(self, name, readers="readers"):
         done = weir("registry", "token", "--announce-to", readers, name, cwd=self.folder)
