@@ -36,7 +36,7 @@ ALLOWED = {
     "descriptors": (1, 4),
     "threads": (1, 2),
     "disk_MiB": (1.1, 1),
-    "terms": (1.1, 100),
+    "terms": (1.2, 100),  # the fewest in a period, as unused ones are swept only now and then
     "nodes": (1.2, 10),
     "cpu_us_an_event": (1.3, 0),
     "median_ms": (2, 1),
@@ -75,7 +75,7 @@ class Soak:
         self.follower = self.server.connect()
         self.follower.subscribe(query="load", statement="latest")
         threading.Thread(target=drain, args=(self.follower,), daemon=True).start()
-        self.visitors, self.sets = deque(), deque()
+        self.visitors, self.sets, self.terms = deque(), deque(), []
         self.events, self.latencies, self.cpu_before = 0, [], self.cpu_seconds()
 
     def fresh(self):
@@ -130,6 +130,7 @@ class Soak:
 
     def ask(self):
         self.server.select(f"SELECT (COUNT(*) AS ?c{self.fresh()}) {{ ?s ?p ?o }}")
+        self.terms.append(self.server.metric("terms"))
 
     def log_row(self):
         with (self.folder / "hut.csv").open("a") as file:
@@ -168,13 +169,14 @@ class Soak:
     def measure(self):
         latencies, self.latencies = sorted(self.latencies), []
         cpu, self.cpu_before = self.cpu_seconds() - self.cpu_before, self.cpu_seconds()
+        terms, self.terms = min([*self.terms, self.server.metric("terms")]), []
         files = [*(self.folder / "db").iterdir(), *(self.folder / "spool").iterdir()]
         return {
             "resident_MiB": self.server.metric("resident_bytes") / MEBIBYTE,
             "descriptors": len(list((self.process / "fd").iterdir())),
             "threads": len(list((self.process / "task").iterdir())),
             "disk_MiB": sum(file.stat().st_size for file in files) / MEBIBYTE,
-            "terms": self.server.metric("terms"),
+            "terms": terms,
             "nodes": self.server.metric("network_nodes"),
             "cpu_us_an_event": 1e6 * cpu / (len(latencies) * EVENTS_IN_MESSAGE),
             "median_ms": 1e3 * statistics.median(latencies),
