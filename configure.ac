@@ -35,7 +35,8 @@ AC_ARG_ENABLE([server],
   [], [enable_server=yes])
 AS_IF([test "$enable_server" != no], [
   PKG_CHECK_MODULES([CONNECT], [libmosquitto >= 2.0 libcurl >= 7.85 jansson])
-  PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libwebsockets >= 4.1 libuv >= 1.44 jansson])
+  PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libwebsockets >= 4.1 libuv >= 1.44 jansson
+    libssl >= 3.0])
   PKG_CHECK_MODULES([DATABASE], [sqlite3 >= 3.35 liblz4])
   AC_DEFINE([HAVE_SERVER], [1], [Whether the program has its server and clients.])])
 AM_CONDITIONAL([HAVE_SERVER], [test "$enable_server" != no])

@@ -17,8 +17,7 @@ enum {
   HEAD_BYTES_MAX =
       256 << 10,          /* libmicrohttpd's buffer for a connection; untouched pages are free */
   SPARE_CONNECTIONS = 64, /* so that a client past the limit can be told so */
-  DISCARD_BYTES_MAX = 256 << 20,
-  PEM_BYTES_MAX = 1 << 20
+  DISCARD_BYTES_MAX = 256 << 20
 };
 
 /* libmicrohttpd cuts a decoded path at %00 and cannot tell %2F from '/', so the target is taken
@@ -280,60 +279,46 @@ bool http_settle(Http *http) {
   return true;
 }
 
-static bool read_pem(const char *path, Buffer *out, WeirError *error) {
-  FILE *file = fopen(path, "re");
-  if (file)
-    out->length = fread(buffer_reserve(out, PEM_BYTES_MAX), 1, PEM_BYTES_MAX, file);
-  bool is_read = file && !ferror(file);
-  if (!is_read)
-    error_set(error, WEIR_IO, "cannot read %s: %s", path, strerror(errno));
-  if (file)
-    (void)fclose(file);
-  return is_read;
+static void on_decrypted(void *data, int plain, const struct sockaddr *client, socklen_t length) {
+  Http *http = data;
+  MHD_add_connection(http->daemon, plain, client, length);
+  http->has_work = true;
 }
 
 static bool start_daemon(Http *http, int listener, WeirError *error) {
   const ServerOptions *options = http->server->options;
+  uint64_t connections = http->server->connections_max + SPARE_CONNECTIONS;
   unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE | MHD_USE_ERROR_LOG;
-  struct MHD_OptionItem tls[4] = {{MHD_OPTION_END, 0, NULL}};
+  struct MHD_OptionItem listening[2] = {{MHD_OPTION_LISTEN_SOCKET, listener, NULL}};
   if (options->key_file) {
-    if (!read_pem(options->certificate_file, &http->certificate, error) ||
-        !read_pem(options->key_file, &http->key, error))
-      return false;
-    flags |= MHD_USE_TLS;
-    buffer_string(&http->certificate);
-    buffer_string(&http->key);
-    tls[0] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_CERT, 0, http->certificate.bytes};
-    tls[1] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_KEY, 0, http->key.bytes};
-    tls[2] =
-        (struct MHD_OptionItem){MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"};
+    flags |= MHD_USE_NO_LISTEN_SOCKET;
+    listening[0].option = MHD_OPTION_END;
   }
   // clang-format off
   http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http,
       MHD_OPTION_EXTERNAL_LOGGER, on_message, http,
-      MHD_OPTION_LISTEN_SOCKET, listener,
       MHD_OPTION_URI_LOG_CALLBACK, on_target, http,
       MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEAD_BYTES_MAX,
-      MHD_OPTION_CONNECTION_LIMIT, (unsigned)(http->server->connections_max + SPARE_CONNECTIONS),
+      MHD_OPTION_CONNECTION_LIMIT, (unsigned)connections,
       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX,
-      MHD_OPTION_ARRAY, tls,
+      MHD_OPTION_ARRAY, listening,
       MHD_OPTION_END);
   // clang-format on
-  if (!http->daemon && options->key_file)
-    error_set(error, WEIR_BAD_INPUT, "%s and %s are not a certificate and its key, in PEM",
-              options->certificate_file, options->key_file);
-  else if (!http->daemon)
+  if (!http->daemon)
     error_set(error, WEIR_IO, "cannot start HTTP: %s", strerror(errno));
-  return http->daemon;
+  if (!http->daemon || !options->key_file)
+    return http->daemon;
+  TlsOptions tls = {options->certificate_file, options->key_file, connections, on_decrypted, http};
+  http->tls = tls_start(&http->server->loop, listener, &tls, error);
+  return http->tls;
 }
 
 Http *http_start(Server *server, int listener, WeirError *error) {
   Http *http = MEM_NEW(Http);
   http->server = server;
   http->hangups = epoll_create1(EPOLL_CLOEXEC);
-  http->tunnel_hangups = epoll_create1(EPOLL_CLOEXEC);
   link_init(&http->requests);
   if (!start_daemon(http, listener, error)) {
     http_free(http);
@@ -352,12 +337,13 @@ void http_sweep(Http *http) {
   struct epoll_event event;
   while (epoll_wait(http->hangups, &event, 1, 0) == 1)
     request_drop(event.data.ptr);
-  /* libmicrohttpd does not pass the end of its input on through a tunnel. */
-  while (epoll_wait(http->tunnel_hangups, &event, 1, 0) == 1)
-    shutdown(event.data.fd, SHUT_RD);
+  if (http->tls)
+    tls_sweep(http->tls);
 }
 
 void http_stop_listening(Http *http) {
+  if (http->tls)
+    tls_stop_listening(http->tls);
   int listener = MHD_quiesce_daemon(http->daemon);
   if (listener >= 0)
     close(listener);
@@ -378,8 +364,6 @@ void http_free(Http *http) {
   if (http->daemon)
     MHD_stop_daemon(http->daemon);
   close(http->hangups);
-  close(http->tunnel_hangups);
-  buffer_free(&http->certificate);
-  buffer_free(&http->key);
+  tls_free(http->tls);
   mem_free(http);
 }

@@ -27,9 +27,8 @@ typedef struct {
 } RequestWatcher;
 
 /* Gets a descriptor for the plain bytes of an upgraded connection (-1 if there is none to be had),
- * and those that have been read already. It owns the descriptor, and gives a `tunnel` that is not
- * NULL to http_close_tunnel when done. */
-typedef void (*UpgradeSink)(Request *request, int descriptor, void *tunnel, const char *early,
+ * and those that have been read already. It owns the descriptor. */
+typedef void (*UpgradeSink)(Request *request, int descriptor, const char *early,
                             size_t early_length);
 
 struct Request {
@@ -102,7 +101,6 @@ void request_drop(Request *request);
 
 /* Answers 101, and then calls the sink. */
 void request_upgrade(Request *request, UpgradeSink sink);
-void http_close_tunnel(Http *http, void *tunnel);
 
 /* Takes the listening socket. */
 Http *http_start(Server *server, int listener, WeirError *error);

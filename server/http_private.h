@@ -5,6 +5,7 @@
 #include <microhttpd.h>
 
 #include "server/http.h"
+#include "server/tls.h"
 
 enum { IDLE_SECONDS_MAX = 60 };
 
@@ -13,10 +14,9 @@ struct Http {
   struct MHD_Daemon *daemon;
   uv_poll_t poll;
   uv_timer_t timer;
-  int hangups;        /* an epoll set of the watched requests' sockets */
-  int tunnel_hangups; /* the same for tunnels, each with its plain descriptor */
+  int hangups; /* an epoll set of the watched requests' sockets */
   Link requests;
-  Buffer certificate, key;
+  Tls *tls; /* or NULL */
   bool has_work;
 };
 

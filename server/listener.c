@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 
-enum { RESERVED_DESCRIPTORS = 160, TLS_DESCRIPTORS = 4, KEEPALIVE_SECONDS = 60 };
+enum { RESERVED_DESCRIPTORS = 160, TLS_DESCRIPTORS = 3, KEEPALIVE_SECONDS = 60 };
 
 static bool is_loopback(const struct sockaddr *address) {
   if (address->sa_family == AF_INET)

@@ -279,32 +279,20 @@ void request_end(Request *request, bool is_whole) {
 
 static void on_upgraded(void *data, struct MHD_Connection *connection, void *context,
                         const char *early, size_t early_length, MHD_socket plain,
-                        struct MHD_UpgradeResponseHandle *tunnel) {
+                        struct MHD_UpgradeResponseHandle *handle) {
   (void)data, (void)connection;
   Request *request = context;
-  int descriptor = request_descriptor(request);
   /* libmicrohttpd has just turned Nagle's algorithm back on. */
-  setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  /* With TLS, `plain` is one end of a pair that libmicrohttpd goes on serving. Without, it has no
-   * more to do: it closes its descriptor with no shutdown, and the copy lives on. */
-  bool is_tunnelled = plain != descriptor;
-  struct epoll_event hangup = {.events = EPOLLRDHUP | EPOLLONESHOT, .data.fd = plain};
-  if (is_tunnelled) /* until libmicrohttpd closes both descriptors */
-    epoll_ctl(request->http->tunnel_hangups, EPOLL_CTL_ADD, descriptor, &hangup);
+  setsockopt(plain, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   link_remove(&request->link);
-  request->upgrade(request, fcntl(plain, F_DUPFD_CLOEXEC, 0), is_tunnelled ? tunnel : NULL, early,
-                   early_length);
-  if (!is_tunnelled)
-    http_close_tunnel(request->http, tunnel);
+  request->upgrade(request, fcntl(plain, F_DUPFD_CLOEXEC, 0), early, early_length);
+  /* It closes its descriptor with no shutdown, and the copy lives on. */
+  MHD_upgrade_action(handle, MHD_UPGRADE_ACTION_CLOSE);
+  request->http->has_work = true;
 }
 
 void request_upgrade(Request *request, UpgradeSink sink) {
   request->upgrade = sink;
   respond(request, MHD_HTTP_SWITCHING_PROTOCOLS, NULL,
           MHD_create_response_for_upgrade(on_upgraded, NULL));
-}
-
-void http_close_tunnel(Http *http, void *tunnel) {
-  MHD_upgrade_action(tunnel, MHD_UPGRADE_ACTION_CLOSE);
-  http->has_work = true;
 }

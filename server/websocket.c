@@ -33,7 +33,6 @@ struct Socket {
   Sockets *sockets;
   Link link, unsettled;
   struct lws *wsi;
-  void *tunnel;
   const SocketHandler *handler;
   void *data;
   Buffer message, unsent;
@@ -215,10 +214,7 @@ static void socket_free(Socket *socket) {
   link_remove(&socket->link);
   link_remove(&socket->unsettled);
   server->counters.sockets--;
-  if (socket->tunnel)
-    http_close_tunnel(server->http, socket->tunnel);
-  else
-    server->counters.connections--;
+  server->counters.connections--;
   forget_message(socket);
   buffer_free(&socket->message);
   buffer_free(&socket->unsent);
@@ -259,7 +255,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
   }
 }
 
-/* The client has had its handshake from libmicrohttpd, which alone can speak TLS on the port, and
+/* The client has had its handshake from libmicrohttpd, which has checked its request, and
  * libwebsockets takes no socket without one. So it is given a handshake on a spare socket, which it
  * answers before it returns, and the client's socket is then put in the spare one's place. */
 static void adopt(Socket *socket, int descriptor, const char *early, size_t early_length) {
@@ -283,12 +279,10 @@ static void adopt(Socket *socket, int descriptor, const char *early, size_t earl
   buffer_free(&input);
 }
 
-static void on_upgraded(Request *request, int descriptor, void *tunnel, const char *early,
-                        size_t early_length) {
+static void on_upgraded(Request *request, int descriptor, const char *early, size_t early_length) {
   Server *server = request->server;
   Socket *socket = MEM_NEW(Socket);
   *socket = (Socket){.sockets = server->sockets,
-                     .tunnel = tunnel,
                      .handler = request->socket_handler,
                      .limit = server->options->limits.message_bytes,
                      .is_reading = true};
@@ -296,7 +290,7 @@ static void on_upgraded(Request *request, int descriptor, void *tunnel, const ch
   link_init(&socket->unsettled);
   link_append(&server->sockets->all, &socket->link);
   server->counters.sockets++;
-  server->counters.connections += !tunnel;
+  server->counters.connections++;
   socket->data = socket->handler->open(socket, request);
   if (descriptor >= 0) {
     adopt(socket, descriptor, early, early_length);

@@ -4,9 +4,11 @@ import base64
 import gzip
 import json
 import signal
+import socket
 import ssl
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from tests.cli.support import EACH, EX, PREFIXES
@@ -148,13 +150,18 @@ class Sites(ServerTest):
         client, events = server.connect(), server.events(url("/subscribe", stream=IN))
         client.subscribe(stream=IN)
         events.notification()
-        long = "x" * 500_000
+        long = "x" * 20_000_000  # far more than any buffer on the way
         self.assertIn("ack", server.publisher().ask(f'<a> <b> "{long}" .'))
         self.assertEqual(added(client.notification())[0][2], long)
         self.assertEqual(added(events.notification())[0][2], long)
         client.drop()
         events.drop()
         wait_for(lambda: server.metric("subscriptions") == 0)
+
+        with socket.create_connection(("127.0.0.1", server.port)) as plain:
+            plain.sendall(b"GET /health HTTP/1.1\r\nHost: x\r\n\r\n")
+            with suppress(ConnectionResetError):
+                self.assertNotIn(b"HTTP", plain.recv(100))
 
         self.write("e.nt", "<a:a> <a:b> <a:c> .")
         self.assertEqual(weir("publish", server.url, "e.nt", cwd=self.folder).returncode, 1)
