@@ -60,8 +60,11 @@ void query_report(WeirEngine *engine, WeirStatement *statement) {
   if (UNLIKELY(engine->transaction.is_silent) && compiled->mode != WEIR_CHANGES)
     return;
   Showing showing = showing_of(statement);
-  if (rows->count > 1 && compiled->visible < rows->width && !compiled->outlet->kind.is_whole)
+  if (rows->count > 1 && compiled->visible < rows->width && !compiled->outlet->kind.is_whole) {
+    /* Which copies cancel decides where the others stand, so it must not follow the plan. */
+    rows_sort(rows, &compiled->order);
     cancel_by_visible_columns(rows, compiled->visible);
+  }
   if (!showing.losses)
     rows_drop_losses(rows);
   rows_sort(rows, &compiled->order);
