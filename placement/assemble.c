@@ -1,4 +1,6 @@
 /* From placed copies to parts: with gates and relays along each way, and with names and texts. */
+#include <assert.h>
+
 #include "base/sort.h"
 #include "placement/layout.h"
 #include "placement/targets.h"
@@ -314,6 +316,7 @@ static const PlanPart *unit_part(Assembly *self, const Copy *copy) {
   if (copy->site->kind == SITE_WEIR) {
     complete_weir_unit(self, &part, copy, &names);
   } else {
+    assert(part.outputs.items); /* other targets take only what emits or reports */
     part.outputs.items->stream = foreign_iri(self, &part);
     write_foreign(self, &part,
                   (ForeignPart){.jobs = chain,

@@ -197,7 +197,7 @@ static void search_op(GateSearch *search, const Op *op, const Condition *conditi
     gate_block(search, op, conditions, is_in_exists);
   if (op->expr)
     search_expr(search, op->expr);
-  if (op->kind == OP_FILTER)
+  if (op->expr && op->kind == OP_FILTER)
     conditions = with_conjuncts(search->query->arena, op->expr, conditions);
   /* Above a grouping, a block's variable is a key, and the test drops whole groups. */
   if (op->kind == OP_STREAM || (op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT)) ||

@@ -118,7 +118,7 @@ DeployedPart *catalogue_part(const Catalogue *catalogue, const char *id);
 Deployment *catalogue_deployment(const Catalogue *catalogue, const char *name);
 
 /* An AttributeLookup, for the small languages. */
-const char *catalogue_attribute_at(const void *catalogue, const char *stream, size_t index);
+const char *catalogue_attribute_at(const void *data, const char *iri, size_t index);
 
 /* Whether it may name a node, a deployment or a part. */
 bool is_plain_word(const char *name);

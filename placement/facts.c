@@ -186,7 +186,7 @@ size_t object_choice(Facts *facts, const Fact *fact, const char *const *names) {
   size_t index = 0;
   for (; fact && names[index] && strcmp(own_name(fact->object), names[index]) != 0; index++)
     buffer_printf(&known, "%splace:%s", index ? ", " : "", names[index]);
-  if (!names[index])
+  if (fact && !names[index])
     facts_fail(facts, fact, "place:%s takes one of %s", fact->name, buffer_string(&known));
   buffer_free(&known);
   return names[index] ? index : 0;

@@ -168,7 +168,7 @@ static Rows of_op(Analysis *self, const Op *op, Term graph) {
   if ((op->input_count > 1 && !stays_within(rows, of_op(self, op->inputs[1], graph))) ||
       (op->expr && !expr_stays_within(self, op->expr, rows, graph)))
     return MIXED;
-  if (op->kind == OP_EXTEND && op->expr->kind == EXPR_VARIABLE &&
+  if (op->expr && op->kind == OP_EXTEND && op->expr->kind == EXPR_VARIABLE &&
       varset_has(&rows.keys, op->expr->var))
     varset_add(&rows.keys, op->var);
   return op->kind == OP_GROUP || op->kind == OP_SELECT ? of_projection(self, op, rows) : rows;

@@ -144,11 +144,11 @@ Part *parts_find_by_set(const State *state, const char *set);
 void parts_free(State *state);
 
 /* From its spec, with no outlets and without registering its statements. NULL on failure. */
-Part *part_new(State *state, const char *id, const Buffer *spec, Problem *problem);
+Part *part_new(State *state, const char *id, const Buffer *text, Problem *problem);
 PartOutlet *port_add_outlet(Port *port, const char *part, uint64_t inlet, const char *url);
 
 /* Whether the server may reach every URL in a spec. For the network thread. */
-bool part_spec_is_permitted(const Buffer *spec, const ServerOptions *options, Problem *problem);
+bool part_spec_is_permitted(const Buffer *text, const ServerOptions *options, Problem *problem);
 
 bool apply_part(State *state, const Command *command, Outcome *outcome);
 bool apply_part_removal(State *state, const Command *command, Outcome *outcome);
