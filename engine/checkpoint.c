@@ -285,7 +285,7 @@ static WeirStatus rebuild_network(WeirEngine *engine, const RestoredProgram *pro
       status = views_find_cycles(engine, *program, error);
   VEC_EACH (program, engine->programs)
     if (status == WEIR_OK)
-      status = program_compile(*program, NULL, error);
+      status = program_compile(*program, NULL, false, error);
   if (status != WEIR_OK)
     return status;
   STATEMENTS_EACH (statement, engine) {

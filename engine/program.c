@@ -116,8 +116,6 @@ static void name_columns(WeirStatement *statement) {
 NodeLimits statement_limits(const WeirStatement *statement) {
   const RegisterOptions *options = &statement->program->options;
   NodeLimits limits = NODE_UNLIMITED;
-  if (statement->algebra->kind == STATEMENT_VIEW)
-    return limits;
   if (options->memory_limit)
     limits.held = (int64_t)(options->memory_limit / BYTES_PER_ROW);
   if (options->work_limit && options->work_limit < INT64_MAX)
@@ -125,13 +123,27 @@ NodeLimits statement_limits(const WeirStatement *statement) {
   return limits;
 }
 
-WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirError *error) {
+void program_lift_view_limits(const WeirProgram *program) {
+  NodeList nodes = {0};
+  program->engine->network->walk++;
+  VEC_EACH (statement, program->statements)
+    if ((*statement)->algebra->kind == STATEMENT_VIEW)
+      node_collect(&(*statement)->compiled.outlet->node, &nodes);
+  VEC_EACH (node, nodes)
+    node_raise_limits(*node, NODE_UNLIMITED);
+  VEC_FREE(nodes);
+}
+
+WeirStatus program_compile(WeirProgram *program, const Births *inherited, bool limits_views,
+                           WeirError *error) {
   WeirEngine *engine = program->engine;
   VEC_EACH (each, program->statements) {
     WeirStatement *statement = *each;
     CompileOptions options = {engine->options.retain_events, inherited, &program->births,
                               &statement->arena, statement->given_births.items};
-    engine->network->new_node_limits = statement_limits(statement);
+    engine->network->new_node_limits = limits_views || statement->algebra->kind != STATEMENT_VIEW
+                                           ? statement_limits(statement)
+                                           : NODE_UNLIMITED;
     engine->network->new_node_lens = program->viewer ? &program->viewer->lens : NULL;
     WeirStatus status = services_check(engine, statement->algebra, error);
     if (status == WEIR_OK)

@@ -12,9 +12,15 @@ WeirProgram *program_new(WeirEngine *engine, Script **scripts, size_t count,
 void program_free(WeirProgram *program);
 
 /* `inherited` may be NULL. */
-WeirStatus program_compile(WeirProgram *program, const Births *inherited, WeirError *error);
+WeirStatus program_compile(WeirProgram *program, const Births *inherited, bool limits_views,
+                           WeirError *error);
 
 NodeLimits statement_limits(const WeirStatement *statement);
+
+/* What a view derives cannot be taken back once its network is broken, so it has limits only while
+ * its first registration can still be rolled back. */
+void program_lift_view_limits(const WeirProgram *program);
+
 bool statement_writes(const WeirStatement *statement);
 bool program_has_view(const WeirProgram *program);
 

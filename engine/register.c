@@ -111,7 +111,8 @@ static WeirStatus run_registration(WeirProgram *program, WeirProgram *replaced,
   }
   if (status == WEIR_OK)
     status = program_compile(
-        program, replaced && replaced->viewer == program->viewer ? &replaced->births : NULL, error);
+        program, replaced && replaced->viewer == program->viewer ? &replaced->births : NULL,
+        !resumption, error);
   if (status == WEIR_OK)
     status = program_check_views(program, error);
   if (status != WEIR_OK)
@@ -139,6 +140,7 @@ WeirStatus program_register(WeirProgram *program, WeirProgram *replaced,
   engine->defers_eviction = true;
   WeirStatus status = run_registration(program, replaced, resumption, error);
   if (status == WEIR_OK) {
+    program_lift_view_limits(program);
     program_warn(program);
     provenance_registered(program, replaced);
     transaction_commit(engine);

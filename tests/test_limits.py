@@ -180,6 +180,8 @@ class Defaults(CliTest):
         self.refuses_query("query-memory", f"SELECT * {{ {PRODUCT} }} ORDER BY ?h", *data)
         self.refuses_query("query-work", f"SELECT (COUNT(*) AS ?n) {{ {PRODUCT} }}", *data)
         self.refuses_standing("memory", f"SELECT * {{ {PRODUCT} }}", *data)
+        view = f"REGISTER VIEW :all AS CONSTRUCT {{ ?a :with ?h }} {{ {PRODUCT} }}"
+        self.refuses_standing("memory", view, *data)
         done = self.refuses_standing(
             "query-memory", f"SELECT * {{ STREAM :in {{ ?s :v ?v }} {PRODUCT} }} ; {EACH}", *data
         )
