@@ -196,9 +196,8 @@ static bool is_ready(Deploy *self, const Deployment *old) {
   bool can = true;
   VEC_EACH (part, self->planning.plan->parts) {
     if (!is_on_weir(*part) && (*part)->text && !(*part)->is_running && !self->planning.folder) {
-      complain(
-          "the node '%s' is no weir, so its part is a file for you to install; give --out FOLDER",
-          (*part)->site->name);
+      complain("the node '%s' is no weir, so its part is a file for you to install; give --out DIR",
+               (*part)->site->name);
       return false;
     }
   }

@@ -35,7 +35,7 @@ const Option planning_options[] = {
      offsetof(Planning, name), 0},
     {"--to", "NODE", "where results go, unless the catalogue says", option_text,
      offsetof(Planning, destination), 0},
-    {"--out", "FOLDER", "write each part's SPARQL, SQL or C there", option_text,
+    {"--out", "DIR", "write each part's SPARQL, SQL or C there", option_text,
      offsetof(Planning, folder), 0},
     {"--format", "FORMAT", "text or json (text)", option_text_or_json, offsetof(Planning, is_json),
      'f'},
