@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "connect/registry/client.h"
 #include "connect/reply.h"
-#include "rdf/chars.h"
+#include "rdf/percent.h"
 
 /* CSV comes last, as it loses the kinds and datatypes of terms. */
 #define RESULT_TYPES                                                                               \
@@ -45,25 +45,14 @@ bool federation_takes_source(const RemoteOptions *options, const char *endpoint)
   return check_http(options, endpoint, NULL) == WEIR_OK;
 }
 
-static void write_form(Buffer *out, const ServiceCall *call) {
-  static const char hex[] = "0123456789ABCDEF";
-  buffer_add_string(out, "query=");
-  for (size_t i = 0; i < call->query_length; i++) {
-    unsigned char byte = (unsigned char)call->query[i];
-    if (char_is_letter(byte) || char_is_digit(byte) || byte == '.' || byte == '-' || byte == '_')
-      buffer_add_char(out, (char)byte);
-    else
-      buffer_add(out, (char[]){'%', hex[byte >> 4], hex[byte & 15]}, 3);
-  }
-}
-
 WeirStatus federation_fetch(const RemoteOptions *options, const ServiceCall *call,
                             RemoteDocument *reply, WeirError *error) {
   WeirStatus status = check_http(options, call->endpoint, error);
   if (status != WEIR_OK)
     return status;
   Buffer form = {0};
-  write_form(&form, call);
+  buffer_add_string(&form, "query=");
+  percent_encode_bytes(&form, call->query, call->query_length);
   RemoteOptions request = *options;
   request.accept = RESULT_TYPES;
   request.form = buffer_string(&form);

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <openssl/crypto.h>
 
+#include "rdf/percent.h"
+
 void form_add(Form *form, const char *name, const char *value) {
   VEC_PUSH(*form, (Field){mem_string(name), mem_string(value)});
 }
@@ -31,12 +33,7 @@ void percent_decode(Buffer *out, const char *text, size_t length, bool plus_is_s
 }
 
 void percent_encode(Buffer *out, const char *string) {
-  for (; *string; string++) {
-    if (isalnum((unsigned char)*string) || strchr("-._~", *string))
-      buffer_add_char(out, *string);
-    else
-      buffer_printf(out, "%%%02X", (unsigned char)*string);
-  }
+  percent_encode_bytes(out, string, strlen(string));
 }
 
 /* NULL if it would hold a zero byte. */

@@ -6,6 +6,7 @@
 
 #include "rdf/arithmetic.h"
 #include "rdf/chars.h"
+#include "rdf/percent.h"
 #include "sparql/value.h"
 
 static const String *string_argument(const Call *call, size_t index) {
@@ -173,15 +174,7 @@ static void run_encode_for_uri(const Call *call, Value *result) {
   if (!string)
     return;
   Buffer *out = call_buffer(call);
-  for (size_t i = 0; i < string->length; i++) {
-    unsigned char byte = (unsigned char)string->text[i];
-    if (char_is_letter(byte) || char_is_digit(byte) || (byte && strchr("-_.~", byte))) {
-      buffer_add_char(out, (char)byte);
-    } else {
-      const char escape[] = {'%', "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
-      buffer_add(out, escape, sizeof escape);
-    }
-  }
+  percent_encode_bytes(out, string->text, string->length);
   call_return_string(call, result, out->bytes, out->length, NULL);
 }
 

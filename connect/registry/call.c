@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "connect/registry/entry.h"
-#include "rdf/chars.h"
+#include "rdf/percent.h"
 
 const char *registry_url_refusal(const char *url) {
   return strpbrk(url, "?#") ? "expected a server's URL, with no '?' or '#'"
@@ -11,11 +11,7 @@ const char *registry_url_refusal(const char *url) {
 
 void registry_add_field(Buffer *form, const char *name, const char *value) {
   buffer_printf(form, "%s%s=", form->length ? "&" : "", name);
-  for (const unsigned char *at = (const unsigned char *)value; *at; at++)
-    if (char_is_letter(*at) || char_is_digit(*at))
-      buffer_add_char(form, (char)*at);
-    else
-      buffer_printf(form, "%%%02X", *at);
+  percent_encode_bytes(form, value, strlen(value));
 }
 
 static void write_root(Buffer *out, const char *url) {

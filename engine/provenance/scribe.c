@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "rdf/calendar.h"
+#include "rdf/percent.h"
 
 static const char *const spellings[WORD_COUNT][SPELLING_COUNT] = {
 #define WORD(name, prov, opm, common) {prov, opm, common},
@@ -66,11 +67,7 @@ Term scribe_mint(Scribe *scribe, const char *kind, uint64_t number, size_t part)
 
 Term scribe_named(Scribe *scribe, const char *start, const char *name) {
   Buffer *text = start_text(scribe, start);
-  for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-    bool is_letter = (*at | ' ') >= 'a' && (*at | ' ') <= 'z';
-    bool is_plain = is_letter || (*at >= '0' && *at <= '9') || strchr("-._~", *at);
-    buffer_printf(text, is_plain ? "%c" : "%%%02X", *at);
-  }
+  percent_encode_bytes(text, name, strlen(name));
   return dict_iri(scribe->dict, text->bytes, text->length);
 }
 
