@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "rete/compile.h"
+#include "sparql/predicates.h"
 
 typedef VEC(const StreamSource *) StreamSources;
 
@@ -23,14 +24,6 @@ bool statement_reads_streams(const Statement *statement) {
   return reads_any;
 }
 
-static bool emits(const Script *script, Term stream) {
-  VEC_EACH (statement, script->statements)
-    for (size_t i = 0; i < (*statement)->inserts.count; i++)
-      if ((*statement)->inserts.quads[i].stream.term == stream)
-        return true;
-  return false;
-}
-
 WeirStatus history_add_streams(EventScan *scan, Database *reader, const Statement *statement,
                                const Script *emitters, WeirError *error) {
   Retentions archives = {0};
@@ -39,7 +32,7 @@ WeirStatus history_add_streams(EventScan *scan, Database *reader, const Statemen
   StreamSources sources = sources_of(statement);
   VEC_EACH (source, sources) {
     Term stream = (*source)->stream.term;
-    bool is_found = !stream || (emitters && emits(emitters, stream));
+    bool is_found = !stream || (emitters && script_emits(emitters, stream));
     VEC_EACH (archive, archives) {
       if (stream && strcmp(archive->stream, term_entry(stream)->text) != 0)
         continue;

@@ -4,6 +4,7 @@
 #include "server/archiver.h"
 #include "server/past.h"
 #include "server/small_text.h"
+#include "sparql/predicates.h"
 
 typedef struct {
   const State *state;
@@ -14,14 +15,6 @@ typedef struct {
   const char *unarchived;
   bool has_fixed_past;
 } Reach;
-
-static bool emits(const Script *script, Term stream) {
-  VEC_EACH (statement, script->statements)
-    for (size_t i = 0; i < (*statement)->inserts.count; i++)
-      if ((*statement)->inserts.quads[i].stream.term == stream)
-        return true;
-  return false;
-}
 
 /* WEIR_NO_TIME if it has had no event. Of a variable, that of the stream that is furthest behind.
  */
@@ -49,7 +42,7 @@ static void take_source(void *data, const StreamSource *source, const Op *patter
   const char *iri = source->stream.term ? term_entry(source->stream.term)->text : NULL;
   WeirDuration range = window->kind == WINDOW_RANGE ? window->size + window->delay : 0;
   WeirTime start = window->kind == WINDOW_FIXED ? window->from : WEIR_NEVER;
-  if (iri && emits(reach->script, source->stream.term)) {
+  if (iri && script_emits(reach->script, source->stream.term)) {
     reach->downstream = range > reach->downstream ? range : reach->downstream;
     reach->from = start < reach->from ? start : reach->from;
     return;

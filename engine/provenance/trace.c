@@ -1,6 +1,7 @@
 /* Starting and ending the lineage of a statement. */
 #include "base/hash.h"
 #include "engine/provenance/lineage.h"
+#include "sparql/predicates.h"
 #include "sparql/scope.h"
 
 /* Triples and operators that one search may look at. A group of a sliding window is searched at
@@ -63,11 +64,6 @@ static bool is_group_or_slice(const Op *op, void *data) {
   return op->kind == OP_GROUP || (op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT));
 }
 
-static bool is_stream_block(const Op *op, void *data) {
-  (void)data;
-  return op->kind == OP_STREAM;
-}
-
 /* Whether something outside its STREAM blocks matches triples. */
 static bool reads_store(const Op *op) {
   if (op->kind == OP_STREAM)
@@ -81,7 +77,7 @@ static bool reads_store(const Op *op) {
 /* Whether each of its solutions uses all its parts, and the store's default graph alone. */
 static bool is_conjunctive(const Op *op) {
   if (op->kind == OP_STREAM)
-    return !op_any_local(op->inputs[0], is_stream_block, NULL);
+    return !op_any_local(op->inputs[0], op_is_stream, NULL);
   bool is_so = !has_exists(op) && (op->kind == OP_BGP || op->kind == OP_JOIN ||
                                    op->kind == OP_FILTER || op->kind == OP_EXTEND);
   for (size_t i = 0; i < op->input_count; i++)

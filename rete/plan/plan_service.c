@@ -1,14 +1,10 @@
 #include "rete/plan/plan_service.h"
 
 #include "rete/service.h"
-
-static bool is_service(const Op *op, void *unused) {
-  (void)unused;
-  return op->kind == OP_SERVICE;
-}
+#include "sparql/predicates.h"
 
 bool op_has_service(const Op *op) {
-  return op_any_local(op, is_service, NULL);
+  return op_any_local(op, op_is_service, NULL);
 }
 
 /* The variables that the endpoint's replies can name. */

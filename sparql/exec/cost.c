@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "sparql/builtin.h"
 #include "sparql/exec/steps.h"
+#include "sparql/predicates.h"
 
 enum {
   EFFORT_MAX = 100000,
@@ -57,11 +58,6 @@ static VarSet sensitive_variables(const Op *op, const VarSet *mentions) {
   return varset_difference(read, op_bindings(op->inputs[0]).certain);
 }
 
-static bool is_service(const Op *op, void *unused) {
-  (void)unused;
-  return op->kind == OP_SERVICE;
-}
-
 const OpFacts *op_facts(Costs *costs, const Op *op) {
   bool is_new;
   uint32_t id = table_insert(&costs->facts, &(uint64_t){(uintptr_t)op}, &is_new);
@@ -72,7 +68,7 @@ const OpFacts *op_facts(Costs *costs, const Op *op) {
     facts->mentions = op_mentions(op);
     facts->sensitive = sensitive_variables(op, &facts->mentions);
     facts->is_random = op_flags(op) & BUILTIN_RANDOM;
-    facts->has_service = costs->run->options.services && op_any(op, is_service, NULL);
+    facts->has_service = costs->run->options.services && op_any(op, op_is_service, NULL);
   }
   return *slot;
 }

@@ -1,5 +1,6 @@
 /* SELECT, grouping and the solution modifiers, translated as in sections 18.2.4 and 18.2.5. */
 #include "sparql/parse/state.h"
+#include "sparql/predicates.h"
 #include "sparql/scope.h"
 
 /* A projected variable, a key of GROUP BY or one of ORDER BY. */
@@ -261,11 +262,6 @@ static Op *apply_projected(Parser *parser, const Level *level, Op *op) {
   return op;
 }
 
-static bool is_stream(const Op *op, void *unused) {
-  (void)unused;
-  return op->kind == OP_STREAM;
-}
-
 /* In SPARQL, HAVING does not see what SELECT binds. The engines of the stream dialects let it, and
  * their queries rely on that. */
 static bool having_follows_select(Parser *parser, const Level *level, const Op *op,
@@ -273,7 +269,7 @@ static bool having_follows_select(Parser *parser, const Level *level, const Op *
   VarSet aliases = varset_intersection(aliases_of(level), expr_mentions(having));
   if (varset_is_empty(aliases))
     return false;
-  if (parser->now.windows.count || op_any(op, is_stream, NULL))
+  if (parser->now.windows.count || op_any(op, op_is_stream, NULL))
     return true;
   if (!expr_has_exists(having))
     parser_warn(parser, having->offset,
