@@ -10,6 +10,7 @@
 #include "cli/messages.h"
 #include "cli/planning.h"
 #include "cli/stop.h"
+#include "connect/json_text.h"
 #include "connect/system_time.h"
 #include "server/problem.h"
 
@@ -78,8 +79,7 @@ static json_t *spec_of(Deploy *self, const PlanPart *part) {
 static bool install(Deploy *self, const PlanPart *part) {
   json_t *spec = spec_of(self, part);
   Buffer body = {0};
-  size_t length = json_dumpb(spec, NULL, 0, JSON_COMPACT);
-  body.length = json_dumpb(spec, buffer_reserve(&body, length), length, JSON_COMPACT);
+  json_write_value(&body, spec);
   json_decref(spec);
   if (!fleet_part(&self->fleet, part->site, part->id))
     VEC_PUSH(self->new_parts, part);

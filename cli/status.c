@@ -6,6 +6,7 @@
 #include "cli/fleet.h"
 #include "cli/messages.h"
 #include "cli/planning.h"
+#include "connect/json_text.h"
 
 enum { MEASURED_MILLISECONDS_MIN = 1000 };
 
@@ -217,9 +218,8 @@ static int show(Status *self) {
   buffer_add_string(&out.text, count ? "" : "Nothing is deployed.\n");
   json_t *root = json_pack("{so}", "deployments", all);
   if (self->is_json) {
-    size_t length = json_dumpb(root, NULL, 0, JSON_COMPACT);
     out.text.length = 0;
-    out.text.length = json_dumpb(root, buffer_reserve(&out.text, length), length, JSON_COMPACT);
+    json_write_value(&out.text, root);
     buffer_add_char(&out.text, '\n');
   }
   json_decref(root);

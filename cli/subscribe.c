@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/statement_file.h"
 #include "cli/stop.h"
+#include "connect/json_text.h"
 #include "server/text.h"
 
 typedef struct {
@@ -40,16 +41,11 @@ static const char *take_operand(void *field, const char *value) {
   return client_take_url(&self->client, value) ? NULL : option_list(&self->files, value);
 }
 
-static int add_piece(const char *bytes, size_t length, void *out) {
-  buffer_add(out, bytes, length);
-  return 0;
-}
-
 static void add_member(Buffer *out, const char *name, const json_t *value) {
   if (!value)
     return;
   json_add_name(out, name);
-  json_dump_callback(value, add_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
+  json_write_value(out, value);
 }
 
 static const json_t *rows_of(const json_t *notification, const char *name) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "connect/json_text.h"
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 #include "rdf/write.h"
@@ -185,8 +186,7 @@ Part *part_new(State *state, const char *id, const Buffer *text, Problem *proble
   read_spec(part, spec, problem);
   json_object_del(spec, "outlets");
   json_object_del(spec, "text"); /* the set has it */
-  size_t length = json_dumpb(spec, NULL, 0, JSON_COMPACT);
-  part->spec.length = json_dumpb(spec, buffer_reserve(&part->spec, length), length, JSON_COMPACT);
+  json_write_value(&part->spec, spec);
   json_decref(spec);
   if (problem->status) {
     part_free(part);

@@ -1,6 +1,7 @@
 #include "connect/registry/entry.h"
 
 #include "base/error.h"
+#include "connect/json_text.h"
 #include "connect/remote.h"
 #include "rdf/vocab.h"
 #include "sparql/parse/lexer.h"
@@ -38,13 +39,8 @@ const char *source_title_refusal(const char *title) {
   return is_line ? NULL : "expected one line of UTF-8, of at most 200 bytes";
 }
 
-static int add_bytes(const char *bytes, size_t length, void *out) {
-  buffer_add(out, bytes, length);
-  return 0;
-}
-
 void registry_write_json(Buffer *out, json_t *value) {
-  json_dump_callback(value, add_bytes, out, JSON_COMPACT);
+  json_write_value(out, value);
   json_decref(value);
   buffer_string(out);
 }
