@@ -6,10 +6,7 @@
 #include "cli/messages.h"
 #include "cli/setup.h"
 #include "connect/registry/call.h"
-#include "rdf/input.h"
-#include "sparql/parse/lexer.h"
-
-enum { CREDENTIALS_BYTES_MAX = 1 << 20 };
+#include "connect/secrets_file.h"
 
 static const char *take_remote(void *allowed, const char *value) {
   const char *refusal = remote_prefix_refusal(value);
@@ -53,7 +50,8 @@ static const char *terminate(Remotes *remotes, Slice slice) {
 }
 
 /* Returns NULL, or why the line is refused. No reason quotes it, as it holds a secret. */
-static const char *take_credential(Remotes *remotes, Slice line) {
+static const char *take_credential(void *data, Slice line) {
+  Remotes *remotes = data;
   Slice url = slice_take_word(&line);
   Slice scheme = slice_take_word(&line);
   bool is_basic = slice_is_keyword(scheme, "Basic");
@@ -66,25 +64,6 @@ static const char *take_credential(Remotes *remotes, Slice line) {
   RemoteCredential credential = {terminate(remotes, url), terminate(remotes, line), is_basic};
   VEC_PUSH(remotes->credentials, credential);
   return remote_prefix_refusal(credential.url);
-}
-
-static WeirStatus read_credentials(Remotes *remotes, WeirError *error) {
-  const char *path = remotes->credentials_file;
-  WeirStatus status = input_read_file(path, CREDENTIALS_BYTES_MAX, &remotes->secrets, error);
-  Slice text =
-      lexer_without_mark((Slice){buffer_string(&remotes->secrets), remotes->secrets.length});
-  for (unsigned number = 1; status == WEIR_OK && text.length; number++) {
-    const char *end = memchr(text.text, '\n', text.length);
-    size_t length = end ? (size_t)(end - text.text) : text.length;
-    Slice line = slice_trim((Slice){text.text, length});
-    text = slice_after(text, length + (end != NULL));
-    const char *refusal = line.length && *line.text != '#' ? take_credential(remotes, line) : NULL;
-    if (refusal) {
-      status = error_set(error, WEIR_BAD_INPUT, "%s", refusal);
-      error_place(error, path, number, 0);
-    }
-  }
-  return status;
 }
 
 static bool open_registry(Remotes *remotes) {
@@ -107,7 +86,8 @@ static bool open_registry(Remotes *remotes) {
 
 bool remotes_complete(Remotes *remotes) {
   WeirError error;
-  if (remotes->credentials_file && read_credentials(remotes, &error) != WEIR_OK) {
+  if (remotes->credentials_file && secrets_file_read(remotes->credentials_file, &remotes->secrets,
+                                                     take_credential, remotes, &error) != WEIR_OK) {
     print_error(&error);
     return false;
   }

@@ -8,11 +8,9 @@
 #include <openssl/sha.h>
 #include <stdlib.h>
 
-#include "base/error.h"
-#include "rdf/input.h"
-#include "sparql/parse/lexer.h"
+#include "connect/secrets_file.h"
 
-enum { NONCE_BYTES = 12, CHECK_BYTES = 16, PADDED_MIN = 4096, TOKENS_FILE_BYTES_MAX = 1 << 20 };
+enum { NONCE_BYTES = 12, CHECK_BYTES = 16, PADDED_MIN = 4096 };
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -71,7 +69,8 @@ void entry_id_of(char out[ENTRY_ID_SIZE], const char *key) {
 }
 
 /* Returns NULL, or why the line is refused. */
-static const char *take_token(ReaderTokens *tokens, Slice line) {
+static const char *take_token(void *data, Slice line) {
+  ReaderTokens *tokens = data;
   Slice first = slice_take_word(&line);
   Slice name = line.length ? first : slice_of("");
   Slice word = line.length ? line : first;
@@ -99,19 +98,7 @@ static const char *take_token(ReaderTokens *tokens, Slice line) {
 
 WeirStatus reader_tokens_read(ReaderTokens *tokens, const char *path, WeirError *error) {
   Buffer file = {0};
-  WeirStatus status = input_read_file(path, TOKENS_FILE_BYTES_MAX, &file, error);
-  Slice text = {buffer_string(&file), file.length};
-  for (unsigned number = 1; status == WEIR_OK && text.length; number++) {
-    const char *end = memchr(text.text, '\n', text.length);
-    size_t length = end ? (size_t)(end - text.text) : text.length;
-    Slice line = slice_trim((Slice){text.text, length});
-    text = slice_after(text, length + (end != NULL));
-    const char *refusal = line.length && *line.text != '#' ? take_token(tokens, line) : NULL;
-    if (refusal) {
-      status = error_set(error, WEIR_BAD_INPUT, "%s", refusal);
-      error_place(error, path, number, 0);
-    }
-  }
+  WeirStatus status = secrets_file_read(path, &file, take_token, tokens, error);
   OPENSSL_cleanse(file.bytes, file.length);
   buffer_free(&file);
   return status;
