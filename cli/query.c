@@ -30,13 +30,6 @@ typedef struct {
   const ServiceClient *services; /* NULL in a build without libcurl */
 } Settings;
 
-static const char *take_base(void *field, const char *value) {
-  char **base = field;
-  mem_free(*base);
-  *base = iri_argument(value, strlen(value));
-  return iri_argument_refusal(*base);
-}
-
 static const Option options[] = {
     {"--data", "[IRI=]FILE", "load RDF into the default graph, or into graph IRI", option_list,
      offsetof(Settings, data), 'd'},
@@ -47,7 +40,7 @@ static const Option options[] = {
     {"--format", "FORMAT", "see above", answer_take_format, offsetof(Settings, format), 'f'},
     {"--dump", "FILE", "write the final store as N-Quads", option_text, offsetof(Settings, dump),
      0},
-    {"--base", "IRI", "the base of the query's relative IRIs", take_base, offsetof(Settings, base),
+    {"--base", "IRI", "the base of the query's relative IRIs", option_iri, offsetof(Settings, base),
      0},
     {"--timeout", "DURATION", "give up on a statement after this long", option_duration,
      offsetof(Settings, timeout), 0},

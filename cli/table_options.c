@@ -1,15 +1,9 @@
 #include "cli/table_options.h"
 
 #include "cli/messages.h"
+#include "cli/setup.h"
 #include "cli/statement_file.h"
 #include "connect/tables/mapping.h"
-
-static const char *take_vocabulary(void *field, const char *value) {
-  char **iri = field;
-  mem_free(*iri);
-  *iri = iri_argument(value, strlen(value));
-  return iri_argument_refusal(*iri);
-}
 
 static const char *take_mapping(void *field, const char *value) {
   WeirSource *mapping = field;
@@ -41,7 +35,7 @@ const Option table_options[] = {
      AT(keeps_marks), 0},
     {"--sensor", "NAME|IRI", "the sensor of a table's observations", option_text, AT(sensor), 0},
     {"--property-prefix", "IRI", "a column's property is this and its name (weir:property:)",
-     take_vocabulary, AT(vocabulary), 0},
+     option_iri, AT(vocabulary), 0},
     {"--mapping", "FILE", "a CONSTRUCT that shapes each row, in place of SOSA", take_mapping,
      AT(mapping), 0},
     {0}};

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <utf8proc.h>
 
 #include "base/hash.h"
 #include "connect/event_reader.h"
 #include "rdf/batch.h"
+#include "rdf/chars.h"
 #include "rdf/decoder.h"
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
@@ -295,11 +295,6 @@ bool dataset_apply(const Form *dataset, Script *script, Dict *dict, Problem *pro
   return true;
 }
 
-static bool is_utf8(const char *text, size_t length) {
-  return utf8proc_decompose((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)length, NULL, 0, 0) >=
-         0;
-}
-
 char *iri_parameter(const char *name, const char *value, const char *base, Problem *problem) {
   size_t length = strlen(value);
   if (length >= 2 && value[0] == '<' && value[length - 1] == '>') {
@@ -316,7 +311,8 @@ char *iri_parameter(const char *name, const char *value, const char *base, Probl
                 "%s has a prefix that the server cannot know: give the whole IRI", name);
     return NULL;
   }
-  if (!length || !iri_has_valid_characters(value, length) || !is_utf8(value, length)) {
+  if (!length || !iri_has_valid_characters(value, length) ||
+      utf8_valid_length(value, length) != length) {
     problem_set(problem, HTTP_BAD_REQUEST, "%s is not an IRI: '%.*s'", name, (int)length, value);
     return NULL;
   }

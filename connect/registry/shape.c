@@ -1,27 +1,20 @@
 #include "connect/registry/shape.h"
 
 #include <string.h>
-#include <utf8proc.h>
 
 #include "base/error.h"
+#include "rdf/chars.h"
 #include "rdf/iri.h"
 
 const char *const shape_kind_names[SHAPE_KINDS] = {"class", "property", "stream"};
 const char *const shape_kind_plurals[SHAPE_KINDS] = {"classes", "properties", "streams"};
 
-static bool is_utf8(const char *text) {
-  utf8proc_int32_t character = 0;
-  utf8proc_ssize_t size = 1;
-  while (*text && (size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &character)) > 0)
-    text += size;
-  return size > 0;
-}
-
 const char *shape_iri_refusal(const char *iri) {
   size_t length = strlen(iri);
   if (length > SHAPE_IRI_BYTES_MAX)
     return "is longer than 2000 bytes";
-  if (!iri_is_absolute(iri, length) || !iri_has_valid_characters(iri, length) || !is_utf8(iri))
+  if (!iri_is_absolute(iri, length) || !iri_has_valid_characters(iri, length) ||
+      utf8_valid_length(iri, length) != length)
     return "is no absolute IRI";
   return NULL;
 }
