@@ -20,8 +20,6 @@ struct Http {
   bool has_work;
 };
 
-int request_descriptor(const Request *request);
-
 /* libmicrohttpd polls a connection that has nothing to send unless it is suspended. */
 void request_suspend(Request *request);
 

@@ -93,7 +93,7 @@ bool request_read_parts(Request *request, PartSink sink, void *data, Problem *pr
          problem_set(problem, HTTP_BAD_REQUEST, "the body is not well-formed multipart/form-data");
 }
 
-int request_descriptor(const Request *request) {
+static int request_descriptor(const Request *request) {
   return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
       ->connect_fd;
 }

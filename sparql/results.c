@@ -12,14 +12,9 @@
   "<sparql xmlns=\"http://www.w3.org/2005/sparql-results#\">\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static const struct {
-  const char *name, *media_type;
-} formats[] = {[RESULTS_JSON] = {"json", "application/sparql-results+json"},
-               [RESULTS_XML] = {"xml", "application/sparql-results+xml"},
-               [RESULTS_CSV] = {"csv", "text/csv"},
-               [RESULTS_TSV] = {"tsv", "text/tab-separated-values"},
-               [RESULTS_TABLE] = {"table", "text/plain"},
-               [RESULTS_SPREADSHEET] = {"spreadsheet", "text/csv"}};
+static const char *const format_names[] = {
+    [RESULTS_JSON] = "json", [RESULTS_XML] = "xml",     [RESULTS_CSV] = "csv",
+    [RESULTS_TSV] = "tsv",   [RESULTS_TABLE] = "table", [RESULTS_SPREADSHEET] = "spreadsheet"};
 
 struct ResultWriter {
   Buffer *out;
@@ -31,17 +26,13 @@ struct ResultWriter {
 };
 
 bool result_format_by_name(const char *name, ResultFormat *out) {
-  for (size_t i = 0; i < COUNT_OF(formats); i++) {
-    if (strcmp(formats[i].name, name) == 0) {
+  for (size_t i = 0; i < COUNT_OF(format_names); i++) {
+    if (strcmp(format_names[i], name) == 0) {
       *out = (ResultFormat)i;
       return true;
     }
   }
   return false;
-}
-
-const char *result_format_media_type(ResultFormat format) {
-  return formats[format].media_type;
 }
 
 static void add_quoted(Buffer *out, const char *lead, const char *text, size_t length) {

@@ -18,9 +18,6 @@ typedef enum {
 /* "json", "xml", "csv", "tsv", "table" or "spreadsheet"; false for any other name. */
 bool result_format_by_name(const char *name, ResultFormat *out);
 
-/* Without parameters; the text is always UTF-8. */
-const char *result_format_media_type(ResultFormat format);
-
 typedef struct ResultWriter ResultWriter;
 
 /* Appends the head. The names are borrowed until the end. `script` lends a table its prefixes, and
