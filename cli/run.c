@@ -1,12 +1,9 @@
 /* weir run: streams through standing statements, from the first event to the last. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/cluster_options.h"
 #include "cli/commands.h"
-#include "cli/database_options.h"
 #include "cli/driver.h"
 #include "cli/dump.h"
 #include "cli/expected.h"
@@ -17,12 +14,12 @@
 #include "cli/provenance_file.h"
 #include "cli/read_ahead.h"
 #include "cli/run_services.h"
+#include "cli/run_settings.h"
 #include "cli/setup.h"
 #include "cli/stop.h"
 #include "cli/wiring.h"
 #include "connect/system_time.h"
 #include "engine/inspect.h"
-#include "rdf/calendar.h"
 
 #ifdef HAVE_SERVER
 #define REMOTES_OF(settings) (&(settings)->remotes)
@@ -39,23 +36,7 @@
 enum { LATE_EVENTS_NAMED = 10 };
 
 typedef struct {
-  Setup setup;
-  Timing timing;
-  DatabaseOptions database;
-  ClusterOptions cluster;
-  Feeds feeds;
-  const Format *format;
-  const char *until_text, *dump, *provenance, *view;
-  Strings accounts;
-  WeirTime until; /* or WEIR_NEVER */
-  bool strict, stats, ends;
-#ifdef HAVE_SERVER
-  Remotes remotes;
-#endif
-} Settings;
-
-typedef struct {
-  Settings *settings;
+  RunSettings *settings;
   Driver *driver;
   const WeirProgram *program;
   Merge *merge;
@@ -69,34 +50,6 @@ typedef struct {
   bool prints_to_terminal, has_failed;
   Expectations expected;
 } Run;
-
-static const Option options[] = {
-    {"--stream", "IRI=FILE", "feed the stream IRI from a file, or a nats:// or mqtt:// URL",
-     feeds_take_stream, offsetof(Settings, feeds), 's'},
-    {"--show", "IRI", "print the events of this stream", option_list,
-     offsetof(Settings, setup.shown), 0},
-    {"--format", "FORMAT", "table, jsonl, csv, tsv, trig, nquads or count", option_format,
-     offsetof(Settings, format), 'f'},
-    {"--view", "NAME", "print this show of PASN-QL alone, in its own format", option_text,
-     offsetof(Settings, view), 0},
-    {"--until", "TIME", "after the last event, move the clock to this time", option_text,
-     offsetof(Settings, until_text), 0},
-    {"--end", NULL, "with --db: the input ends here, so close and empty the windows", option_flag,
-     offsetof(Settings, ends), 0},
-    {"--live", NULL, "follow the wall clock, not the events' times", option_flag,
-     offsetof(Settings, timing.clock.live), 0},
-    {"--strict", NULL, "stop at the first bad event", option_flag, offsetof(Settings, strict), 0},
-    {"--dump", "FILE", "write the final store as N-Quads", option_text, offsetof(Settings, dump),
-     0},
-    {"--provenance", "FILE", "write provenance, in the syntax of the file's extension", option_text,
-     offsetof(Settings, provenance), 0},
-    {"--account", "[IRI=]FILE", "add others' provenance, such as sensors' settings", option_list,
-     offsetof(Settings, accounts), 0},
-    {"--stats", NULL, "end with counts and speed, on standard error", option_flag,
-     offsetof(Settings, stats), 0},
-    {"--trace", NULL, "tell which rule fired on what, on standard error", option_flag,
-     offsetof(Settings, setup.engine.trace), 0},
-    {0}};
 
 static void catch_up(Run *run) {
   if (run->driver->catch_up)
@@ -147,81 +100,6 @@ static void on_notice(void *data, WeirNoticeKind kind, const WeirError *notice) 
   }
 }
 
-static bool is_standard_input(const char *argument) {
-  NamedFile file = named_file_split(argument);
-  mem_free(file.iri);
-  return strcmp(file.path, "-") == 0;
-}
-
-static size_t count_standard_inputs(const Settings *settings) {
-  size_t count = 0;
-  VEC_EACH (data, settings->setup.data)
-    count += is_standard_input(*data);
-  VEC_EACH (statements, settings->setup.statements)
-    count += strcmp(statements->argument, "-") == 0;
-  VEC_EACH (account, settings->accounts)
-    count += is_standard_input(*account);
-  VEC_EACH (feed, settings->feeds)
-    count += strcmp(feed->file.path, "-") == 0;
-  return count;
-}
-
-static bool names_file(const char *path, const struct stat *file) {
-  struct stat other;
-  return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
-static bool any_names_file(const Strings *arguments, const struct stat *file) {
-  bool is_named = false;
-  for (size_t i = 0; i < arguments->count; i++) {
-    NamedFile named = named_file_split(arguments->items[i]);
-    mem_free(named.iri);
-    is_named |= names_file(named.path, file);
-  }
-  return is_named;
-}
-
-static bool provenance_replaces_input(const Settings *settings) {
-  struct stat file;
-  if (!settings->provenance || stat(settings->provenance, &file) != 0 || !S_ISREG(file.st_mode))
-    return false;
-  VEC_EACH (feed, settings->feeds)
-    if (names_file(feed->file.path, &file))
-      return true;
-  return any_names_file(&settings->setup.data, &file) || any_names_file(&settings->accounts, &file);
-}
-
-static bool check_settings(Settings *settings) {
-  const char *text = settings->until_text;
-  const char *refusal =
-      text ? time_parse(text, strlen(text), settings->timing.reader.zone_minutes, &settings->until)
-           : NULL;
-  if (refusal)
-    complain("--until '%s': %s", text, refusal);
-  else if (!settings->setup.statements.count && !settings->setup.data.count &&
-           !settings->feeds.count && !settings->database.folder)
-    complain("there is nothing to run: give --query or --rules; 'weir run --help' has examples");
-  else if (count_standard_inputs(settings) > 1)
-    complain("standard input ('-') can be read only once");
-  else if (provenance_replaces_input(settings))
-    complain("--provenance '%s': it is an input too, which would be lost", settings->provenance);
-  else if (settings->view && settings->format)
-    complain("--view prints a show in its own format: leave out --format");
-  else if (settings->ends && settings->timing.clock.live)
-    complain("a live clock has no end: leave out --end or --live");
-  else if (settings->database.folder &&
-           (settings->setup.access.file || settings->setup.access.agent))
-    complain("--policy and --agent do not go with --db, whose statements keep their own rights");
-  else
-    return policy_options_check(&settings->setup.access, false) &&
-           database_options_check(&settings->database) &&
-           cluster_options_complete(&settings->cluster, &settings->setup.engine,
-                                    &settings->database) &&
-           (!settings->dump || dump_is_possible(settings->dump)) &&
-           (!settings->provenance || provenance_file_is_possible(settings->provenance));
-  return false;
-}
-
 static void record_ends(Run *run) {
   VEC_EACH (feed, run->settings->feeds)
     provenance_note_source(run->driver->engine, feed->file.path, feed->stream);
@@ -239,7 +117,7 @@ static void record_ends(Run *run) {
 
 /* The file is opened last, so that a refused run leaves an earlier one as it was. */
 static bool start_provenance(Run *run) {
-  const Settings *settings = run->settings;
+  const RunSettings *settings = run->settings;
   VEC_EACH (account, settings->accounts)
     if (!provenance_post_file(run->driver->engine, *account))
       return false;
@@ -259,7 +137,7 @@ static int end_provenance(Run *run, int status) {
 
 /* Everything that can refuse the command line, the quickest first. */
 static bool prepare(Run *run) {
-  Settings *settings = run->settings;
+  RunSettings *settings = run->settings;
   provenance_set_caller(run->driver->engine, getenv("USER"), wall_time());
   if (settings->provenance)
     provenance_keep_all(run->driver->engine);
@@ -272,7 +150,7 @@ static bool prepare(Run *run) {
   run->program = run->driver->set_up(run->driver, &settings->setup);
   if (!run->program)
     return false;
-  if (!settings->feeds.count && !count_standard_inputs(settings) && !isatty(STDIN_FILENO) &&
+  if (!settings->feeds.count && !run_settings_standard_inputs(settings) && !isatty(STDIN_FILENO) &&
       (settings->setup.engine.retain_events ||
        wiring_needs_input(run->driver->engine, run->program))) {
     feeds_take_file(&settings->feeds, "-");
@@ -360,7 +238,7 @@ static void read_inputs(Run *run, ReadAhead *ahead) {
 }
 
 static void end_input(Run *run) {
-  const Settings *settings = run->settings;
+  const RunSettings *settings = run->settings;
   if (!settings->timing.clock.live && settings->until != WEIR_NEVER) {
     if (weir_clock_time(run->driver->clock) > settings->until)
       caution("--until %s has no effect: the events went past that time", settings->until_text);
@@ -406,7 +284,7 @@ static const char *base_of_store(const WeirProgram *program) {
   return script->instans ? script->base : NULL;
 }
 
-static int run_with(Settings *settings) {
+static int run_with(RunSettings *settings) {
   Run run = {.settings = settings,
              .merge = merge_new(settings->timing.clock.live),
              .out = output_standard(),
@@ -454,11 +332,11 @@ static int run_with(Settings *settings) {
 #define REMOTE_GROUP(settings)                                                                     \
   { remote_options, &(settings).remotes }
 
-static int parse_and_run(CommandLine *line, Settings *settings, int argc, char **argv) {
+static int parse_and_run(CommandLine *line, RunSettings *settings, int argc, char **argv) {
   Remotes *remotes = &settings->remotes;
   *remotes = remotes_defaults();
   int status = STATUS_REFUSED;
-  if (options_parse(line, argc, argv, &status) && check_settings(settings) &&
+  if (options_parse(line, argc, argv, &status) && run_settings_complete(settings) &&
       remotes_complete(remotes)) {
     /* Starting libcurl takes longer than a small run does. */
     bool reaches_out = remotes->allowed.count || remotes->registry;
@@ -475,15 +353,17 @@ static int parse_and_run(CommandLine *line, Settings *settings, int argc, char *
 #define REMOTE_GROUP(settings)                                                                     \
   { 0 }
 
-static int parse_and_run(CommandLine *line, Settings *settings, int argc, char **argv) {
+static int parse_and_run(CommandLine *line, RunSettings *settings, int argc, char **argv) {
   int status = STATUS_REFUSED;
-  return options_parse(line, argc, argv, &status) && check_settings(settings) ? run_with(settings)
-                                                                              : status;
+  return options_parse(line, argc, argv, &status) && run_settings_complete(settings)
+             ? run_with(settings)
+             : status;
 }
 #endif
 
 int command_run(int argc, char **argv) {
-  Settings settings = {.setup = setup_defaults(), .timing = timing_defaults(), .until = WEIR_NEVER};
+  RunSettings settings = {
+      .setup = setup_defaults(), .timing = timing_defaults(), .until = WEIR_NEVER};
   settings.setup.shows_outputs = true;
   CommandLine line = {
       .usage = "[OPTION]... [FILE|-]...",
@@ -496,11 +376,11 @@ int command_run(int argc, char **argv) {
                   "      --stream :heat=heat.trig.gz --stream :smoke=smoke.nq\n"
                   "  tail -f readings.trig | weir run --live --query silence.rq\n",
       .groups = OPTION_GROUPS(
-          {setup_options, &settings.setup}, {base_options, &settings.setup}, {options, &settings},
-          {cluster_options, &settings.cluster}, {policy_options, &settings.setup.access},
-          {database_options, &settings.database}, {event_time_options, &settings.timing},
-          {table_options, &settings.timing.tables}, {clock_options, &settings.timing},
-          REMOTE_GROUP(settings)),
+          {setup_options, &settings.setup}, {base_options, &settings.setup},
+          {run_options, &settings}, {cluster_options, &settings.cluster},
+          {policy_options, &settings.setup.access}, {database_options, &settings.database},
+          {event_time_options, &settings.timing}, {table_options, &settings.timing.tables},
+          {clock_options, &settings.timing}, REMOTE_GROUP(settings)),
       .take_operand = feeds_take_file,
       .operands = &settings.feeds};
   int status = parse_and_run(&line, &settings, argc, argv);
