@@ -18,6 +18,9 @@ weir_chooses_flags=${CFLAGS+no}
 AC_PROG_CC
 AS_IF([test "$weir_chooses_flags" != no],
   [WEIR_IF_CC_TAKES([-flto=auto], [CFLAGS="$CFLAGS -flto=auto"])])
+# Such objects hold plain code too, which spares each test program a link-time optimisation.
+AS_CASE([$CFLAGS], [*-ffat-lto-objects*], [TEST_LDFLAGS='-Xcompiler -fno-lto'])
+AC_SUBST([TEST_LDFLAGS])
 # Without it, position-independent code may not inline one exported function in another.
 WEIR_IF_CC_TAKES([-fno-semantic-interposition], [DIRECT_CALL_CFLAGS=-fno-semantic-interposition])
 AC_SUBST([DIRECT_CALL_CFLAGS])
