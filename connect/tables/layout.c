@@ -4,7 +4,6 @@
 
 #include "connect/tables/headings.h"
 #include "connect/tables/stamps.h"
-#include "rdf/chars.h"
 
 enum { TOA5_LINES = 4, DATUM_WEIGHT = 1000 };
 
@@ -194,13 +193,6 @@ static size_t find_first_row(const Sample *sample, size_t width) {
   return first;
 }
 
-static bool has_digit(Span text) {
-  for (size_t i = 0; i < text.length; i++)
-    if (char_is_digit((unsigned char)text.bytes[i]))
-      return true;
-  return false;
-}
-
 static bool is_topmost(const Sample *sample, size_t line, size_t width) {
   Row other = {0};
   bool has_peer = false;
@@ -222,7 +214,7 @@ static bool could_be_heading(const Sample *sample, size_t line, size_t width) {
     return false;
   for (size_t i = 0; i < width && row->cells.count == width; i++)
     if (layout->kinds.items[i] == KIND_DATE_TIME && kind_of(row_text(row, i)) == KIND_TEXT &&
-        !has_digit(row_text(row, i)) && count_filled(row) == width &&
+        !span_has_digit(row_text(row, i)) && count_filled(row) == width &&
         is_topmost(sample, line, width))
       return true;
   return !count_data(row);

@@ -107,6 +107,13 @@ Span span_trim(Span span) {
   return span;
 }
 
+bool span_has_digit(Span text) {
+  for (size_t i = 0; i < text.length; i++)
+    if (char_is_digit((unsigned char)text.bytes[i]))
+      return true;
+  return false;
+}
+
 bool span_is(Span span, const char *word) {
   return span.length == strlen(word) && strncasecmp(span.bytes, word, span.length) == 0;
 }

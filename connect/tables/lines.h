@@ -67,6 +67,7 @@ Span span_of(const char *string);
 Span span_trim(Span span);
 bool span_is(Span span, const char *word); /* in any case */
 bool span_starts(Span span, const char *start);
+bool span_has_digit(Span text);
 
 /* Whether it is one of the words, which are separated by spaces, in any case. */
 bool span_is_among(Span span, const char *words);

@@ -361,13 +361,6 @@ static bool read_clock_first(Scan scan, Stamp *out) {
   return take_date(&scan, out) && scan.at == scan.end;
 }
 
-static bool has_digit(Span text) {
-  for (size_t i = 0; i < text.length; i++)
-    if (char_is_digit((unsigned char)text.bytes[i]))
-      return true;
-  return false;
-}
-
 /* A spreadsheet shows a time of day on its day zero. */
 static bool is_day_zero(const Stamp *stamp) {
   return stamp->has_clock && ((stamp->year == 1899 && (stamp->month == 12 || stamp->day == 12)) ||
@@ -379,7 +372,7 @@ bool stamp_read(Span text, Stamp *out) {
                                                    read_year_last};
   Scan scan = {text.bytes, text.bytes + text.length};
   if (!char_is_digit((unsigned char)peek(&scan))) {
-    if (!has_digit(text))
+    if (!span_has_digit(text))
       return false;
     skip_weekday(&scan);
   }
