@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "cli/broker_feed.h"
 #include "cli/cores.h"
 #include "cli/messages.h"
@@ -187,26 +188,12 @@ static bool precedes(const Source *a, const Source *b) {
 }
 
 static void ready_push(Merge *merge, Source *source) {
-  VEC_PUSH(merge->ready, source);
-  Source **heap = merge->ready.items;
-  size_t at = merge->ready.count - 1;
-  for (; at && precedes(source, heap[(at - 1) / 2]); at = (at - 1) / 2)
-    heap[at] = heap[(at - 1) / 2];
-  heap[at] = source;
+  HEAP_PUSH(merge->ready, source, precedes);
 }
 
 static Source *ready_pop(Merge *merge) {
-  Source **heap = merge->ready.items;
-  Source *top = heap[0];
-  Source *last = VEC_POP(merge->ready);
-  size_t at = 0;
-  for (size_t child = 1; child < merge->ready.count; at = child, child = 2 * at + 1) {
-    child += child + 1 < merge->ready.count && precedes(heap[child + 1], heap[child]);
-    if (!precedes(heap[child], last))
-      break;
-    heap[at] = heap[child];
-  }
-  heap[at] = last;
+  Source *top = merge->ready.items[0];
+  HEAP_DROP_FIRST(merge->ready, precedes);
   return top;
 }
 

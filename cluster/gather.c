@@ -3,6 +3,7 @@
  * Each answer is in order, so they are merged by the moments of their entries. The entries of one
  * divided statement at one moment are the pieces of one report. */
 #include "base/error.h"
+#include "base/heap.h"
 #include "cluster/cluster_state.h"
 #include "engine/query.h"
 
@@ -91,25 +92,12 @@ static void read_ahead(Gathering *self, Answer *answer) {
     return;
   answer->kind = get_count(&answer->reader);
   get_moment(&answer->reader, &answer->moment);
-  VEC_PUSH(self->heap, answer);
-  Answer **heap = self->heap.items;
-  size_t at = self->heap.count - 1;
-  for (; at && precedes(answer, heap[(at - 1) / 2]); at = (at - 1) / 2)
-    heap[at] = heap[(at - 1) / 2];
-  heap[at] = answer;
+  HEAP_PUSH(self->heap, answer, precedes);
 }
 
 static Answer *take_earliest(Gathering *self) {
-  Answer **heap = self->heap.items;
-  Answer *top = heap[0], *last = VEC_POP(self->heap);
-  size_t at = 0;
-  for (size_t child = 1; child < self->heap.count; at = child, child = 2 * at + 1) {
-    child += child + 1 < self->heap.count && precedes(heap[child + 1], heap[child]);
-    if (!precedes(heap[child], last))
-      break;
-    heap[at] = heap[child];
-  }
-  heap[at] = last;
+  Answer *top = self->heap.items[0];
+  HEAP_DROP_FIRST(self->heap, precedes);
   return top;
 }
 
