@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "engine/state.h"
 #include "sparql/builtin.h"
+#include "sparql/predicates.h"
 #include "sparql/scope.h"
 
 enum { CANDIDATES_MAX = 64 };
@@ -161,15 +162,10 @@ static void route_event(const Place *place, Term stream, Atom name,
   add_route(search, (KeyRoute){stream, triples[0]->p.term, .kind = TO_ALL}, NULL);
 }
 
-static bool is_stream_block(const Op *op, void *data) {
-  (void)data;
-  return op->kind == OP_STREAM;
-}
-
 static void visit_event_pattern(const Place *place, Atom name, const Op *pattern) {
   TriplePatterns required = {0};
   op_required_triples(pattern, true, &required);
-  if (!required.count || op_any(pattern, is_stream_block, NULL))
+  if (!required.count || op_any(pattern, op_is_stream, NULL))
     place->search->has_failed = true;
   else
     route_event(place, place->source->stream.term, name, required.items, required.count);

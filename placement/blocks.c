@@ -4,12 +4,8 @@
  * again, so a gate may let too much pass, but never too little. */
 #include "placement/query.h"
 #include "placement/sparql_text.h"
+#include "sparql/predicates.h"
 #include "sparql/scope.h"
-
-static bool is_stream(const Op *op, void *unused) {
-  (void)unused;
-  return op->kind == OP_STREAM;
-}
 
 static bool is_star(const Op *op, Var *subject) {
   for (size_t i = 0; i < op->pattern_count; i++) {
@@ -32,7 +28,7 @@ static const Op *below_expressions(const Op *op) {
 bool block_is_local(const GlobalQuery *query, const Op *block) {
   WindowKind kind = block->source.window.kind;
   const Op *inner = below_expressions(block->inputs[0]);
-  if (kind == WINDOW_TRIPLES || op_any(block->inputs[0], is_stream, NULL))
+  if (kind == WINDOW_TRIPLES || op_any(block->inputs[0], op_is_stream, NULL))
     return false;
   if (kind == WINDOW_NONE || kind == WINDOW_PARTITION ||
       (inner->kind == OP_GRAPH && !inner->name.term))
