@@ -168,6 +168,7 @@ static bool read_statements(const Setup *setup, Sources *sources, Sources *writt
 bool setup_read_written(const Setup *setup, Sources *sources, Sources *written) {
   /* A server gives the warnings itself. */
   LanguageContext context = {.base = setup->base,
+                             .agent = setup->access.agent,
                              .warn = setup->is_served ? NULL : on_warning,
                              .expected = setup->expected};
   WeirError error;

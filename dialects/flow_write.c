@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "dialects/flow.h"
+#include "rdf/operator_streams.h"
 
 /* One input of the step that a statement is written for. */
 typedef struct {
@@ -54,7 +55,7 @@ static const char *step_label(const Flow *flow, const Step *step, const char *pa
 
 static const char *private_stream(const Flow *flow, const Step *step, const char *part) {
   const char *shared = step->streams[strcmp(part, "tuples") != 0];
-  return shared ? scan_format(scanner_of(flow), "<" NS_WEIR "flow:%s>", shared)
+  return shared ? scan_format(scanner_of(flow), "<" OPERATOR_STREAMS "%s>", shared)
                 : scan_format(scanner_of(flow), "flow:%s", step_label(flow, step, part));
 }
 
@@ -425,6 +426,17 @@ static void write_feeder(Flow *flow, Step *step, bool is_of_arrivals) {
   step->streams[is_of_arrivals] = draft_end_part(flow->draft, &before, "flow", NULL);
 }
 
+static void write_stream_prefix(Flow *flow) {
+  Buffer start = {0};
+  if (flow->draft->context->agent)
+    operator_streams_of(&start, flow->draft->context->agent);
+  else
+    buffer_add_string(&start, OPERATOR_STREAMS);
+  draft_line(flow->draft, "PREFIX flow: <%s%s/>", buffer_string(&start),
+             spell_encoded(scanner_of(flow), flow->scope));
+  buffer_free(&start);
+}
+
 void flow_write(Flow *flow) {
   Scanner *scanner = scanner_of(flow);
   for (size_t i = 0; i < flow->steps.count && scanner->status == WEIR_OK; i++) {
@@ -432,8 +444,7 @@ void flow_write(Flow *flow) {
     check_variables(flow, flow->steps.items[i]);
   }
   if (scanner->status == WEIR_OK && mark_needs(flow) && !flow->draft->context->splits_parts)
-    draft_line(flow->draft, "PREFIX flow: <urn:weir:flow:%s/>",
-               spell_encoded(scanner, flow->scope));
+    write_stream_prefix(flow);
   for (size_t i = 0; i < flow->steps.count && scanner->status == WEIR_OK; i++) {
     Step *step = flow->steps.items[i];
     if (step->is_needed && counts_arrivals(step))

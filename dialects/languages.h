@@ -58,8 +58,9 @@ typedef const char *(*AttributeLookup)(const void *schema, const char *stream, s
 
 /* What the texts of one registration share. All zero is a valid start. */
 typedef struct {
-  const char *base; /* of the names of streams and attributes; NULL takes each source's own */
-  WarningSink warn; /* may be NULL */
+  const char *base;  /* of the names of streams and attributes; NULL takes each source's own */
+  const char *agent; /* as whom the texts run; NULL for an owner */
+  WarningSink warn;  /* may be NULL */
   void *data;
   Expectations *expected;     /* is added to; may be NULL */
   KnownComponents components; /* an equal one is left out */

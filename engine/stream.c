@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/provenance/hooks.h"
+#include "rdf/operator_streams.h"
 #include "rdf/vocab.h"
 
 WeirStream *stream_of(WeirEngine *engine, Term iri) {
@@ -13,6 +14,8 @@ WeirStream *stream_of(WeirEngine *engine, Term iri) {
     stream->channel = channel;
     VEC_PUSH(engine->streams, stream);
     provenance_meet_stream(stream);
+    /* An agent needs no grant to feed these, so they must reach no one else, nor the store. */
+    channel->is_apart |= is_agents_operator_stream(term_entry(iri)->text);
   }
   return channel->owner;
 }

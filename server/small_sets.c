@@ -26,7 +26,10 @@ static const Program *user_of(const State *state, const char *part, const char *
   return NULL;
 }
 
-static const char *user_name(const Program *user) {
+/* As the command's agent may know it. */
+static const char *user_name(const State *state, const Command *command, const Program *user) {
+  if (!program_is_open_to(user, state_restricted(state, command->acts_as)))
+    return "another's text";
   return user->is_named ? user->name : "a subscription";
 }
 
@@ -48,11 +51,16 @@ bool small_concerns(const State *state, const Command *command) {
   return (present && present->uses.count) || is_part_name(command->target) || is_small(command);
 }
 
+static bool has_same_rights(const Program *program, const Command *command) {
+  return command->acts_as ? program_is_open_to(program, command->acts_as) : !program->agent;
+}
+
+/* An agent who could change a definition of an owner's text would choose what that text reads. */
 void small_list_texts(const State *state, const Command *command, KnownTexts *texts) {
-  const char *agent = state_restricted(state, command->acts_as);
+  bool has_policy = engine_policy(state->engine);
   LINK_EACH (link, &state->sets) {
     const Program *set = CONTAINER_OF(link, Program, link);
-    if (set->uses.count && program_is_open_to(set, agent) &&
+    if (set->uses.count && (!has_policy || has_same_rights(set, command)) &&
         (!command->target || strcmp(set->name, command->target) != 0))
       VEC_PUSH(*texts, (KnownText){.source = {.file = set->name,
                                               .text = set->text.bytes,
@@ -109,6 +117,10 @@ static bool check_part(const State *state, const Command *command, const SharedP
            problem_set(problem, HTTP_CONFLICT,
                        "the component '%s' is running already, so it cannot start in the past",
                        name);
+  if (command->acts_as && starts_with(part->name, "flow."))
+    return problem_set(problem, HTTP_FORBIDDEN,
+                       "one operator of this text feeds another, which an agent's subscription "
+                       "cannot run; PUT it to /queries/NAME, and subscribe to that");
   if (is_there)
     return true;
   if (command->kind == COMMAND_SUBSCRIBE && !command->may_register)
@@ -117,8 +129,11 @@ static bool check_part(const State *state, const Command *command, const SharedP
                        "admin right; have it PUT to /queries/NAME");
   if (user && present && present->running)
     return problem_set(problem, HTTP_CONFLICT,
-                       "%s has a different component named '%s'; give this one a minor name",
-                       user_name(user), name);
+                       has_same_rights(present, command)
+                           ? "%s has a different component named '%s'; give this one a minor name"
+                           : "%s has a component named '%s' that runs with other rights; give "
+                             "this one a minor name",
+                       user_name(state, command, user), name);
   return !present || user || user_of(state, part->name, "") ||
          problem_set(problem, HTTP_CONFLICT, "the set '%s' has the name that this text needs",
                      part->name);
@@ -151,8 +166,10 @@ static bool prepare(State *state, Command *command, Buffer *warnings, Problem *p
   context.warn = keep_warning;
   context.data = warnings;
   context.expected = &expected;
-  /* An operator that runs with other rights gives other tuples. */
-  context.splits_parts = !command->acts_as || language_of(&source) == LANGUAGE_SMC;
+  /* An operator that runs with other rights gives other tuples. A subscription's are split off
+   * only to be refused in the text's own words. */
+  context.splits_parts = !command->acts_as || command->kind == COMMAND_SUBSCRIBE ||
+                         language_of(&source) == LANGUAGE_SMC;
   small_list_texts(state, command, &context.library);
   Buffer text = {0};
   /* With parameters, parsing will refuse it. */
@@ -247,7 +264,7 @@ void small_apply(State *state, Command *command, Outcome *outcome) {
   const Program *user = is_part_name(command->target) ? user_of(state, command->target, "") : NULL;
   if (user) {
     problem_set(&outcome->problem, HTTP_CONFLICT, "'%s' holds rules of %s, and goes when that does",
-                command->target, user_name(user));
+                command->target, user_name(state, command, user));
     return;
   }
   apply_one(state, command, outcome);

@@ -10,7 +10,8 @@ WeirSource small_source(const Command *command) {
 }
 
 LanguageContext small_context(const Command *command) {
-  LanguageContext context = {.is_served = form_get(&command->dataset, SMALL_SERVED),
+  LanguageContext context = {.agent = command->acts_as,
+                             .is_served = form_get(&command->dataset, SMALL_SERVED),
                              .splits_parts = form_get(&command->dataset, SMALL_PART)};
   context.is_subscription = context.is_served && command->kind == COMMAND_SUBSCRIBE;
   VEC_EACH (field, command->dataset)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/table.h"
+#include "rdf/operator_streams.h"
 #include "rdf/write.h"
 #include "store/cursor.h"
 
@@ -24,6 +25,7 @@ struct Grants {
   Policy *policy;
   const Store *store;
   VEC(const Preference *) preferences;
+  Buffer own_streams; /* how those between the agent's operators start */
   Verdict verdicts[1 << VERDICT_BITS][2];
   VEC(Triple) shown;
   Event part;
@@ -83,6 +85,7 @@ Grants *grants_new(Policy *policy, const char *agent, const Store *store) {
   grants->policy = policy_share(policy);
   grants->store = store;
   table_init(&grants->own_type_index, 2, 0);
+  operator_streams_of(&grants->own_streams, agent);
   Term name = dict_iri_string(policy->dict, agent);
   Answer *answers = mem_zalloc(policy->queries.count + 1, sizeof *answers);
   VEC_EACH (preference, policy->preferences)
@@ -97,6 +100,7 @@ void grants_free(Grants *grants) {
     return;
   policy_free(grants->policy);
   VEC_FREE(grants->preferences);
+  buffer_free(&grants->own_streams);
   VEC_FREE(grants->shown);
   VEC_FREE(grants->own_types);
   table_free(&grants->own_type_index);
@@ -188,7 +192,20 @@ ALWAYS_INLINE const Verdict *verdict_on(Grants *grants, Privilege privilege, Pla
   return pair;
 }
 
+ALWAYS_INLINE bool has_start(Term iri, const char *start, size_t length) {
+  return term_has_entry(iri) && term_entry(iri)->length >= length &&
+         memcmp(term_entry(iri)->text, start, length) == 0;
+}
+
+bool grants_own_stream(const Grants *grants, Term stream) {
+  return has_start(stream, grants->own_streams.bytes, grants->own_streams.length);
+}
+
+/* What passes between operators was read with their text's rights, and is for that text alone. */
 Extent grants_extent(Grants *grants, Privilege privilege, Place place, Term predicate) {
+  if (UNLIKELY(place.stream && has_start(place.stream, OPERATOR_STREAMS, strlen(OPERATOR_STREAMS))))
+    return privilege == MAY_READ && grants_own_stream(grants, place.stream) ? EXTENT_ALL
+                                                                            : EXTENT_NONE;
   return verdict_on(grants, privilege, place, predicate)->extent;
 }
 

@@ -32,6 +32,10 @@ typedef enum { EXTENT_NONE, EXTENT_SOME, EXTENT_ALL } Extent;
  * stands for any. EXTENT_SOME is also the answer when it cannot be told without the triples. */
 Extent grants_extent(Grants *grants, Privilege privilege, Place place, Term predicate);
 
+/* Whether it lies between the operators of one of the agent's texts, so that its rules may feed it.
+ */
+bool grants_own_stream(const Grants *grants, Term stream);
+
 bool grants_show_quad(Grants *grants, const Quad *quad);
 
 /* What the agent may read of their store; see store_restrict. */

@@ -11,7 +11,8 @@ static bool may_emit(Grants *grants, const EmittedTriple *emitted, size_t count)
     Term stream = emitted[first].stream;
     while (end < count && emitted[end].stream == stream)
       end++;
-    if (grants_extent(grants, MAY_CREATE, (Place){.stream = stream}, 0) == EXTENT_ALL)
+    if (grants_extent(grants, MAY_CREATE, (Place){.stream = stream}, 0) == EXTENT_ALL ||
+        grants_own_stream(grants, stream))
       continue;
     triples.count = 0;
     for (size_t i = first; i < end; i++)

@@ -4,6 +4,7 @@
 #define WEIR_ENGINE_PROVENANCE_HOOKS_H
 
 #include "engine/state.h"
+#include "rdf/operator_streams.h"
 
 void provenance_start(WeirEngine *engine);
 
@@ -26,7 +27,8 @@ void provenance_meet_stream(WeirStream *stream);
 
 /* Only the engine feeds it. */
 static inline bool stream_is_provenance(const WeirStream *stream) {
-  return stream->channel->is_apart;
+  return stream->channel->is_apart &&
+         !is_agents_operator_stream(term_entry(stream->channel->stream)->text);
 }
 
 /* Before the network sees the event. */

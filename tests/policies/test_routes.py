@@ -11,6 +11,9 @@ from tests.support import ROOT, weir
 NO_PAY = deny(where(hasProperty=":pay"))
 TRIG = {"Content_Type": "application/trig"}
 UPDATE = {"Content_Type": "application/sparql-update"}
+TWO_STEPS = """x = data(%s);
+top = aggregate(x, compute => {m => max(v)}, window => (NOW-1h..NOW]);
+high = select(top, conditions => {m => [1..100]}); show(high, 'data');"""
 
 
 class Reading(PolicyTest):
@@ -283,6 +286,43 @@ class Writing(PolicyTest):
         agents = {q["name"]: q.get("agent") for q in self.owner.get("/queries").json["queries"]}
         ann = EX + "ann"
         self.assertEqual(agents, {"theirs": None, "smc.Hush": None, "mine": ann, "smc.Flood": ann})
+
+    def test_what_passes_between_operators_is_for_their_text_alone(self):
+        self.start("--base", EX, "--retain", "keep")
+        self.enact(grant(who="foaf:Agent"), deny("weir:appliesToStream :Pay", "foaf:Agent"))
+        every = "SELECT DISTINCT ?s { STREAM ?s [RANGE 1h] { [] ?p ?o } }"
+        for name, client in [("owner", self.owner), ("ann", self.ann), ("bob", self.bob)]:
+            client.put(f"{name}.all", every)
+        self.owner.succeed("PUT", "/queries/pay", TWO_STEPS % "Pay")
+        self.ann.succeed("PUT", "/queries/depth", TWO_STEPS % "Depth")
+        follower = self.ann.connect()
+        follower.subscribe(query="depth")
+        self.owner.publish("[] :v 7 .", EX + "Depth")
+        self.assertEqual(added(follower.notification())[0][0], "7")
+        self.assertEqual(self.owner.select("SELECT ?m { GRAPH ?g { ?t :m ?m } }"), [])
+        self.owner.publish("[] :v 99 .", EX + "Pay")
+        for name, client in [("ann", self.ann), ("bob", self.bob)]:
+            self.assertEqual(rows(client.get(f"/queries/{name}.all/results").json), [("Depth",)])
+        self.assertNotIn("flow:@", self.owner.get("/queries/owner.all/results").text)
+        self.assertNotIn("flow:", self.bob.get("/streams").text)
+        (own,) = [s["stream"] for s in self.ann.get("/streams").json["streams"] if s["emitted"]]
+        self.refused(self.ann.request("POST", url("/streams", stream=own), "[] <p> 1 ."), 403)
+        self.refused(self.ann.request("POST", "/subscribe", TWO_STEPS % "Depth"), 403, "PUT it")
+
+    def test_small_texts_of_others_are_neither_named_nor_followed(self):
+        self.start("--base", EX)
+        self.enact(grant())
+        component = "SMC Hush: {A=Pay} [A.v > %d | v = A.v ;; false]"
+        self.owner.succeed("PUT", "/queries/merger", component % 9)
+        for answer in [
+            self.ann.request("PUT", "/queries/mine", component % 8),
+            self.ann.request("DELETE", "/queries/smc.Hush"),
+        ]:
+            self.refused(answer, 409, "another's text")
+            self.assertNotIn("merger", answer.text)
+        self.ann.succeed("PUT", "/queries/site", "x = data(Depth, attributes => v);")
+        self.refused(self.owner.request("PUT", "/queries/table", "show(x, 'data');"), 400, "'x'")
+        self.ann.succeed("PUT", "/queries/table", "show(x, 'data');")
 
     def test_a_view_follows_its_agents_rights(self):
         self.start()
