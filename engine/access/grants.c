@@ -43,15 +43,28 @@ struct Grants {
 /* A query that fails admits nobody to a grant, and everybody to a denial. */
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES, ANSWER_FAILED } Answer;
 
+/* Work is counted and not timed, so that a log replays to the same grants on any machine. The
+ * evaluator polls once in 128 steps. */
+enum { ASK_POLLS_MAX = 5000000 / 128, ASK_BYTES_MAX = 256 << 20 };
+
+static bool has_asked_enough(void *polls) {
+  return ++*(size_t *)polls > ASK_POLLS_MAX;
+}
+
 static Answer ask(const Policy *policy, uint32_t query, const char *agent, const Store *store) {
   Script *script = NULL;
   WeirError error;
   bool holds = false;
   WeirStatus status =
       policy_parse_query(policy->queries.items[query], agent, policy->dict, &script, &error);
+  size_t polls = 0;
+  EvalOptions options = {.store = store,
+                         .dict = policy->dict,
+                         .should_stop = has_asked_enough,
+                         .memory_limit = ASK_BYTES_MAX,
+                         .data = &polls};
   if (status == WEIR_OK)
-    status = eval_ask(script->statements.items[0],
-                      &(EvalOptions){.store = store, .dict = policy->dict}, &holds, &error);
+    status = eval_ask(script->statements.items[0], &options, &holds, &error);
   script_free(script);
   return status != WEIR_OK ? ANSWER_FAILED : holds ? ANSWER_YES : ANSWER_NO;
 }

@@ -4,6 +4,7 @@ import re
 
 from tests.cli.support import EX, PREFIXES, CliTest, event, values
 from tests.policies.support import ON_IN, deny, grant, policy, where
+from tests.server.support import PRODUCT
 from tests.support import weir
 
 DATA = """:a :v 1 ; :w 2 ; a :C . :b :v 3 ; :link :a . GRAPH :g { :a :v 4 } :ann :in :staff ."""
@@ -149,6 +150,13 @@ class Files(CliTest):
         )
         done = self.ask(text, query="INSERT DATA { :b :v 9 }")
         self.assertEqual((done.returncode, "does not let" in done.stderr), (1, True))
+
+    def test_a_query_about_the_agent_that_would_not_end_grants_nothing_and_denies(self):
+        endless = f"{{ ?agent :in :staff {PRODUCT} FILTER(?a + ?b + ?c + ?d + ?e + ?f < 0) }}"
+        on_w = where(hasProperty=":w")
+        for text in [policy(grant(who=endless)), policy(grant(on_w), deny(who=endless))]:
+            done = self.ask(text)
+            self.assertEqual((done.returncode, done.stdout), (0, self.ask(policy()).stdout))
 
     def test_a_run(self):
         self.file("in.trig", event(1, ":a :v 1") + event(2, ":b a :C ; :v 2") + event(3, ":c :v 3"))
