@@ -12,6 +12,7 @@
 #include "engine/inspect.h"
 #include "rdf/write.h"
 #include "server/recovery.h"
+#include "server/registry/table.h"
 
 typedef struct {
   const char *folder, *stream;
@@ -111,12 +112,20 @@ static WeirStatus check_archives(Database *reader, Buffer *summary, WeirError *e
   return status;
 }
 
+static bool check_registry(Database *reader, WeirError *error) {
+  RegistryTable *table = registry_table_open(reader, error);
+  bool is_sound = table;
+  registry_table_free(table);
+  return is_sound;
+}
+
 /* The state that it recovers to, or NULL after a complaint. */
 static State *read_checked(const ServerOptions *options, Buffer *archives) {
   State *state = stored_read(options);
   WeirError error;
   if (!state || (database_check_pages(state->database, &error) == WEIR_OK &&
-                 check_archives(state->database, archives, &error) == WEIR_OK))
+                 check_archives(state->database, archives, &error) == WEIR_OK &&
+                 check_registry(state->database, &error)))
     return state;
   print_error(&error);
   state_free(state);

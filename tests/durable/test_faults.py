@@ -143,6 +143,14 @@ class DamageTest(DurableTest):
         self.flip(b"packed")
         self.assert_refused("checksum")
 
+    def test_a_changed_byte_of_a_registry_entry(self):
+        server = self.start()
+        entry = '{"endpoint": "http://example.org/sparql", "title": "saved in the registry"}'
+        server.succeed("POST", "/registry/entries?lease=1h", entry, Content_Type="application/json")
+        server.kill()
+        self.flip(b"saved in the registry")
+        self.assertIn("checksum", self.command("check", "db", status=1).stderr)
+
     def test_a_changed_byte_of_the_archive(self):
         self.flip(b"saved in the archive")
         self.assertIn("checksum", self.command("check", "db", status=1).stderr)
