@@ -1,5 +1,8 @@
 #include "cli/remotes.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/limit.h"
 #include "cli/limit_options.h"
@@ -18,6 +21,10 @@ static const char *take_registry(void *url, const char *value) {
   return refusal ? refusal : option_text(url, value);
 }
 
+static const char *take_authorities(void *path, const char *value) {
+  return access(value, R_OK) == 0 ? option_text(path, value) : strerror(errno);
+}
+
 static const char *take_reply_size(void *unused, const char *value) {
   (void)unused;
   return limit_take("reply-size", value);
@@ -28,6 +35,8 @@ const Option remote_options[] = {
      take_remote, offsetof(Remotes, allowed), 0},
     {"--remote-credentials", "FILE", "tokens and passwords for SERVICE endpoints", option_text,
      offsetof(Remotes, credentials_file), 0},
+    {"--remote-ca-file", "FILE", "the authorities to trust for endpoints, LOAD and the registry",
+     take_authorities, offsetof(Remotes, options.authorities), 0},
     {"--remote-timeout", "DURATION", "of one request to an endpoint (30s)", option_time_limit,
      offsetof(Remotes, options.timeout), 0},
     {"--remote-poll", "DURATION", "how often a standing SERVICE asks a plain endpoint (10s)",

@@ -154,6 +154,11 @@ static void add_credential(CURL *curl, const Address *address, const RemoteOptio
   curl_easy_setopt(curl, best->is_basic ? CURLOPT_USERPWD : CURLOPT_XOAUTH2_BEARER, best->secret);
 }
 
+static void add_authorities(CURL *curl, const RemoteOptions *options) {
+  if (options->authorities)
+    curl_easy_setopt(curl, CURLOPT_CAINFO, options->authorities);
+}
+
 typedef struct {
   const RemoteOptions *options;
   RemoteDocument *document;
@@ -248,6 +253,7 @@ static WeirStatus fetch_http(const Address *address, Transfer *transfer, WeirErr
   if (transfer->options->method)
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, transfer->options->method);
   add_credential(curl, address, transfer->options);
+  add_authorities(curl, transfer->options);
   long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
   curl_easy_setopt(curl, CURLOPT_CURLU, address->url);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
@@ -342,6 +348,7 @@ static CURLcode connect_only(CURL *curl, const Address *address, Transfer *trans
   long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_free(url);
+  add_authorities(curl, transfer->options);
   curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
   curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
   curl_easy_setopt(curl, CURLOPT_HTTPPROXYTUNNEL, 1L);

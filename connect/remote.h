@@ -29,6 +29,7 @@ typedef struct {
   size_t allowed_count;
   const RemoteCredential *credentials; /* of several that fit, the longest path counts */
   size_t credential_count;
+  const char *authorities; /* a PEM file of the certificates to trust; may be NULL */
   const char *accept;
   const char *form; /* URL-encoded, to POST; NULL for a GET */
   /* Each may be NULL: another method, another type of `form`, and one more line of header. */

@@ -157,6 +157,7 @@ void command_fetch(Command *command, const ServerOptions *options,
     return;
   RemoteOptions remote = {.allowed = options->remotes.allowed,
                           .allowed_count = options->remotes.allowed_count,
+                          .authorities = options->remotes.authorities,
                           .accept = "text/turtle, application/trig, application/n-quads, "
                                     "application/n-triples, application/rdf+xml;q=0.9, */*;q=0.1",
                           .bytes_max = options->limits.message_bytes,

@@ -40,6 +40,7 @@ WeirStatus registry_call(const char *url, const RemoteOptions *options, Registry
                           .allowed_count = 1,
                           .credentials = options->credentials,
                           .credential_count = options->credential_count,
+                          .authorities = options->authorities,
                           .accept = "application/json",
                           .form = call->body,
                           .method = call->method,
