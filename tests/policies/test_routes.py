@@ -82,7 +82,7 @@ class Reading(PolicyTest):
         self.start()
         self.enact(grant(access="acl:Read, acl:Write"))
         policed = re.compile(
-            r"/(console/.*|check|health|subscribe|publish|streams|sparql|query|update|store.*|queries.*|provenance.*|archive|\.well-known/void)?"
+            r"/(console/.*|check|health|subscribe|publish|streams|sparql|query|update|store.*|queries.*|provenance.*|registry/.*|archive|\.well-known/void)?"
         )
         table = re.findall(r'\{"(/[^"]*)", "([A-Z, ]+)"', (ROOT / "server/routes.c").read_text())
         closed = [
