@@ -11,6 +11,8 @@
 #define FIRST_WORKER_WAIT (3 * WEIR_SECOND)
 #define OTHER_WORKERS_WAIT (50 * WEIR_MILLISECOND)
 #define PATIENCE_STEP (100 * WEIR_MILLISECOND)
+#define LEASE_MARGIN (3600 * WEIR_SECOND)
+#define LEASE_WAIT_MAX (10000 * LEASE_MARGIN) /* --cluster-wait may be endless */
 
 /* A checkpoint is also due once the rounds that it would free are this large, and larger than it.
  */
@@ -53,6 +55,7 @@ struct Team {
 struct Dispatch {
   ClusterOptions options;
   Shelf shelf;
+  natsSubscription *lease;
   Links *links;
   VEC(Worker) workers;
   VEC(Team *) teams;
@@ -411,6 +414,15 @@ static WeirStatus find_workers(Dispatch *self, WeirError *error) {
                    "URL'");
 }
 
+static WeirStatus open_shelf(Dispatch *self, Shelf shelf, WeirError *error) {
+  WeirDuration wait = self->options.wait < LEASE_WAIT_MAX ? self->options.wait : LEASE_WAIT_MAX;
+  shelves_delete_abandoned(shelf.connection);
+  WeirStatus status = shelf_create(shelf, wait + LEASE_MARGIN, &self->lease, error);
+  if (status == WEIR_OK)
+    self->shelf = shelf;
+  return status;
+}
+
 Dispatch *dispatch_open(const ClusterOptions *options, WeirError *error) {
   Dispatch *self = MEM_NEW(Dispatch);
   self->options = *options;
@@ -419,10 +431,8 @@ Dispatch *dispatch_open(const ClusterOptions *options, WeirError *error) {
   self->shelf.connection = shelf.connection;
   self->links = shelf.connection ? links_open(shelf.connection, NULL, error) : NULL;
   if (self->links && find_workers(self, error) == WEIR_OK &&
-      shelf_create(shelf, error) == WEIR_OK) {
-    self->shelf = shelf;
+      open_shelf(self, shelf, error) == WEIR_OK)
     return self;
-  }
   dispatch_close(self);
   return NULL;
 }
@@ -434,6 +444,7 @@ void dispatch_close(Dispatch *dispatch) {
   WeirError error;
   if (dispatch->shelf.job && shelf_delete(dispatch->shelf, &error) != WEIR_OK)
     warn(dispatch, "%s", error.message);
+  natsSubscription_Destroy(dispatch->lease);
   natsConnection_Destroy(dispatch->shelf.connection);
   VEC_EACH (team, dispatch->teams)
     team_free(*team);

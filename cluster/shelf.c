@@ -8,8 +8,11 @@
 
 #define STREAM_NAME "WEIR_%016" PRIx64
 #define SUBJECT_PREFIX "weir.cluster.state.%016" PRIx64 "."
+#define LEASE_SUBJECT "weir.cluster.lease.%016" PRIx64
+#define DESCRIPTION "Checkpoints of a weir job, which has ended if there is no consumer"
 
 enum { NAME_SIZE = 72, PIECE_BYTES_MAX = 512 << 10, WAIT_MILLISECONDS = 10000 };
+enum { NANOSECONDS_PER_MILLISECOND = 1000000 };
 
 typedef struct {
   jsCtx *context;
@@ -36,18 +39,62 @@ static WeirStatus end(Request *request, natsStatus status, const char *doing, We
   return result;
 }
 
-WeirStatus shelf_create(Shelf shelf, WeirError *error) {
+/* The lease is a consumer that takes no message. The broker removes it once nobody has subscribed
+ * to it for its term. An age limit would not do: it takes the checkpoints of an idle job too. */
+static natsStatus take_lease(Request *request, Shelf shelf, WeirDuration term,
+                             natsSubscription **lease) {
+  char subject[NAME_SIZE], unused[NAME_SIZE];
+  (void)snprintf(subject, NAME_SIZE, LEASE_SUBJECT, shelf.job);
+  (void)snprintf(unused, NAME_SIZE, SUBJECT_PREFIX "none", shelf.job);
+  jsConsumerConfig config;
+  jsConsumerConfig_Init(&config);
+  config.Durable = "lease";
+  config.DeliverSubject = subject;
+  config.FilterSubject = unused;
+  config.AckPolicy = js_AckNone;
+  config.InactiveThreshold = term / WEIR_MILLISECOND * NANOSECONDS_PER_MILLISECOND;
+  natsStatus status = natsConnection_SubscribeSync(lease, shelf.connection, subject);
+  if (status == NATS_OK)
+    status = js_AddConsumer(NULL, request->context, request->stream, &config, NULL, &request->code);
+  /* A first message tells this stream from one that is about to get its lease. */
+  (void)snprintf(subject, NAME_SIZE, SUBJECT_PREFIX "leased", shelf.job);
+  return status ? status : js_Publish(NULL, request->context, subject, "", 0, NULL, &request->code);
+}
+
+void shelves_delete_abandoned(natsConnection *connection) {
+  Request request;
+  jsStreamInfoList *streams = NULL;
+  natsStatus status = begin(&request, (Shelf){.connection = connection}, 0);
+  status = status ? status : js_Streams(&streams, request.context, NULL, &request.code);
+  for (int i = 0; status == NATS_OK && i < streams->Count; i++) {
+    const jsStreamInfo *stream = streams->List[i];
+    const char *description = stream->Config->Description;
+    if (description && strcmp(description, DESCRIPTION) == 0 && stream->State.LastSeq &&
+        !stream->State.Consumers)
+      (void)js_DeleteStream(request.context, stream->Config->Name, NULL, &request.code);
+  }
+  jsStreamInfoList_Destroy(streams);
+  jsCtx_Destroy(request.context);
+}
+
+WeirStatus shelf_create(Shelf shelf, WeirDuration term, natsSubscription **lease,
+                        WeirError *error) {
   Request request;
   natsStatus status = begin(&request, shelf, 0);
   (void)snprintf(request.subject, NAME_SIZE, SUBJECT_PREFIX "*", shelf.job);
   jsStreamConfig config;
   jsStreamConfig_Init(&config);
   config.Name = request.stream;
-  config.Description = "Checkpoints of a weir job, which deletes them when it ends";
+  config.Description = DESCRIPTION;
   config.Subjects = (const char *[]){request.subject};
   config.SubjectsLen = 1;
   config.Storage = js_FileStorage;
   status = status ? status : js_AddStream(NULL, request.context, &config, NULL, &request.code);
+  if (status == NATS_OK) {
+    status = take_lease(&request, shelf, term, lease);
+    if (status != NATS_OK)
+      (void)js_DeleteStream(request.context, request.stream, NULL, NULL);
+  }
   WeirStatus result =
       end(&request, status, "cannot make a JetStream stream for checkpoints", error);
   if (status == NATS_NO_RESPONDERS || request.code == JSNotEnabledErr ||

@@ -13,8 +13,14 @@ typedef struct {
   uint64_t job;
 } Shelf;
 
+/* The shelf is abandoned once `lease` has been away from the broker for `term`. The caller destroys
+ * it, also after a failure. */
+WeirStatus shelf_create(Shelf shelf, WeirDuration term, natsSubscription **lease, WeirError *error);
+
+/* Those of any job. What fails is left for the next call. */
+void shelves_delete_abandoned(natsConnection *connection);
+
 /* These give WEIR_IO where trying again later may help. A label is a number that is used once. */
-WeirStatus shelf_create(Shelf shelf, WeirError *error);
 WeirStatus shelf_delete(Shelf shelf, WeirError *error);
 WeirStatus shelf_put(Shelf shelf, uint64_t label, const Buffer *bytes, Buffer *receipt,
                      WeirError *error);

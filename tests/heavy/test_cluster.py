@@ -261,6 +261,32 @@ class Mishaps(ClusterTest):
         self.next_line(run)
         return run
 
+    def test_the_stream_of_a_killed_coordinator_is_deleted(self):
+        self.add_workers(1)
+        client = self.broker.client()
+        killed = self.start_counting()
+        (abandoned,) = (stream["config"]["name"] for stream in self.streams())
+        self.start_counting()
+        killed.kill()
+        killed.wait()
+        self.start_counting()
+        self.assertEqual(len(self.streams()), 3)
+
+        # Shorter terms spare the wait. The leases of the living must outlast theirs.
+        for name in (stream["config"]["name"] for stream in self.streams()):
+            config = client.jetstream(f"CONSUMER.INFO.{name}.lease")["config"]
+            self.assertEqual(config["inactive_threshold"], 3630 * 10**9)
+            shorter = {"stream_name": name, "config": config | {"inactive_threshold": 10**8}}
+            client.jetstream(f"CONSUMER.DURABLE.CREATE.{name}.lease", **shorter)
+        wait_for(lambda: any(not stream["state"]["consumer_count"] for stream in self.streams()))
+        client.jetstream("STREAM.CREATE.WEIR_mine", name="WEIR_mine", subjects=["mine"])
+        client.request("mine", "kept")
+        self.start_counting()
+        names = [stream["config"]["name"] for stream in self.streams()]
+        self.assertNotIn(abandoned, names)
+        self.assertIn("WEIR_mine", names)
+        self.assertEqual(len(names), 4)
+
     def test_no_worker_is_left(self):
         (worker,) = self.add_workers(1)
         run = self.start_counting("--cluster-wait", "1s")
