@@ -172,15 +172,30 @@ static void parse_size(Scanner *scanner, WeirDuration *time, uint64_t *count) {
   leave_quotes(scanner, quotes);
 }
 
+/* It is the operator that runs so often, so the windows of a Join must agree. */
+static void parse_slide(Scanner *scanner, Step *step, Word word) {
+  WeirDuration period = 0;
+  uint64_t every = 0;
+  parse_size(scanner, &period, &every);
+  if ((step->period || step->every) && (step->period != period || step->every != every))
+    scan_fail(scanner, WEIR_UNSUPPORTED, word.offset, "the windows of a Join must slide alike");
+  step->period = period;
+  step->every = every;
+}
+
 static void parse_window(Aql *aql, Step *step, size_t side) {
   static const char *const options[] = {"size", "partition", "slide", NULL};
   Scanner *scanner = aql->scanner;
   StepInput *input = &step->inputs.items[side];
   size_t offset = scanner->next.offset;
   Span span = {0};
+  unsigned given[COUNT_OF(options)] = {0};
   scan_expect(scanner, "(");
   do {
-    size_t option = scan_choose(scanner, scan_word(scanner, WORD_NAME, "size"), options, "option");
+    Word word = scan_word(scanner, WORD_NAME, "size");
+    size_t option = scan_choose(scanner, word, options, "option");
+    if (given[option]++ && option != 1)
+      scan_fail(scanner, WEIR_BAD_INPUT, word.offset, "a window has one %s", options[option]);
     scan_expect(scanner, "=");
     if (option == 1) {
       Word key = scan_name(scanner, "an attribute");
@@ -190,14 +205,17 @@ static void parse_window(Aql *aql, Step *step, size_t side) {
         flow_pass(&aql->flow, step, key);
         LIST_PUSH(scanner, step->keys, key.text);
       }
+    } else if (option == 2) {
+      parse_slide(scanner, step, word);
     } else {
-      parse_size(scanner, option ? &step->period : &span.range,
-                 option ? &step->every : &span.count);
+      parse_size(scanner, &span.range, &span.count);
     }
   } while (scan_accept(scanner, ","));
   scan_expect(scanner, ")");
   if (!span.range == !span.count)
     scan_fail(scanner, WEIR_BAD_INPUT, offset, "a window has one size, such as size = '1s'");
+  if (span.count && given[1] > 1)
+    scan_fail(scanner, WEIR_UNSUPPORTED, offset, "a window of tuples has one partition at most");
   if (step->every && span.partition)
     scan_fail(scanner, WEIR_UNSUPPORTED, offset, "a partitioned window cannot slide by tuples");
   span.kind = span.range ? SPAN_RANGE : SPAN_COUNT;
@@ -209,7 +227,10 @@ static Step *parse_aggregate(Aql *aql, Step *input) {
   Scanner *scanner = aql->scanner;
   Step *step = add_step(aql, STEP_AGGREGATE, input, scanner->next.offset);
   do {
+    size_t offset = scanner->next.offset;
     if (scan_accept(scanner, "Window") || scan_accept(scanner, "Window1")) {
+      if (step->inputs.items[0].span.kind != SPAN_NONE)
+        scan_fail(scanner, WEIR_BAD_INPUT, offset, "an Aggregate has one Window");
       parse_window(aql, step, 0);
       continue;
     }
@@ -242,11 +263,15 @@ static void parse_predicate(Aql *aql, Step *step) {
 
 static void parse_join(Aql *aql, Step *step) {
   static const char *const options[] = {"Window1", "Window2", "Predicate", NULL};
+  bool has_window[2] = {false, false};
   Scanner *scanner = aql->scanner;
   do {
     Word word = scan_word(scanner, WORD_NAME, "Predicate, Window1 or Window2");
     size_t option = scan_choose(scanner, word, options, "option");
     if (option < 2) {
+      if (has_window[option])
+        scan_fail(scanner, WEIR_BAD_INPUT, word.offset, "a Join has one %s", options[option]);
+      has_window[option] = true;
       parse_window(aql, step, option);
     } else {
       scan_expect(scanner, "=");

@@ -81,6 +81,12 @@ class AqlTest(LanguageCase):
                 ("S: ^Union(): T", "two streams"),
                 ("S: Map(speed), Filter(^sped > 1): T", "did you mean 'speed'?"),
                 ("S: Filter(a > 1): T, ^U", "no stream is left"),
+                ("S: Aggregate(n = count(), Window(size = 5, ^size = 6)): T", "one size"),
+                ("S: Aggregate(n = count(), Window(size=5, slide=1, ^slide=2s)): T", "one slide"),
+                ("S: Aggregate(n = count(), Window(size=5), ^Window(size=6)): T", "one Window"),
+                ("S, R: Join(Window1(size = 5), ^Window1(size = 6)): T", "one Window1"),
+                ("S, R: Join(Window1^(size=5, partition=a, partition=b)): T", "one partition"),
+                ("S, R: Join(Window1(size=5, slide=2), Window2(size=5, ^slide=3)): T", "alike"),
                 ("(" * 5000, "depth of 50"),
             ]
         )
