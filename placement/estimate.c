@@ -145,9 +145,11 @@ static Volume window_volume(const Guess *guess, const StreamSource *source, doub
   }
 }
 
-/* A row of a stream finds one partner in the store, and in a window those of its key. */
+/* A row of a stream finds one partner in the store, and in a window those of its key: none, in
+ * the empty window of a silent stream. */
 static Volume joined(Volume a, Volume b, double keys) {
-  double in_a = a.rate > 0 ? a.size / keys : 1, in_b = b.rate > 0 ? b.size / keys : 1;
+  double in_a = a.rate > 0 ? a.size / keys : fmin(1, a.size);
+  double in_b = b.rate > 0 ? b.size / keys : fmin(1, b.size);
   double from_a = b.is_per_event && !a.is_per_event ? 0 : a.rate * in_b;
   double from_b = a.is_per_event ? 0 : b.rate * in_a;
   return (Volume){from_a + from_b, a.rate > 0 ? a.size * in_b : b.size, fmax(a.closes, b.closes),

@@ -92,7 +92,30 @@ static const TupleColumn *find_column(const TupleQuery *tuples, Var var, const T
 static void add_expr(Sql *self, const Expr *expr, bool is_operand);
 static void add_variable(Sql *self, Var var, bool is_operand);
 
-static void add_aggregate(Sql *self, const Aggregate *aggregate) {
+static bool may_be_missing(const TupleQuery *tuples, Var var);
+
+static bool may_fail(const TupleQuery *tuples, const Expr *expr) {
+  if (expr->kind != EXPR_CALL)
+    return expr->kind == EXPR_VARIABLE && may_be_missing(tuples, expr->var);
+  double divisor = 0;
+  const char *name = expr->builtin->name;
+  bool fails =
+      strcmp(name, NS_WEIR "sqrt") == 0 ||
+      (strcmp(name, "/") == 0 && (expr->args[1]->kind != EXPR_CONSTANT ||
+                                  !term_number(expr->args[1]->term, &divisor) || divisor == 0));
+  for (size_t i = 0; !fails && expr->builtin->kind != CALL_BOUND && i < expr->arg_count; i++)
+    fails = may_fail(tuples, expr->args[i]);
+  return fails;
+}
+
+static bool may_be_missing(const TupleQuery *tuples, Var var) {
+  const TupleInput *input = NULL;
+  const TupleColumn *column = find_column(tuples, var, &input);
+  const Expr *definition = tuples_definition(tuples, var);
+  return column ? column->is_optional : definition && may_fail(tuples, definition);
+}
+
+static void add_plain_aggregate(Sql *self, const Aggregate *aggregate) {
   static const char *const names[AGGREGATE_PERCENTILE + 1] = {[AGGREGATE_COUNT] = "COUNT",
                                                               [AGGREGATE_SUM] = "SUM",
                                                               [AGGREGATE_AVG] = "AVG",
@@ -115,6 +138,30 @@ static void add_aggregate(Sql *self, const Aggregate *aggregate) {
   else
     add_variable(self, aggregate->argument, true);
   add(self, ")");
+}
+
+/* SQL skips a missing value, which in SPARQL spoils the result, and its sum of none is not 0. */
+static void add_aggregate(Sql *self, const Aggregate *aggregate) {
+  const TupleQuery *tuples = self->tuples;
+  AggregateKind kind = aggregate->kind;
+  size_t start = self->out->length;
+  add_plain_aggregate(self, aggregate); /* its limit on length also bounds may_be_missing */
+  if (self->obstacle || kind == AGGREGATE_COUNT || kind == AGGREGATE_SAMPLE)
+    return;
+  self->out->length = start;
+  bool may_be_spoilt = may_be_missing(tuples, aggregate->argument);
+  bool may_be_zero = (kind == AGGREGATE_SUM || kind == AGGREGATE_AVG) &&
+                     !tuples->group->var_count &&
+                     !group_is_guarded(tuples->statement->where, tuples->group);
+  if (may_be_spoilt) {
+    add(self, "CASE WHEN COUNT(");
+    add_variable(self, aggregate->argument, false);
+    add(self, ") = COUNT(*) THEN ");
+  }
+  add(self, may_be_zero ? "COALESCE(" : "");
+  add_plain_aggregate(self, aggregate);
+  add(self, may_be_zero ? ", 0)" : "");
+  add(self, may_be_spoilt ? " END" : "");
 }
 
 static void add_variable(Sql *self, Var var, bool is_operand) {
@@ -309,6 +356,41 @@ static void add_where(Sql *self) {
   add_tests(self, &self->tuples->tests, &keyword);
 }
 
+static void check_apart(Sql *self, const char *kind, const char *one, const char *other) {
+  if (strcasecmp(one, other) == 0)
+    refuse(self, text_format(self->part->query->arena,
+                             "has two %s that SQL would both call '%.100s'", kind, one));
+}
+
+static void check_column(Sql *self, const TupleInput *input, Term property) {
+  const char *name = local_name(property);
+  check_apart(self, "attributes", name, "ROWTIME");
+  VEC_EACH (other, input->columns)
+    if (other->property && other->property != property)
+      check_apart(self, "attributes", name, local_name(other->property));
+  const StreamFacts *facts = catalogue_stream(self->part->query->catalogue, input->stream);
+  for (size_t i = 0; facts && i < facts->attributes.count; i++)
+    if (facts->attributes.items[i] != property)
+      check_apart(self, "attributes", name, local_name(facts->attributes.items[i]));
+}
+
+/* SQL has only the end of an IRI, and takes no notice of case. */
+static void check_names(Sql *self, const TupleQuery *tuples) {
+  VEC_EACH (input, tuples->inputs) {
+    VEC_EACH (column, input->columns)
+      if (column->property)
+        check_column(self, input, column->property);
+    /* By their place:localName, two streams may be one on purpose. */
+    bool is_renamed = strcmp(stream_name(self, input), local_name(input->stream)) != 0;
+    VEC_EACH (other, tuples->inputs)
+      if (!is_renamed && other->stream != input->stream)
+        check_apart(self, "streams", stream_name(self, input), stream_name(self, other));
+  }
+  VEC_EACH (output, tuples->outputs)
+    for (const TupleOutput *other = tuples->outputs.items; other < output; other++)
+      check_apart(self, "results", output->name, other->name);
+}
+
 static void add_select(Sql *self) {
   const TupleQuery *tuples = self->tuples;
   add(self, "\n  SELECT");
@@ -365,6 +447,8 @@ const char *target_write_sql(const ForeignPart *part, Buffer *out) {
   for (size_t i = 0; !self.obstacle && i < (part->gate ? part->gate->tests.count : 1); i++)
     self.obstacle =
         tuples_of(part->query, part->gate ? part->gate->tests.items[i] : part->jobs[0], &all);
+  for (size_t i = 0; !self.obstacle && i < all.count; i++)
+    check_names(&self, &all.items[i]);
   if (self.obstacle || !all.count)
     return self.obstacle;
   add(&self, "-- ");

@@ -36,6 +36,8 @@ static void read_triples(Reader *self, const Op *op, bool are_optional) {
     self->subject = self->subject == VAR_NONE ? each->s.var : self->subject;
     if (each->s.term || each->s.var != self->subject || !each->p.term)
       refuse(self, "has a pattern that is not that of a tuple");
+    else if (!each->o.term && each->o.var == self->subject)
+      refuse(self, "compares an attribute with its tuple's subject");
     else if (!each->o.term)
       add_column(self, (TupleColumn){each->o.var, each->p.term, are_optional});
     else if (!is_tuple_class(each->p, each->o))
@@ -93,6 +95,27 @@ static void read_block(Reader *self, const Op *op) {
   read_inner(self, op->inputs[0]);
 }
 
+static void read_op(Reader *self, const Op *op, bool is_in_join);
+
+/* A join is written as equalities of columns, so the sides may share no other variable. */
+static void read_join(Reader *self, const Op *op) {
+  VarSet seen = {0}, others = {0};
+  for (size_t i = 0; i < op->input_count; i++) {
+    size_t first = self->tuples.inputs.count;
+    read_op(self, op->inputs[i], true);
+    VarSet own = op_bindings(op->inputs[i]).possible, rest = own;
+    for (size_t at = first; at < self->tuples.inputs.count; at++)
+      VEC_EACH (column, self->tuples.inputs.items[at].columns)
+        if (!column->is_optional)
+          varset_remove(&rest, column->var);
+    others = varset_union(others, rest);
+    if (!varset_is_empty(varset_intersection(varset_intersection(seen, own), others)))
+      refuse(self, "joins on something other than an attribute that both tuples must have; "
+                   "compare with a FILTER");
+    seen = varset_union(seen, own);
+  }
+}
+
 static void read_op(Reader *self, const Op *op, bool is_in_join) {
   TupleQuery *tuples = &self->tuples;
   if (op->kind == OP_STREAM) {
@@ -101,8 +124,7 @@ static void read_op(Reader *self, const Op *op, bool is_in_join) {
     read_op(self, op->inputs[0], is_in_join);
     read_expression(self, op, tuples->group ? &tuples->group_tests : &tuples->tests);
   } else if (op->kind == OP_JOIN) {
-    for (size_t i = 0; i < op->input_count; i++)
-      read_op(self, op->inputs[i], true);
+    read_join(self, op);
   } else if (op->kind == OP_UNION && !is_in_join && !self->branches) {
     self->branches = op->input_count;
     read_op(self, op->inputs[self->branch], false);

@@ -110,6 +110,13 @@ class Planning(PlacementTest):
                 self.assertIn(message, self.weir("plan", name, status=2).stderr)
 
 
+class Estimates(PlacementTest):
+    def test_a_join_with_a_silent_stream_gives_nothing_to_send(self):
+        text = (HOSPITAL / "catalogue.ttl").read_text()
+        self.write("catalogue.ttl", text.replace("place:rate 1 ", "place:rate 0 "))
+        self.assertIn("sends 0 over links", self.weir("plan", HOSPITAL / "alerts.aql").stdout)
+
+
 class Catalogues(PlacementTest):
     def test_errors_name_the_line(self):
         self.query("q.rq", HIGH)
@@ -178,6 +185,38 @@ class Sql(PlacementTest):
         self.assertIn("[PARTITION BY Pat_ID ROWS 1]", ward["text"])
         self.assertIn(f"{made}.Pat_ID = POSITION.Pat_ID", ward["text"])
 
+    def test_the_sum_of_an_empty_window_is_zero(self):
+        self.catalogue(LINE + ":edge place:target place:SQL .")
+        text = "SELECT (SUM(?v) AS ?s) (AVG(?v) AS ?m) (MAX(?v) AS ?t) "
+        text += "{ STREAM :S [RANGE 1m TUMBLING] { [] :v ?v } }"
+        (part,) = self.plan(self.query("q.rq", text), "--to", "edge")["parts"]
+        table = sqlite3.connect(":memory:")
+        self.addCleanup(table.close)
+        table.execute("CREATE TABLE S (k, v)")
+        select = re.sub(r"(?s).*?CREATE STREAM q AS|\[RANGE.*?\]", "", part["text"])
+        self.assertEqual(list(table.execute(select)), [(0, 0, None)])
+
+    def test_what_it_would_get_wrong_is_refused(self):
+        self.catalogue(""":db a place:Node ; place:target place:SQL .
+            :S place:attribute :k , :v ; place:source [ place:node :db ] .
+            :s place:attribute :k , :v ; place:source [ place:node :db ] .
+            :T place:attribute :k , :v ; place:source [ place:node :db ] .""")
+        join = "STREAM :S { ?x :k ?k ; :v ?v } "
+        for where, reason in [
+            (join + "STREAM :T [RANGE 1m] { ?x :k ?j }", "joins on something other"),
+            (join + "{ STREAM :T [RANGE 1m] { ?y :v ?w } BIND(?w + 1 AS ?k) }", "joins on some"),
+            (join + "STREAM :T [RANGE 1m] { ?y :k ?k OPTIONAL { ?y :v ?v } }", "joins on some"),
+            (join + "STREAM :s [RANGE 1m] { ?y :k ?k }", "two streams"),
+            ("STREAM :S { ?x :k ?k ; :v ?x }", "its tuple's subject"),
+            ("STREAM :S { ?x :k ?k ; <urn:other/v> ?v }", "two attributes"),
+            ("STREAM :S { ?x :k ?k ; :a ?v ; :A ?w }", "two attributes"),
+            ("STREAM :S { ?x :k ?k ; :rowtime ?v }", "two attributes"),
+            ("STREAM :S { ?x :k ?k ; :v ?K }", "two results"),
+        ]:
+            with self.subTest(where):
+                name = self.query("q.rq", f"SELECT ?k {'?K' * ('?K' in where)} {{ {where} }}")
+                self.assertIn(reason, self.weir("plan", name, status=2).stderr)
+
     def test_sqlite_gives_the_same_rows_for_one_window(self):
         self.catalogue(LINE + ":edge place:target place:SQL .")
         events = [Event(n + 1, "", "S", {"k": n % 4, "v": n * 37 % 11}) for n in range(40)]
@@ -186,12 +225,15 @@ class Sql(PlacementTest):
         table.execute("CREATE TABLE S (k, v)")
         table.executemany("INSERT INTO S VALUES (:k, :v)", [event.values for event in events])
         block = "STREAM :S [RANGE 1m TUMBLING] { [] :k ?k ; :v ?v FILTER(?v != 3) }"
+        late = block.replace("?v != 3", "?v > 0 || ?k = 0")
         plain = "STREAM :S { [] :k ?k ; :v ?v }"
         for text in [
             f"SELECT ?k (?v / ?k AS ?order) {{ {plain} FILTER(!(?v IN (1, 2))) }}",
             f"SELECT (IF(?v > 4 || ?k = 0, -?v, ABS(?k - 2)) AS ?x) {{ {plain} }}",
             f"SELECT ?k (AVG(?v) AS ?m) (MAX(?v * 2) AS ?t) {{ {block} }} "
             "GROUP BY ?k HAVING (?m > 5)",
+            f"SELECT ?k (SUM(8 / ?v) AS ?s) (MIN(8 / ?v) AS ?m) (COUNT(8 / ?v) AS ?n) {{ {late} }} "
+            "GROUP BY ?k",
         ]:
             with self.subTest(text):
                 (part,) = self.plan(self.query("q.rq", text), "--to", "edge")["parts"]
