@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import subprocess
 import unittest
 from dataclasses import replace
@@ -33,8 +34,8 @@ class Bench(unittest.TestCase):
             Trial(WEIR, replace(FILTER, model=ENRICH.model), Stream(1000), 0)
 
     def test_instructions_stay_within_the_margin(self):
-        makefile = (BUILD / "Makefile").read_text()
-        if platform.machine() != "x86_64" or "-flto" not in makefile or "-fsanitize" in makefile:
+        flags = re.search("^CFLAGS = .*", (BUILD / "Makefile").read_text(), re.MULTILINE)[0]
+        if platform.machine() != "x86_64" or "-flto" not in flags or "-fsanitize" in flags:
             self.skipTest("the recorded counts are for the optimised build on x86-64")
         recorded = json.loads(instructions.RECORD.read_text())
         for work, count in instructions.count_all().items():
