@@ -34,10 +34,6 @@ bool graph_format_find(const char *name, size_t length, GraphFormat *format) {
   return false;
 }
 
-const char *graph_format_media_type(GraphFormat format) {
-  return formats[format].names[0];
-}
-
 bool graph_format_has_graphs(GraphFormat format) {
   return formats[format].has_graphs;
 }

@@ -23,7 +23,6 @@ typedef enum {
 /* Takes a name ("turtle", "trig", "ntriples", "nquads", "rdfxml", "jsonld"), a usual extension
  * ("ttl", "nt", "nq", "rdf", "xml") or a media type without parameters, in any case. */
 bool graph_format_find(const char *name, size_t length, GraphFormat *format);
-const char *graph_format_media_type(GraphFormat format);
 
 /* A format without named graphs writes every quad into its one graph. */
 bool graph_format_has_graphs(GraphFormat format);

@@ -206,8 +206,3 @@ size_t moment_format(const Moment *moment, char out[TEMPORAL_TEXT_SIZE]) {
   }
   return (size_t)(at - out) + moment_format_zone(moment, at);
 }
-
-Term dict_moment(Dict *dict, const Moment *moment) {
-  char text[TEMPORAL_TEXT_SIZE];
-  return dict_literal(dict, text, moment_format(moment, text), moment->datatype);
-}

@@ -51,7 +51,6 @@ bool moment_parse(const char *text, size_t length, Datatype datatype, Moment *ou
 bool term_moment(Term term, Moment *out);
 size_t moment_format(const Moment *moment, char out[TEMPORAL_TEXT_SIZE]);
 size_t moment_format_zone(const Moment *moment, char *out); /* at most 6 bytes */
-Term dict_moment(Dict *dict, const Moment *moment);
 
 MomentFields moment_fields(const Moment *moment);
 

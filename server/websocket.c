@@ -88,7 +88,8 @@ void socket_pause(Socket *socket, bool is_paused) {
   socket->is_paused = is_paused;
 }
 
-void socket_close(Socket *socket, CloseCode code, const char *reason) {
+/* After what has been sent, and what `fill` still has. `reason` is a constant. */
+static void socket_close(Socket *socket, CloseCode code, const char *reason) {
   if (socket->close_code)
     return;
   socket->close_code = code;

@@ -39,9 +39,6 @@ void socket_wake(Socket *socket); /* `fill` has something */
 /* Stops or resumes reading. Messages that have been read already may still arrive. */
 void socket_pause(Socket *socket, bool is_paused);
 
-/* After what has been sent, and what `fill` still has. `reason` is a constant. */
-void socket_close(Socket *socket, CloseCode code, const char *reason);
-
 Sockets *sockets_start(Server *server, WeirError *error);
 
 /* Writes what has been sent. Returns whether there was anything. */

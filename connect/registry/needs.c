@@ -19,7 +19,7 @@ void needs_free(Needs *needs) {
   VEC_FREE(*needs);
 }
 
-Needs needs_copy(const Needs *needs) {
+static Needs needs_copy(const Needs *needs) {
   Needs copy = {0};
   VEC_EACH (shape, *needs) {
     VEC_PUSH(copy, (Shape){0});

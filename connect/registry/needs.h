@@ -21,7 +21,6 @@ void needs_add_pattern(Needs *needs, const Op *pattern); /* for a SERVICE, pass 
 WeirStatus needs_add_text(Needs *needs, const char *text, const char *name, WeirError *error);
 
 bool needs_are_met(const Needs *needs, const Shape *offered);
-Needs needs_copy(const Needs *needs);
 void needs_free(Needs *needs);
 
 /* As a list of shapes. The caller owns the text. */

@@ -7,7 +7,7 @@
 #include "rdf/iri.h"
 
 const char *const shape_kind_names[SHAPE_KINDS] = {"class", "property", "stream"};
-const char *const shape_kind_plurals[SHAPE_KINDS] = {"classes", "properties", "streams"};
+static const char *const shape_kind_plurals[SHAPE_KINDS] = {"classes", "properties", "streams"};
 
 const char *shape_iri_refusal(const char *iri) {
   size_t length = strlen(iri);

@@ -13,7 +13,7 @@ enum { SHAPE_TERMS_MAX = 10000, SHAPE_IRI_BYTES_MAX = 2000 };
 typedef enum { SHAPE_CLASS, SHAPE_PROPERTY, SHAPE_STREAM, SHAPE_KINDS } ShapeKind;
 
 /* "class" and "classes", and so on. */
-extern const char *const shape_kind_names[SHAPE_KINDS], *const shape_kind_plurals[SHAPE_KINDS];
+extern const char *const shape_kind_names[SHAPE_KINDS];
 
 typedef struct {
   ShapeKind kind;

@@ -124,7 +124,8 @@ static bool passes(Search *search, const Expr *expr, const Site *site, Solution 
          expr_flags(expr) & BUILTIN_RANDOM;
 }
 
-size_t search_estimate(Search *search, const Op *op, const Site *site, const Term *hints) {
+/* About how many triples the first scan of the operator will find. */
+static size_t search_estimate(Search *search, const Op *op, const Site *site, const Term *hints) {
   size_t least = UNKNOWN_SIZE;
   Site inside = *site;
   switch (op->kind) {

@@ -118,9 +118,6 @@ void search_scan(Search *search, const Site *site, Triple pattern);
 /* The same in a graph of the store, or with 0 in all that are named. */
 void search_scan_store(Search *search, Term graph, Triple pattern);
 
-/* About how many triples the first scan of the operator will find. */
-size_t search_estimate(Search *search, const Op *op, const Site *site, const Term *hints);
-
 Solution *solve_triples(Search *search, const Op *op, const Site *site, const Term *hints);
 Solution *solve_path(Search *search, const Op *op, const Site *site, const Term *hints);
 Solution *solve_graph(Search *search, const Op *op, const Site *site, const Term *hints);

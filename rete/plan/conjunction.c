@@ -28,7 +28,8 @@ void conjunction_add_condition(Conjunction *conjunction, const Expr *expr, const
   VEC_PUSH(conjunction->conditions, (Condition){expr, site, mentions});
 }
 
-bool op_needs_triple(const Op *op) {
+/* Whether it has no solution in an empty graph. */
+static bool op_needs_triple(const Op *op) {
   size_t needing = 0;
   switch (op->kind) {
   case OP_BGP:

@@ -58,9 +58,6 @@ bool graph_sees_tick(const Planner *planner);
 /* Whether the variable of a GRAPH or STREAM block can serve as the key of its site. */
 bool name_can_be_key(const Op *op, Var name);
 
-/* Whether it has no solution in an empty graph. */
-bool op_needs_triple(const Op *op);
-
 /* Whether it, or an operator beneath it, is a STREAM block with no window. */
 bool op_has_tick_block(const Op *op);
 
