@@ -48,7 +48,7 @@ class Manual(unittest.TestCase):
         self.assertEqual(complete("ru"), ["run", "rules"])
 
     def test_completes_the_options_of_the_command(self):
-        self.assertEqual(complete("rules", "-"), ["--help", "--source"])
+        self.assertEqual(complete("rules", "-"), ["--help", "--limit", "--source"])
         self.assertEqual(complete("run", "a.trig", "--form"), ["--format"])
         self.assertEqual(complete("nonsense", "--"), [])
 
