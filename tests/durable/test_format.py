@@ -1,7 +1,8 @@
 """A database of format 1 must keep opening.
 
 format-1.weir.gz holds the first 30 messages of the load in a checkpoint, and the next 10 in the
-log, with an archive and an update. It is never made again; a later format gets its own.
+log, with an archive and an update. format-1-packed.weir.gz holds a record that is packed with LZ4
+in each. They are never made again; a later format gets its own.
 """
 
 import gzip
@@ -37,3 +38,10 @@ class FormatTest(DurableTest):
         self.assertEqual(server.select("SELECT ?o { GRAPH :g { ?s :says ?o } }"), [("héllo",)])
         archived = server.select("SELECT ?e { STREAM :in [ALL] { GRAPH ?e { ?s :v ?v } } }")
         self.assertEqual(len(archived), unbroken.metric("events_total"))
+
+    def test_packed_records_of_format_1(self):
+        packed = FIXTURE.with_name("format-1-packed.weir.gz")
+        (self.folder / "old.weir").write_bytes(gzip.decompress(packed.read_bytes()))
+        self.command("restore", "--db", "db", "old.weir")
+        for place in ("checkpoint", "log"):
+            self.assertEqual(self.ask(f"SELECT ?o {{ :{place} :says ?o }}"), ["packed " * 5000])
