@@ -132,7 +132,8 @@ def main() -> int:
         return 0
     os.environ["WEIR_BUILD"] = str(BUILD)
     total: Counter[str] = Counter()
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    # Many tests wait for a server much of the time.
+    with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as pool:
         running = [pool.submit(run_job, job) for job in find_jobs(options.all, options.texts)]
         for finished in as_completed(running):
             show(finished.result())
