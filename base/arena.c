@@ -40,6 +40,29 @@ char *arena_text(Arena *arena, const char *text, size_t length) {
   return copy;
 }
 
+const char *arena_keep(Arena *arena, Buffer *text) {
+  const char *kept = arena_text(arena, buffer_string(text), text->length);
+  buffer_free(text);
+  return kept;
+}
+
+const char *arena_printf(Arena *arena, const char *format, ...) {
+  Buffer text = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(&text, format, arguments);
+  va_end(arguments);
+  return arena_keep(arena, &text);
+}
+
+void *arena_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
+  if (count < *capacity)
+    return items;
+  *capacity = count ? 2 * count : 4;
+  void *larger = arena_zalloc(arena, *capacity, size);
+  return count ? memcpy(larger, items, count * size) : larger;
+}
+
 static void free_chunks(ArenaChunk *chunk) {
   while (chunk) {
     ArenaChunk *older = chunk->older;

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 
 typedef struct ArenaChunk ArenaChunk;
@@ -30,6 +31,18 @@ static inline void *arena_alloc(Arena *arena, size_t size) {
 RETURNS_NONNULL void *arena_zalloc(Arena *arena, size_t count, size_t size);
 RETURNS_NONNULL void *arena_copy(Arena *arena, const void *bytes, size_t size);
 RETURNS_NONNULL char *arena_text(Arena *arena, const char *text, size_t length); /* terminated */
+PRINTF_LIKE(2, 3) RETURNS_NONNULL const char *arena_printf(Arena *arena, const char *format, ...);
+
+/* Moves a buffer's text to the arena, and leaves the buffer empty. */
+RETURNS_NONNULL const char *arena_keep(Arena *arena, Buffer *text);
+
+/* Adds to a VEC whose items live in the arena. The item must not mention the list's count. */
+#define ARENA_PUSH(arena, list, ...)                                                               \
+  ((list).items = arena_room(arena, (list).items, (list).count, &(list).capacity,                  \
+                             sizeof(__typeof__(*(list).items))),                                   \
+   (void)((list).items[(list).count++] = (__VA_ARGS__)))
+RETURNS_NONNULL void *arena_room(Arena *arena, void *items, size_t count, size_t *capacity,
+                                 size_t size);
 
 /* Frees every block, and keeps the newest chunk for the next ones. */
 void arena_reset(Arena *arena);

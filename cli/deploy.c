@@ -177,19 +177,19 @@ static void record(Catalogue *catalogue, const char *name, const Plan *plan) {
   deployment->name = name;
   VEC_EACH (each, plan->parts) {
     const PlanPart *part = *each;
-    APPEND(arena, deployment->parts, part->id);
+    ARENA_PUSH(arena, deployment->parts, part->id);
     DeployedPart *entry = catalogue_part(catalogue, part->id);
     if (!entry) {
       entry = ARENA_NEW(arena, DeployedPart);
-      APPEND(arena, catalogue->parts, entry);
+      ARENA_PUSH(arena, catalogue->parts, entry);
     }
     *entry = (DeployedPart){part->id,   part->label,        part->signature,       part->clock,
                             part->site, .load = part->load, .memory = part->memory};
     VEC_EACH (input, part->inputs)
       if (input->from)
-        APPEND(arena, entry->feeders, input->from->id);
+        ARENA_PUSH(arena, entry->feeders, input->from->id);
   }
-  APPEND(arena, catalogue->deployments, deployment);
+  ARENA_PUSH(arena, catalogue->deployments, deployment);
 }
 
 static bool is_ready(Deploy *self, const Deployment *old) {
@@ -230,7 +230,7 @@ static int deploy(Deploy *self) {
   }
   stop_on_signals();
   for (int n = 1; old && strcmp(old->name, name) == 0; n++) {
-    const char *aside = text_format(&catalogue->arena, "%.80s.old%d", name, n);
+    const char *aside = arena_printf(&catalogue->arena, "%.80s.old%d", name, n);
     old->name = catalogue_deployment(catalogue, aside) ? old->name : aside;
   }
   record(catalogue, name, self->planning.plan);

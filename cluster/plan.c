@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/disjoint.h"
 #include "base/sort.h"
 #include "engine/state.h"
 #include "rdf/vocab.h"
@@ -18,18 +19,6 @@ typedef struct {
   bool *is_active;
   QuadClasses state;
 } Planning;
-
-static size_t root_of(const Planning *self, size_t index) {
-  while (self->parent[index] != index)
-    index = self->parent[index] = self->parent[self->parent[index]];
-  return index;
-}
-
-static void join(Planning *self, size_t a, size_t b) {
-  a = root_of(self, a);
-  b = root_of(self, b);
-  self->parent[a < b ? b : a] = a < b ? a : b;
-}
 
 static bool is_writer(const Uses *uses) {
   return uses->writes.count || uses->emits.count;
@@ -68,7 +57,7 @@ static void find_components(Planning *self, bool retains_events) {
     for (size_t to = 0; is_writer(uses) && to < self->count; to++) {
       if (!affects(uses, &self->members[to].uses))
         continue;
-      join(self, from, to);
+      disjoint_join(self->parent, from, to);
       if (!self->is_active[to])
         VEC_PUSH(waiting, to);
       self->is_active[to] = true;
@@ -110,7 +99,7 @@ static void join_over_ticks(Planning *self) {
     if (!shares || !self->is_active[i])
       continue;
     first = first == SIZE_MAX ? i : first;
-    join(self, first, i);
+    disjoint_join(self->parent, first, i);
   }
 }
 
@@ -255,11 +244,11 @@ static void plan_closed(Planning *self, const WeirEngine *engine) {
   for (size_t root = 0; root < self->count; root++) {
     if (!self->is_active[root])
       set_split(&self->members[root], SPLIT_KEPT, &self->members[root], "depends on no event");
-    if (!self->is_active[root] || root_of(self, root) != root)
+    if (!self->is_active[root] || disjoint_root(self->parent, root) != root)
       continue;
     component.count = 0;
     for (size_t i = root; i < self->count; i++)
-      if (root_of(self, i) == root)
+      if (disjoint_root(self->parent, i) == root)
         VEC_PUSH(component, &self->members[i]);
     VEC_EACH (member, component) {
       if (cyclic)

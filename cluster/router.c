@@ -1,5 +1,6 @@
 #include "cluster/router.h"
 
+#include "base/divisor.h"
 #include "base/hash.h"
 #include "engine/state.h"
 #include "rdf/calendar.h"
@@ -20,10 +21,6 @@ struct EventRouter {
   size_t *next_route; /* likewise */
   Table presences;    /* by stream */
 };
-
-static int64_t common_divisor(int64_t a, int64_t b) {
-  return b ? common_divisor(b, a % b) : a;
-}
 
 static void add_steps(void *data, const StreamSource *source, const Op *pattern) {
   (void)pattern;

@@ -10,29 +10,6 @@
 
 enum { NAME_BYTES_MAX = 128, LISTED_MAX = 12 };
 
-void *scan_room(Scanner *scanner, void *items, size_t count, size_t *capacity, size_t size) {
-  if (count < *capacity)
-    return items;
-  *capacity = 2 * count + 4;
-  void *grown = arena_zalloc(&scanner->arena, *capacity, size);
-  return count ? memcpy(grown, items, count * size) : grown;
-}
-
-const char *scan_keep(Scanner *scanner, Buffer *text) {
-  const char *kept = arena_text(&scanner->arena, buffer_string(text), text->length);
-  buffer_free(text);
-  return kept;
-}
-
-const char *scan_format(Scanner *scanner, const char *format, ...) {
-  Buffer text = {0};
-  va_list arguments;
-  va_start(arguments, format);
-  buffer_vprintf(&text, format, arguments);
-  va_end(arguments);
-  return scan_keep(scanner, &text);
-}
-
 void scan_fail(Scanner *scanner, WeirStatus status, size_t offset, const char *format, ...) {
   if (scanner->status != WEIR_OK)
     return;

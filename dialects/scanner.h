@@ -29,13 +29,10 @@ typedef struct {
   void *warn_data;
 } Scanner;
 
-/* Lists that live in the scanner's arena. The item must not mention the list's count. */
-#define LIST_PUSH(scanner, list, ...)                                                              \
-  ((list).items = scan_room(scanner, (list).items, (list).count, &(list).capacity,                 \
-                            sizeof(__typeof__(*(list).items))),                                    \
-   (void)((list).items[(list).count++] = (__VA_ARGS__)))
-RETURNS_NONNULL void *scan_room(Scanner *scanner, void *items, size_t count, size_t *capacity,
-                                size_t size);
+/* Lists and strings that live in the scanner's arena. */
+#define LIST_PUSH(scanner, list, ...) ARENA_PUSH(&(scanner)->arena, list, __VA_ARGS__)
+#define scan_format(scanner, ...) arena_printf(&(scanner)->arena, __VA_ARGS__)
+#define scan_keep(scanner, text) arena_keep(&(scanner)->arena, text)
 
 /* Goes on to read the bytes start..end of the source. */
 void scan_range(Scanner *scanner, size_t start, size_t end);
@@ -80,11 +77,5 @@ PRINTF_LIKE(3, 4) void scan_warn(Scanner *scanner, size_t offset, const char *fo
 typedef VEC(const char *) Names;
 void scan_unknown(Scanner *scanner, Word word, const char *problem, const char *const *known,
                   size_t count);
-
-/* A string in the arena. */
-PRINTF_LIKE(2, 3) const char *scan_format(Scanner *scanner, const char *format, ...);
-
-/* Moves a buffer's text to the arena. */
-const char *scan_keep(Scanner *scanner, Buffer *text);
 
 #endif

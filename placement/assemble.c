@@ -61,19 +61,19 @@ static void connect_inputs(Assembly *self, PlanPart *part, const Flows *flows, P
   names->id = part->id;
   bool is_direct = !flows->count || is_published(flows->items) || part->site->kind != SITE_WEIR;
   for (size_t i = 0; i < names->streams.count; i++)
-    APPEND(self->arena, names->published, NULL);
+    ARENA_PUSH(self->arena, names->published, NULL);
   VEC_EACH (flow, *flows) {
     if (is_direct)
       names->published.items[terms_find(&names->streams, flow->feed->stream)] = published_iri(flow);
-    APPEND(self->arena, part->inputs,
-           (PlanInput){flow->part, flow->output, part_stream_iri(names, flow->feed->stream),
-                       flow_label(flow), flow->rate, flow->cost, flow->feed->producer != NULL});
+    ARENA_PUSH(self->arena, part->inputs,
+               (PlanInput){flow->part, flow->output, part_stream_iri(names, flow->feed->stream),
+                           flow_label(flow), flow->rate, flow->cost, flow->feed->producer != NULL});
   }
   /* A stream stays on its first clock, so one that others read keeps a clock of its own name. */
   if (!is_direct)
-    part->clock = text_format(self->arena, "part-%s",
-                              part->public_stream ? digest_of_text(self->arena, part->public_stream)
-                                                  : part->id);
+    part->clock = arena_printf(
+        self->arena, "part-%s",
+        part->public_stream ? digest_of_text(self->arena, part->public_stream) : part->id);
 }
 
 static const PlanPart *add_part(Assembly *self, const PlanPart *model) {
@@ -82,7 +82,7 @@ static const PlanPart *add_part(Assembly *self, const PlanPart *model) {
   part->number = self->plan->parts.count + 1;
   part->is_running = ledger_uses(request->catalogue, part->id, NULL);
   part->is_shared = ledger_uses(request->catalogue, part->id, request->name);
-  APPEND(self->arena, self->plan->parts, part);
+  ARENA_PUSH(self->arena, self->plan->parts, part);
   return part;
 }
 
@@ -92,7 +92,7 @@ typedef struct {
 } SqlNames;
 
 static const char *sql_name(Assembly *self, const char *id) {
-  return text_format(self->arena, "QUERY_STREAM_%s", id);
+  return arena_printf(self->arena, "QUERY_STREAM_%s", id);
 }
 
 /* Several feeds of one stream arrive under its own name. */
@@ -112,7 +112,7 @@ static const char *sql_input_name(void *data, Term stream) {
 
 static void write_foreign(Assembly *self, PlanPart *part, ForeignPart foreign, const Flows *flows) {
   foreign.query = &self->layout->query;
-  foreign.label = text_format(self->arena, "%s, on %s", part->label, part->site->name);
+  foreign.label = arena_printf(self->arena, "%s, on %s", part->label, part->site->name);
   foreign.published_as = foreign.name ? NULL : part->outputs.items->stream;
   foreign.name = foreign.name ? foreign.name : sql_name(self, part->id);
   foreign.stream_name = sql_input_name;
@@ -122,11 +122,11 @@ static void write_foreign(Assembly *self, PlanPart *part, ForeignPart foreign, c
     target_write_c(&foreign, &text, &part->memory);
   else
     target_write_sql(&foreign, &text);
-  part->text = text_keep(self->arena, &text);
+  part->text = arena_keep(self->arena, &text);
 }
 
 static const char *foreign_iri(Assembly *self, const PlanPart *part) {
-  return text_format(self->arena, NS_PART "%s", part->id);
+  return arena_printf(self->arena, NS_PART "%s", part->id);
 }
 
 /* Adds a gate, or a part that only passes the events on. */
@@ -135,10 +135,10 @@ static Flow passed_on(Assembly *self, Flow flow, bool is_gated) {
   Flows flows = {&flow, 1, 1};
   PlanPart part = {
       .signature = is_gated ? feed->gate_signature
-                            : digest_of_text(self->arena,
-                                             text_format(self->arena, "relay %s", feed->signature)),
+                            : digest_of_text(self->arena, arena_printf(self->arena, "relay %s",
+                                                                       feed->signature)),
       .label =
-          text_format(self->arena, "%s of %s", is_gated ? "filter" : "relay", flow_label(&flow)),
+          arena_printf(self->arena, "%s of %s", is_gated ? "filter" : "relay", flow_label(&flow)),
       .site = flow.site,
       .operators = is_gated ? CAN_FILTER : 0,
       .load = is_gated ? flow.rate : 0};
@@ -148,14 +148,14 @@ static Flow passed_on(Assembly *self, Flow flow, bool is_gated) {
     PartNames names = {&self->layout->query, .streams = {(Term *)&feed->stream, 1, 1}};
     connect_inputs(self, &part, &flows, &names);
     bool is_weir = part.site->kind == SITE_WEIR;
-    APPEND(self->arena, part.outputs,
-           (PlanOutput){is_weir ? part.inputs.items->stream : foreign_iri(self, &part), NULL,
-                        flow_label(&flow), is_gated, rate, is_gated && feed->is_gate_measured});
+    ARENA_PUSH(self->arena, part.outputs,
+               (PlanOutput){is_weir ? part.inputs.items->stream : foreign_iri(self, &part), NULL,
+                            flow_label(&flow), is_gated, rate, is_gated && feed->is_gate_measured});
     NamedJobs tests = {0};
     for (size_t i = 0; is_gated && i < feed->gate->tests.count; i++)
-      APPEND(self->arena, tests,
-             (NamedJob){feed->gate->tests.items[i],
-                        text_format(self->arena, "%s.%zu", part.id, i + 1)});
+      ARENA_PUSH(self->arena, tests,
+                 (NamedJob){feed->gate->tests.items[i],
+                            arena_printf(self->arena, "%s.%zu", part.id, i + 1)});
     if (is_gated && is_weir)
       part.text = part_text(&names, &tests, false);
     else if (is_gated)
@@ -206,7 +206,7 @@ static Flows bring_all(Assembly *self, const Copy *copy) {
   bool has_parts = false;
   VEC_EACH (feed, copy->feeds) {
     Flow flow = bring(self, feed, copy->site);
-    APPEND(self->arena, flows, flow);
+    ARENA_PUSH(self->arena, flows, flow);
     has_parts |= flow.part != NULL;
   }
   bool merges = copy->role == ROLE_DELIVERY || (has_parts && flows.count > 1);
@@ -234,7 +234,7 @@ static bool ends_in_place(const Assembly *self, const Copy *copy, size_t output)
 /* What only the part that reports a query has in its text. */
 static void add_reporting(Assembly *self, PlanPart *part, const Job *job, Buffer *traits) {
   const Statement *statement = job->statement;
-  APPEND(self->arena, part->queries, statement->name);
+  ARENA_PUSH(self->arena, part->queries, statement->name);
   buffer_printf(traits, "%s(", statement->name);
   for (size_t i = 0; statement->kind == STATEMENT_SELECT && i < statement->where->var_count; i++)
     buffer_printf(traits, "%s ", statement->variables[statement->where->vars[i]].name);
@@ -253,11 +253,11 @@ static bool has_query(const PlanPart *part, const Job *job) {
 static void add_job(Assembly *self, const PlanPart *part, const Job *job, NamedJobs *jobs) {
   bool reports_here = has_query(part, job);
   if (reports_here && job->twin)
-    APPEND(self->arena, *jobs,
-           (NamedJob){job_twin(&self->layout->query, job), job->twin->statement->name});
+    ARENA_PUSH(self->arena, *jobs,
+               (NamedJob){job_twin(&self->layout->query, job), job->twin->statement->name});
   const char *name = reports_here ? job->statement->name
-                                  : text_format(self->arena, "%s.%zu", part->id, jobs->count + 1);
-  APPEND(self->arena, *jobs, (NamedJob){job, name});
+                                  : arena_printf(self->arena, "%s.%zu", part->id, jobs->count + 1);
+  ARENA_PUSH(self->arena, *jobs, (NamedJob){job, name});
 }
 
 static void complete_weir_unit(Assembly *self, PlanPart *part, const Copy *copy,
@@ -274,7 +274,7 @@ static void complete_weir_unit(Assembly *self, PlanPart *part, const Copy *copy,
     if (copy->outputs.items[i].stream)
       part->outputs.items[i].stream = part_stream_iri(names, copy->outputs.items[i].stream);
   VEC_EACH (graph, names->graphs)
-    APPEND(self->arena, part->graphs, part_graph_iri(names, *graph));
+    ARENA_PUSH(self->arena, part->graphs, part_graph_iri(names, *graph));
   part->text = part_text(names, &jobs, false);
 }
 
@@ -288,7 +288,7 @@ static const PlanPart *unit_part(Assembly *self, const Copy *copy) {
   const Copy *first = copy;
   for (size_t i = 1; i < stages; i++) {
     first = first->feeds.items->producer;
-    part.label = text_format(self->arena, "%s, %s", first->label, part.label);
+    part.label = arena_printf(self->arena, "%s, %s", first->label, part.label);
     part.operators |= first->unit->operators;
   }
   Flows flows = bring_all(self, first);
@@ -296,8 +296,9 @@ static const PlanPart *unit_part(Assembly *self, const Copy *copy) {
   for (size_t i = 0; i < copy->outputs.count; i++) {
     const CopyOutput *output = &copy->outputs.items[i];
     const char *label = output->job ? output->job->statement->name : local_name(output->stream);
-    APPEND(self->arena, part.outputs,
-           (PlanOutput){.label = label, .rate = output->rate, .is_measured = output->is_measured});
+    ARENA_PUSH(
+        self->arena, part.outputs,
+        (PlanOutput){.label = label, .rate = output->rate, .is_measured = output->is_measured});
     if (!ends_in_place(self, copy, i))
       continue;
     if (output->job)
@@ -306,7 +307,7 @@ static const PlanPart *unit_part(Assembly *self, const Copy *copy) {
       buffer_add_string(&traits, part.public_stream = term_entry(output->stream)->text);
   }
   bool ends_here = traits.length != 0;
-  const PlanPart *known = identify(self, &part, &flows, text_keep(self->arena, &traits));
+  const PlanPart *known = identify(self, &part, &flows, arena_keep(self->arena, &traits));
   if (known)
     return known;
   PartNames names = unit_names(&self->layout->query, first->unit);
@@ -346,7 +347,7 @@ static void add_gathering(Assembly *self, const Copy *copy) {
   } else {
     buffer_add_string(&traits, part.public_stream = term_entry(copy->stream)->text);
   }
-  if (identify(self, &part, &flows, text_keep(self->arena, &traits)))
+  if (identify(self, &part, &flows, arena_keep(self->arena, &traits)))
     return;
   connect_inputs(self, &part, &flows, &names);
   if (copy->job) {
@@ -374,7 +375,7 @@ static void add_up(const Layout *layout, Plan *plan) {
       VEC_EACH (origin, seen)
         is_new = is_new && *origin != feed->origin;
       if (is_new)
-        APPEND(layout->arena, seen, feed->origin);
+        ARENA_PUSH(layout->arena, seen, feed->origin);
       plan->source_rate += is_new ? feed->rate : 0;
     }
   }

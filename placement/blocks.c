@@ -120,14 +120,14 @@ static void add_test(GateSearch *search, Op *where) {
                       .where = where};
   Buffer buffer = {0};
   write_pattern(&buffer, test, where);
-  const char *text = text_keep(arena, &buffer);
+  const char *text = arena_keep(arena, &buffer);
   VEC_EACH (known, search->texts)
     if (strcmp(*known, text) == 0)
       return;
   Job *job = NULL;
   job_new(arena, test, &job, &(WeirError){0});
-  APPEND(arena, search->texts, text);
-  APPEND(arena, search->gate->tests, job);
+  ARENA_PUSH(arena, search->texts, text);
+  ARENA_PUSH(arena, search->gate->tests, job);
 }
 
 /* A single triple is in one event or another, so the events without it add nothing. */

@@ -22,7 +22,7 @@ static const char *for_string(Generator *self, const char *text) {
       buffer_printf(&out, "\\%03o", *at);
     else
       buffer_add_char(&out, (char)*at);
-  return text_keep(self->code.arena, &out);
+  return arena_keep(self->code.arena, &out);
 }
 
 static void write_fields(Generator *self, const Fields *fields, bool are_inputs) {

@@ -6,7 +6,7 @@
 #include "placement/c_values.h"
 #include "placement/targets.h"
 
-#define SAY(...) text_format(self->code.arena, __VA_ARGS__)
+#define SAY(...) arena_printf(self->code.arena, __VA_ARGS__)
 #define LINE(...) c_line(&self->code, __VA_ARGS__)
 
 typedef struct {

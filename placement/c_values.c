@@ -8,7 +8,7 @@
 #define DENOMINATOR_MAX 9e17
 enum { PLACES_MAX = 17 };
 
-#define SAY(...) text_format(self->arena, __VA_ARGS__)
+#define SAY(...) arena_printf(self->arena, __VA_ARGS__)
 
 void c_line(CWriter *self, const char *format, ...) {
   self->depth -= *format == '}';

@@ -122,7 +122,7 @@ static void read_site(Catalogue *catalogue, Facts *facts, const Fact *declaratio
   FACTS_EACH (each, facts, iri, "holds")
     terms_add(&catalogue->arena, &site->graphs,
               object_iri(facts, each) == default_graph ? TERM_DEFAULT_GRAPH : each->object);
-  APPEND(&catalogue->arena, catalogue->sites, site);
+  ARENA_PUSH(&catalogue->arena, catalogue->sites, site);
 }
 
 static void read_link(Catalogue *catalogue, Facts *facts, const Fact *declaration) {
@@ -140,9 +140,9 @@ static void read_link(Catalogue *catalogue, Facts *facts, const Fact *declaratio
   if (catalogue->links.count >= LINKS_MAX)
     facts_fail(facts, declaration, "a catalogue is limited to %d links (fixed limit catalogue)",
                LINKS_MAX);
-  APPEND(&catalogue->arena, catalogue->links, forth);
+  ARENA_PUSH(&catalogue->arena, catalogue->links, forth);
   if (one)
-    APPEND(&catalogue->arena, catalogue->links, (SiteLink){forth.to, forth.from, cost});
+    ARENA_PUSH(&catalogue->arena, catalogue->links, (SiteLink){forth.to, forth.from, cost});
 }
 
 static void read_attribute(Catalogue *catalogue, Facts *facts, Term property) {
@@ -162,7 +162,7 @@ static void read_attribute(Catalogue *catalogue, Facts *facts, Term property) {
     facts_fail(facts, decimals, "place:decimals takes a whole number up to %d", DECIMALS_MAX);
   else
     attribute.decimals = (unsigned)places;
-  APPEND(&catalogue->arena, catalogue->attributes, attribute);
+  ARENA_PUSH(&catalogue->arena, catalogue->attributes, attribute);
 }
 
 static void read_origin(Catalogue *catalogue, Facts *facts, StreamFacts *stream, const Fact *fact) {
@@ -174,14 +174,14 @@ static void read_origin(Catalogue *catalogue, Facts *facts, StreamFacts *stream,
   FACTS_EACH (each, facts, source, "region") {
     if (!stream->region_key)
       facts_fail(facts, each, "a place:region needs the stream's place:regionKey");
-    APPEND(&catalogue->arena, origin.regions, each->object);
+    ARENA_PUSH(&catalogue->arena, origin.regions, each->object);
   }
   if (stream->region_key && !origin.regions.count)
     facts_fail(facts, fact, "the stream has a place:regionKey, so this needs a place:region");
   VEC_EACH (other, stream->origins)
     if (origin.site && other->site == origin.site)
       facts_fail(facts, fact, "the stream has another source at '%s'", origin.site->name);
-  APPEND(&catalogue->arena, stream->origins, origin);
+  ARENA_PUSH(&catalogue->arena, stream->origins, origin);
 }
 
 static void read_stream(Catalogue *catalogue, Facts *facts, const Fact *first) {
@@ -206,7 +206,7 @@ static void read_stream(Catalogue *catalogue, Facts *facts, const Fact *first) {
   stream->stays =
       destination && destination->object == dict_iri_string(catalogue->dict, NS_PLACE "Origin");
   stream->destination = stream->stays ? NULL : object_site(catalogue, facts, destination);
-  APPEND(&catalogue->arena, catalogue->streams, stream);
+  ARENA_PUSH(&catalogue->arena, catalogue->streams, stream);
 }
 
 static bool is_among(const Fact *fact, const char *const *names) {
@@ -242,8 +242,8 @@ static void read_all(Catalogue *catalogue, Facts *facts) {
 static const char *ledger_path_of(Arena *arena, const char *path) {
   const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
   const char *dot = strrchr(name, '.');
-  return text_format(arena, "%.*s.deployed.ttl",
-                     (int)(dot && dot != name ? (size_t)(dot - path) : strlen(path)), path);
+  return arena_printf(arena, "%.*s.deployed.ttl",
+                      (int)(dot && dot != name ? (size_t)(dot - path) : strlen(path)), path);
 }
 
 Catalogue *catalogue_read(const char *path, WeirError *error) {

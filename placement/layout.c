@@ -1,6 +1,7 @@
 /* From units to the copies that must run, with their feeds and rates. */
 #include "placement/layout.h"
 
+#include "base/disjoint.h"
 #include "base/error.h"
 #include "base/table.h"
 #include "placement/targets.h"
@@ -14,9 +15,9 @@ static const Terms *regions_of(Layout *layout, const Feed *feed) {
     return &feed->producer->regions;
   /* A node's events arrive together, so it is a region too. */
   Terms *regions = ARENA_NEW(layout->arena, Terms);
-  APPEND(layout->arena, *regions, feed->origin->site->iri);
+  ARENA_PUSH(layout->arena, *regions, feed->origin->site->iri);
   VEC_EACH (region, feed->origin->regions)
-    APPEND(layout->arena, *regions, *region);
+    ARENA_PUSH(layout->arena, *regions, *region);
   return regions;
 }
 
@@ -38,7 +39,7 @@ static bool measured_rate(const Layout *layout, Measurement subject, double *rat
 
 static Feed feed_from(Layout *layout, Copy *producer, size_t output, Term stream) {
   return (Feed){stream, .producer = producer, output, producer->outputs.items[output].rate,
-                .signature = text_format(layout->arena, "%s/%zu", producer->signature, output)};
+                .signature = arena_printf(layout->arena, "%s/%zu", producer->signature, output)};
 }
 
 static void add_feeds(Layout *layout, Term stream, bool with_sources, Feeds *feeds) {
@@ -46,15 +47,15 @@ static void add_feeds(Layout *layout, Term stream, bool with_sources, Feeds *fee
   for (size_t i = 0; facts && with_sources && i < facts->origins.count; i++) {
     const Origin *origin = &facts->origins.items[i];
     Feed feed = {stream, origin, .rate = origin->rate,
-                 .signature = text_format(layout->arena, "%s %s", term_entry(stream)->text,
-                                          term_entry(origin->site->iri)->text)};
+                 .signature = arena_printf(layout->arena, "%s %s", term_entry(stream)->text,
+                                           term_entry(origin->site->iri)->text)};
     measured_rate(layout, (Measurement){stream, .site = origin->site}, &feed.rate);
-    APPEND(layout->arena, *feeds, feed);
+    ARENA_PUSH(layout->arena, *feeds, feed);
   }
   VEC_EACH (copy, layout->copies)
     for (size_t i = 0; i < (*copy)->outputs.count; i++)
       if ((*copy)->outputs.items[i].stream == stream)
-        APPEND(layout->arena, *feeds, feed_from(layout, *copy, i, stream));
+        ARENA_PUSH(layout->arena, *feeds, feed_from(layout, *copy, i, stream));
 }
 
 static const char *any_name(void *data, Term stream) {
@@ -94,7 +95,7 @@ static void add_gates(Layout *layout, const Unit *unit, Term stream, Feed *feeds
     if (feed->producer)
       feed->gate_portability.obstacles[SITE_C] = "filters what is no source";
     feed->gate_signature = digest_of_text(
-        layout->arena, text_format(layout->arena, "gate %s %s", digest, feed->signature));
+        layout->arena, arena_printf(layout->arena, "gate %s %s", digest, feed->signature));
     feed->gated_rate = feed->rate * share;
     feed->is_gate_measured =
         measured_rate(layout, (Measurement){.signature = feed->gate_signature}, &feed->gated_rate);
@@ -165,7 +166,7 @@ static Copy *add_copy(Layout *layout, Copy model, const char *digest) {
   copy->signature = digest_of_text(layout->arena, buffer_string(&text));
   buffer_free(&text);
   copy->index = layout->copies.count;
-  APPEND(layout->arena, layout->copies, copy);
+  ARENA_PUSH(layout->arena, layout->copies, copy);
   return copy;
 }
 
@@ -173,18 +174,19 @@ static void add_outputs(Layout *layout, Copy *copy, double share) {
   const Unit *unit = copy->unit;
   Rates rates = {.share = share};
   VEC_EACH (feed, copy->feeds)
-    APPEND(layout->arena, rates.streams, (StreamRate){feed->stream, feed->rate});
+    ARENA_PUSH(layout->arena, rates.streams, (StreamRate){feed->stream, feed->rate});
   VEC_EACH (job, unit->jobs) {
     double rate = job_rate(&layout->query, *job, &rates);
     VEC_EACH (stream, (*job)->emits)
-      APPEND(layout->arena, rates.streams, (StreamRate){*stream, rate});
+      ARENA_PUSH(layout->arena, rates.streams, (StreamRate){*stream, rate});
   }
   VEC_EACH (stream, unit->emits)
-    APPEND(layout->arena, copy->outputs, (CopyOutput){*stream, .rate = rates_of(&rates, *stream)});
+    ARENA_PUSH(layout->arena, copy->outputs,
+               (CopyOutput){*stream, .rate = rates_of(&rates, *stream)});
   VEC_EACH (job, unit->jobs)
     if (job_reports(*job))
-      APPEND(layout->arena, copy->outputs,
-             (CopyOutput){.job = *job, .rate = job_rate(&layout->query, *job, &rates)});
+      ARENA_PUSH(layout->arena, copy->outputs,
+                 (CopyOutput){.job = *job, .rate = job_rate(&layout->query, *job, &rates)});
   for (size_t i = 0; i < copy->outputs.count; i++)
     copy->outputs.items[i].is_measured =
         measured_rate(layout, (Measurement){.signature = copy->signature, .output = i},
@@ -197,7 +199,7 @@ static const char *label_of(Layout *layout, const Unit *unit) {
     buffer_printf(&label, "%s%s", i ? ", " : "", unit->jobs.items[i]->statement->name);
   if (unit->jobs.count > 3)
     buffer_printf(&label, " and %zu more", unit->jobs.count - 3);
-  return text_keep(layout->arena, &label);
+  return arena_keep(layout->arena, &label);
 }
 
 typedef struct {
@@ -207,12 +209,6 @@ typedef struct {
 } Division;
 
 #define EVERY_GROUP SIZE_MAX
-
-static size_t root_of(const size_t *groups, size_t feed) {
-  while (groups[feed] != feed)
-    feed = groups[feed];
-  return feed;
-}
 
 /* Feeds that share a region go to one copy. */
 static void group_feeds(Layout *layout, const Feeds *feeds, const Terms *divided,
@@ -227,13 +223,12 @@ static void group_feeds(Layout *layout, const Feeds *feeds, const Terms *divided
       bool is_new = false;
       size_t *owner = table_payload(&owners, table_insert(&owners, region, &is_new));
       *owner = is_new ? i : *owner;
-      size_t one = root_of(groups, *owner), other = root_of(groups, i);
-      groups[one > other ? one : other] = one > other ? other : one;
+      disjoint_join(groups, *owner, i);
     }
   }
   table_free(&owners);
   for (size_t i = 0; i < feeds->count; i++) {
-    groups[i] = groups[i] == EVERY_GROUP ? EVERY_GROUP : root_of(groups, i);
+    groups[i] = groups[i] == EVERY_GROUP ? EVERY_GROUP : disjoint_root(groups, i);
     division->count += groups[i] == i;
   }
 }
@@ -249,7 +244,7 @@ static bool order_shows(Layout *layout, const Unit *unit, const KeyedNames *keys
     KeyedNames own = {0};
     VEC_EACH (key, *keys)
       if (terms_have(&unit->emits, key->name) && terms_have(&reader->reads, key->name))
-        APPEND(layout->arena, own, *key);
+        ARENA_PUSH(layout->arena, own, *key);
     bool minds = false, passes_on = false;
     VEC_EACH (job, reader->jobs) {
       minds |= (*job)->minds_order || (*job)->graphs_written.count;
@@ -282,7 +277,7 @@ static bool try_division(Layout *layout, const Unit *unit, const Feeds *feeds, c
       key = is_first || key == key_of(layout, feed) ? key_of(layout, feed) : 0;
       is_first = false;
     }
-    APPEND(layout->arena, division.keys, (KeyedName){*stream, key});
+    ARENA_PUSH(layout->arena, division.keys, (KeyedName){*stream, key});
   }
   group_feeds(layout, feeds, divided, &division);
   if (division.count < 2 || !unit_splits(&layout->query, unit, &division.keys) ||
@@ -332,15 +327,15 @@ static void add_unit(Layout *layout, const Unit *unit, bool splits_regions) {
       continue;
     Copy model = {ROLE_UNIT, .unit = unit, .keys = division.keys};
     model.label =
-        is_split ? text_format(layout->arena, "%s (%zu of %zu)", label, made + 1, division.count)
+        is_split ? arena_printf(layout->arena, "%s (%zu of %zu)", label, made + 1, division.count)
                  : label;
     for (size_t i = 0; i < feeds.count; i++) {
       bool is_own = is_split && division.groups[i] == group;
       if (!is_split || is_own || division.groups[i] == EVERY_GROUP)
-        APPEND(layout->arena, model.feeds, feeds.items[i]);
+        ARENA_PUSH(layout->arena, model.feeds, feeds.items[i]);
       const Terms *regions = is_own ? regions_of(layout, &feeds.items[i]) : &(Terms){0};
       VEC_EACH (region, *regions)
-        APPEND(layout->arena, model.regions, *region);
+        ARENA_PUSH(layout->arena, model.regions, *region);
     }
     Copy *copy = add_copy(layout, model, digest);
     add_outputs(layout, copy, 1 / (double)division.count);
@@ -373,9 +368,9 @@ static void add_report(Layout *layout, const Job *job) {
   VEC_EACH (copy, layout->copies)
     for (size_t i = 0; i < (*copy)->outputs.count; i++)
       if ((*copy)->outputs.items[i].job == job)
-        APPEND(layout->arena, feeds, feed_from(layout, *copy, i, stream));
-  Copy model = {ROLE_REPORT, .label = text_format(layout->arena, "reports of %s", name), .job = job,
-                .stream = stream, .stays = !job_reports_can_travel(job)};
+        ARENA_PUSH(layout->arena, feeds, feed_from(layout, *copy, i, stream));
+  Copy model = {ROLE_REPORT, .label = arena_printf(layout->arena, "reports of %s", name),
+                .job = job, .stream = stream, .stays = !job_reports_can_travel(job)};
   add_gathering(layout, model, &feeds, sink_of(layout, job));
 }
 
@@ -389,7 +384,7 @@ static void add_delivery(Layout *layout, Term stream) {
   Feeds feeds = {0};
   add_feeds(layout, stream, false, &feeds);
   Copy model = {ROLE_DELIVERY, .stream = stream,
-                .label = text_format(layout->arena, "delivery of %s", local_name(stream))};
+                .label = arena_printf(layout->arena, "delivery of %s", local_name(stream))};
   add_gathering(layout, model, &feeds, sink);
 }
 

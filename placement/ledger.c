@@ -43,7 +43,7 @@ void ledger_measure(Catalogue *catalogue, Measurement measurement) {
   if (known)
     *known = measurement;
   else
-    APPEND(&catalogue->arena, catalogue->measurements, measurement);
+    ARENA_PUSH(&catalogue->arena, catalogue->measurements, measurement);
 }
 
 static const char *name_in(Facts *facts, const Fact *at, Term iri, const char *start) {
@@ -66,9 +66,9 @@ static void read_part(Catalogue *catalogue, Facts *facts, const Fact *declaratio
   part->memory = object_number(facts, facts_one(facts, iri, "memory"), 0, 0);
   FACTS_EACH (each, facts, iri, "fedBy") {
     const char *feeder = name_in(facts, each, each->object, NS_PART);
-    APPEND(&catalogue->arena, part->feeders, feeder);
+    ARENA_PUSH(&catalogue->arena, part->feeders, feeder);
   }
-  APPEND(&catalogue->arena, catalogue->parts, part);
+  ARENA_PUSH(&catalogue->arena, catalogue->parts, part);
 }
 
 static void read_deployment(Catalogue *catalogue, Facts *facts, const Fact *declaration) {
@@ -78,9 +78,9 @@ static void read_deployment(Catalogue *catalogue, Facts *facts, const Fact *decl
     const char *id = name_in(facts, each, each->object, NS_PART);
     if (!catalogue_part(catalogue, id))
       facts_fail(facts, each, "this is no place:Part");
-    APPEND(&catalogue->arena, deployment->parts, id);
+    ARENA_PUSH(&catalogue->arena, deployment->parts, id);
   }
-  APPEND(&catalogue->arena, catalogue->deployments, deployment);
+  ARENA_PUSH(&catalogue->arena, catalogue->deployments, deployment);
 }
 
 /* One of a node that has left the catalogue is forgotten. */

@@ -3,14 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-void *list_room(Arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
-  if (count < *capacity)
-    return items;
-  *capacity = count ? 2 * count : 4;
-  void *larger = arena_zalloc(arena, *capacity, size);
-  return count ? memcpy(larger, items, count * size) : larger;
-}
-
 size_t terms_find(const Terms *terms, Term term) {
   size_t index = 0;
   while (index < terms->count && terms->items[index] != term)
@@ -32,23 +24,8 @@ bool terms_meet(const Terms *a, const Terms *b) {
 size_t terms_add(Arena *arena, Terms *terms, Term term) {
   size_t index = terms_find(terms, term);
   if (index == terms->count)
-    APPEND(arena, *terms, term);
+    ARENA_PUSH(arena, *terms, term);
   return index;
-}
-
-const char *text_keep(Arena *arena, Buffer *text) {
-  const char *kept = arena_text(arena, buffer_string(text), text->length);
-  buffer_free(text);
-  return kept;
-}
-
-const char *text_format(Arena *arena, const char *format, ...) {
-  Buffer text = {0};
-  va_list arguments;
-  va_start(arguments, format);
-  buffer_vprintf(&text, format, arguments);
-  va_end(arguments);
-  return text_keep(arena, &text);
 }
 
 const char *local_name(Term iri) {

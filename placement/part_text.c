@@ -25,14 +25,14 @@ const char *part_stream_iri(const PartNames *names, Term stream) {
     return term_entry(stream)->text;
   if (index < names->published.count && names->published.items[index])
     return names->published.items[index];
-  return text_format(names->query->arena, NS_PART "%s/stream%zu", names->id, index + 1);
+  return arena_printf(names->query->arena, NS_PART "%s/stream%zu", names->id, index + 1);
 }
 
 const char *part_graph_iri(const PartNames *names, Term graph) {
   size_t index = terms_find(&names->graphs, graph);
   return index == names->graphs.count
              ? term_entry(graph)->text
-             : text_format(names->query->arena, NS_PART "%s/graph%zu", names->id, index + 1);
+             : arena_printf(names->query->arena, NS_PART "%s/graph%zu", names->id, index + 1);
 }
 
 static void write_stream(void *names, Buffer *out, Term stream) {
@@ -81,17 +81,17 @@ const char *part_text(const PartNames *names, const NamedJobs *jobs, bool is_can
     write_statement(&out, each->job, is_canonical ? "" : each->name, &naming);
   }
   buffer_add_char(&out, '\n');
-  return text_keep(names->query->arena, &out);
+  return arena_keep(names->query->arena, &out);
 }
 
 const char *digest_of_text(Arena *arena, const char *text) {
-  return text_format(arena, "%012" PRIx64, hash_bytes(text, strlen(text), 0) >> 16);
+  return arena_printf(arena, "%012" PRIx64, hash_bytes(text, strlen(text), 0) >> 16);
 }
 
 static const char *digest_of_jobs(const PartNames *names, Job *const *jobs, size_t count) {
   NamedJobs all = {0};
   for (size_t i = 0; i < count; i++)
-    APPEND(names->query->arena, all, (NamedJob){jobs[i], ""});
+    ARENA_PUSH(names->query->arena, all, (NamedJob){jobs[i], ""});
   return digest_of_text(names->query->arena, part_text(names, &all, true));
 }
 

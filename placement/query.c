@@ -180,7 +180,7 @@ static bool is_held(const Catalogue *catalogue, Term graph) {
 static const char *graph_label(Arena *arena, Term graph) {
   return graph == TERM_DEFAULT_GRAPH
              ? "the default graph"
-             : text_format(arena, "the graph <%.150s>", term_entry(graph)->text);
+             : arena_printf(arena, "the graph <%.150s>", term_entry(graph)->text);
 }
 
 static WeirStatus find_own_graphs(GlobalQuery *query, WeirError *error) {
@@ -299,7 +299,7 @@ static WeirStatus complete_unit(GlobalQuery *query, Unit *unit, WeirError *error
     if (terms_meet(&(*other)->emits, &unit->reads) && (*other)->depth >= unit->depth)
       unit->depth = (*other)->depth + 1;
   unit->depth -= unit->jobs.items[0]->is_partial; /* one engine has no such step */
-  APPEND(arena, query->units, unit);
+  ARENA_PUSH(arena, query->units, unit);
   return WEIR_OK;
 }
 
@@ -322,7 +322,7 @@ static WeirStatus form_units(GlobalQuery *query, WeirError *error) {
       if (!leads[job * count + i] || !leads[i * count + job])
         continue;
       query->jobs.items[i]->unit = unit;
-      APPEND(query->arena, unit->jobs, query->jobs.items[i]);
+      ARENA_PUSH(query->arena, unit->jobs, query->jobs.items[i]);
       left--;
     }
     if (complete_unit(query, unit, error) != WEIR_OK)
@@ -351,7 +351,7 @@ WeirStatus query_analyse(GlobalQuery *query, const Statements *statements, bool 
     Job *job = NULL;
     if (job_new(query->arena, *statement, &job, error) != WEIR_OK)
       return error->status;
-    APPEND(query->arena, query->jobs, job);
+    ARENA_PUSH(query->arena, query->jobs, job);
   }
   if (find_own_graphs(query, error) != WEIR_OK)
     return error->status;
@@ -363,7 +363,7 @@ WeirStatus query_analyse(GlobalQuery *query, const Statements *statements, bool 
   for (size_t i = 0; splits_aggregates && i < count; i++) {
     Job *partial = job_split_aggregate(query, query->jobs.items[i]);
     if (partial)
-      APPEND(query->arena, query->jobs, partial);
+      ARENA_PUSH(query->arena, query->jobs, partial);
   }
   return splits_aggregates && query->jobs.count == count ? WEIR_STOPPED : form_units(query, error);
 }

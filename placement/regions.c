@@ -239,7 +239,7 @@ static void guess_keys(Analysis *self, const Terms *written, bool is_stream, con
   KeyedNames *names = is_stream ? &self->streams : &self->graphs;
   VEC_EACH (name, *written) {
     if (!find(names, *name))
-      APPEND(self->query->arena, *names, (KeyedName){*name, 0});
+      ARENA_PUSH(self->query->arena, *names, (KeyedName){*name, 0});
     KeyedName *known = find(names, *name);
     known->key = known->key ? known->key : guess_key(self->job->statement, *name, is_stream, keys);
   }

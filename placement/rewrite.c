@@ -2,6 +2,7 @@
  *
  * Each starts as a copy of a statement, and keeps its variables' numbers, so that it can share the
  * parts of the algebra that stay as they are. */
+#include "base/divisor.h"
 #include "placement/query.h"
 #include "placement/tuples.h"
 #include "sparql/scope.h"
@@ -58,7 +59,7 @@ static Expr *new_call(Builder *self, const char *name, Expr *first, Expr *second
 }
 
 static Term column_property(Builder *self, size_t index) {
-  return dict_iri_string(self->dict, text_format(self->arena, NS_WEIR "column%zu", index + 1));
+  return dict_iri_string(self->dict, arena_printf(self->arena, NS_WEIR "column%zu", index + 1));
 }
 
 /* Adds to a pattern of one triple an OPTIONAL for each column that has a variable. */
@@ -216,10 +217,6 @@ static Op *replaced(Builder *self, Op *op, const Op *old, Op *new) {
   return copy;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-  return b ? common_divisor(b, a % b) : a;
-}
-
 /* Its columns are the keys, then each aggregate (of a mean, its sum), then the number of rows. */
 static Job *partial_job(const GlobalQuery *query, const Job *job, const Shape *shape, Term stream) {
   const Op *group = shape->group;
@@ -252,7 +249,7 @@ static Job *partial_job(const GlobalQuery *query, const Job *job, const Shape *s
   Statement *statement = self.statement;
   *statement = (Statement){STATEMENT_RULE,
                            statement->script,
-                           text_format(self.arena, "%s.partial", statement->name),
+                           arena_printf(self.arena, "%s.partial", statement->name),
                            .variables = statement->variables,
                            .variable_count = statement->variable_count,
                            .where = new_op(&self, (Op){OP_FILTER, .expr = has_rows}, grouped, NULL),
@@ -305,7 +302,7 @@ Job *job_split_aggregate(GlobalQuery *query, Job *job) {
   if (!find_shape(query, job, &shape))
     return NULL;
   const char *iri =
-      text_format(query->arena, NS_WEIR "flow:partial/%zu/partials", query->jobs.count);
+      arena_printf(query->arena, NS_WEIR "flow:partial/%zu/partials", query->jobs.count);
   Term stream = dict_iri_string(query->catalogue->dict, iri);
   Job *partial = partial_job(query, job, &shape, stream), *twin = job->twin;
   Builder self = builder_start(query, job->statement, 3 * (size_t)COLUMNS_MAX);

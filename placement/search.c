@@ -112,7 +112,7 @@ static const char *missing_operators(Arena *arena, unsigned missing) {
   for (unsigned bit = 0; operator_names[bit]; bit++)
     if (missing >> bit & 1)
       buffer_printf(&text, "%s%s", text.length ? ", " : "the node lacks ", operator_names[bit]);
-  return text_keep(arena, &text);
+  return arena_keep(arena, &text);
 }
 
 /* Whether the copy fits the node, whatever feeds it. If `why` is not NULL, it is told why not. */
@@ -135,16 +135,16 @@ static bool fits(const Search *self, const Copy *copy, const Site *site, const c
   if (does_fit || !why)
     return does_fit;
   if (wanted && wanted != site)
-    *why = text_format(arena, "it is wanted at '%s'", wanted->name);
+    *why = arena_printf(arena, "it is wanted at '%s'", wanted->name);
   else if (missing || obstacle)
-    *why = missing ? missing_operators(arena, missing) : text_format(arena, "it %s", obstacle);
+    *why = missing ? missing_operators(arena, missing) : arena_printf(arena, "it %s", obstacle);
   else if (absent)
     *why =
-        text_format(arena, "the node does not hold %s",
-                    absent == TERM_DEFAULT_GRAPH ? "the default graph" : term_entry(absent)->text);
+        arena_printf(arena, "the node does not hold %s",
+                     absent == TERM_DEFAULT_GRAPH ? "the default graph" : term_entry(absent)->text);
   else
-    *why = text_format(arena, "it needs %.0f bytes, and the node has room for %.0f",
-                       copy->portability.memory, room);
+    *why = arena_printf(arena, "it needs %.0f bytes, and the node has room for %.0f",
+                        copy->portability.memory, room);
   return false;
 }
 
@@ -177,13 +177,13 @@ static double least_cost(const Search *self, const Copy *copy, const Site *site,
     const Feed *feed = (*edge)->feed;
     Route route = least_route(self, *edge, site);
     if (isinf(route.cost) && why)
-      *why =
-          feed->origin ? text_format(arena, "no links bring %s here from '%s'",
-                                     local_name(feed->stream), feed->origin->site->name)
-          : copy->stays || (copy->role != ROLE_UNIT && site->kind != SITE_WEIR)
-              ? text_format(arena, "'%s' would have to run here, and cannot", feed->producer->label)
-              : text_format(arena, "no links lead here from a node that can run '%s'",
-                            feed->producer->label);
+      *why = feed->origin ? arena_printf(arena, "no links bring %s here from '%s'",
+                                         local_name(feed->stream), feed->origin->site->name)
+             : copy->stays || (copy->role != ROLE_UNIT && site->kind != SITE_WEIR)
+                 ? arena_printf(arena, "'%s' would have to run here, and cannot",
+                                feed->producer->label)
+                 : arena_printf(arena, "no links lead here from a node that can run '%s'",
+                                feed->producer->label);
     if (isinf(route.cost))
       return INFINITY;
     cost += route.cost;
@@ -192,8 +192,8 @@ static double least_cost(const Search *self, const Copy *copy, const Site *site,
   if (!adds_load(self, copy) || load <= room)
     return cost;
   if (why)
-    *why = text_format(arena, "it takes %g events a second, and the node has room for %g", load,
-                       fmax(0, room));
+    *why = arena_printf(arena, "it takes %g events a second, and the node has room for %g", load,
+                        fmax(0, room));
   return INFINITY;
 }
 
@@ -331,9 +331,9 @@ static void prepare(Search *self, bool reuses) {
       Edge *edge = ARENA_NEW(arena, Edge);
       *edge =
           (Edge){copy, feed, .gate_pin = reuses ? running_site(self, feed->gate_signature) : NULL};
-      APPEND(arena, slot->inputs, edge);
+      ARENA_PUSH(arena, slot->inputs, edge);
       if (feed->producer)
-        APPEND(arena, self->slots[feed->producer->index].outputs, edge);
+        ARENA_PUSH(arena, self->slots[feed->producer->index].outputs, edge);
     }
   }
 }

@@ -61,7 +61,7 @@ static const char *name_of(Writer *self, Var var) {
   bool is_own = variable->kind == VAR_NAMED && !self->naming->is_canonical;
   const char *name = is_own ? variable->name : NULL;
   while (!name || is_taken(self, name))
-    name = text_format(&self->arena, "%s_%zu", is_own ? variable->name : "", ++self->named);
+    name = arena_printf(&self->arena, "%s_%zu", is_own ? variable->name : "", ++self->named);
   return self->names[var] = name;
 }
 

@@ -20,7 +20,7 @@ static const char *field_name(Generator *self, const Fields *fields, const char 
   VEC_EACH (other, *fields)
     if (strcmp(other->name, buffer_string(&text)) == 0)
       buffer_printf(&text, "_%zu", fields->count + 1);
-  return text_keep(self->code.arena, &text);
+  return arena_keep(self->code.arena, &text);
 }
 
 static void describe_reading(Generator *self, Term stream) {
@@ -45,7 +45,7 @@ static void describe_reading(Generator *self, Term stream) {
       c_refuse(&self->code, SAY("needs a place:minimum and place:maximum, of up to 15 digits, for "
                                 "the attribute '%s'",
                                 local_name(*property)));
-    APPEND(self->code.arena, self->reading, (Field){*property, name, value});
+    ARENA_PUSH(self->code.arena, self->reading, (Field){*property, name, value});
   }
 }
 
@@ -87,7 +87,7 @@ static Fields stage_outputs(Generator *self, bool is_last) {
     CValue value = output->value.term ? c_constant(&self->code, output->value.term)
                                       : c_variable(&self->code, output->value.var);
     Field field = {output->property, field_name(self, &fields, output->name), value};
-    APPEND(self->code.arena, fields, field);
+    ARENA_PUSH(self->code.arena, fields, field);
     /* The next stage may have no use for it. */
     if (!is_last && *value.text != 'i')
       LINE("(void)%s;", value.text);
@@ -182,7 +182,7 @@ static void write_adding(Generator *self, const Op *group) {
     CValue argument = aggregate->argument == VAR_NONE
                           ? (CValue){C_NUMBER, .text = "0"}
                           : c_variable(&self->code, aggregate->argument);
-    APPEND(self->code.arena, self->arguments, argument);
+    ARENA_PUSH(self->code.arena, self->arguments, argument);
     if (aggregate->distinct || aggregate->kind > AGGREGATE_SAMPLE)
       c_refuse(&self->code, "has an aggregate other than count, sum, avg, min and max");
     if (argument.kind != C_NUMBER || argument.valid)

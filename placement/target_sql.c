@@ -239,7 +239,7 @@ static void add_call(Sql *self, const Expr *call) {
     add_list(self, call, 1, ", ", false);
     add(self, ")");
   } else if (!form) {
-    refuse(self, text_format(self->part->query->arena, "calls %s, which SQL lacks", name));
+    refuse(self, arena_printf(self->part->query->arena, "calls %s, which SQL lacks", name));
   }
   for (; form && *form; form++) {
     if (*form >= '1' && *form <= '3')
@@ -358,8 +358,8 @@ static void add_where(Sql *self) {
 
 static void check_apart(Sql *self, const char *kind, const char *one, const char *other) {
   if (strcasecmp(one, other) == 0)
-    refuse(self, text_format(self->part->query->arena,
-                             "has two %s that SQL would both call '%.100s'", kind, one));
+    refuse(self, arena_printf(self->part->query->arena,
+                              "has two %s that SQL would both call '%.100s'", kind, one));
 }
 
 static void check_column(Sql *self, const TupleInput *input, Term property) {

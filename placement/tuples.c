@@ -26,7 +26,7 @@ static void add_column(Reader *self, TupleColumn column) {
   VEC_EACH (other, input->columns)
     if (other->var == column.var)
       refuse(self, "binds one variable to two attributes");
-  APPEND(self->arena, input->columns, column);
+  ARENA_PUSH(self->arena, input->columns, column);
 }
 
 static void read_triples(Reader *self, const Op *op, bool are_optional) {
@@ -47,7 +47,7 @@ static void read_triples(Reader *self, const Op *op, bool are_optional) {
 
 static void add_tests(Reader *self, const Expr *expr, Tests *tests) {
   if (expr->kind != EXPR_CALL || expr->builtin->kind != CALL_AND) {
-    APPEND(self->arena, *tests, expr);
+    ARENA_PUSH(self->arena, *tests, expr);
     return;
   }
   for (size_t i = 0; i < expr->arg_count; i++)
@@ -63,7 +63,7 @@ static void read_expression(Reader *self, const Op *op, Tests *tests) {
   if (op->kind == OP_FILTER)
     add_tests(self, op->expr, tests);
   else
-    APPEND(self->arena, self->tuples.definitions, (Definition){op->var, op->expr});
+    ARENA_PUSH(self->arena, self->tuples.definitions, (Definition){op->var, op->expr});
 }
 
 static void read_inner(Reader *self, const Op *op) {
@@ -89,8 +89,8 @@ static void read_block(Reader *self, const Op *op) {
   if (!block_is_local(self->query, op))
     refuse(self, "may match across events; put the pattern in GRAPH ?event { }, or give the "
                  "stream's place:attribute");
-  APPEND(self->arena, self->tuples.inputs,
-         (TupleInput){op->source.stream.term, .window = op->source.window});
+  ARENA_PUSH(self->arena, self->tuples.inputs,
+             (TupleInput){op->source.stream.term, .window = op->source.window});
   self->subject = VAR_NONE;
   read_inner(self, op->inputs[0]);
 }
@@ -145,10 +145,10 @@ static void read_outputs(Reader *self, const Job *job) {
   const Statement *statement = job->statement;
   for (size_t i = 0; statement->kind == STATEMENT_SELECT && i < statement->where->var_count; i++) {
     Var var = statement->where->vars[i];
-    const char *iri = text_format(self->arena, NS_WEIR "column%zu", i + 1);
-    APPEND(self->arena, self->tuples.outputs,
-           (TupleOutput){dict_iri_string(self->query->catalogue->dict, iri),
-                         statement->variables[var].name, atom_variable(var)});
+    const char *iri = arena_printf(self->arena, NS_WEIR "column%zu", i + 1);
+    ARENA_PUSH(self->arena, self->tuples.outputs,
+               (TupleOutput){dict_iri_string(self->query->catalogue->dict, iri),
+                             statement->variables[var].name, atom_variable(var)});
   }
   for (size_t i = 0; i < statement->inserts.count; i++) {
     const QuadPattern *quad = &statement->inserts.quads[i];
@@ -157,8 +157,8 @@ static void read_outputs(Reader *self, const Job *job) {
         atom_is_present(quad->graph))
       refuse(self, "emits more than one tuple with a blank subject");
     else if (!is_tuple_class(quad->p, quad->o))
-      APPEND(self->arena, self->tuples.outputs,
-             (TupleOutput){quad->p.term, local_name(quad->p.term), quad->o});
+      ARENA_PUSH(self->arena, self->tuples.outputs,
+                 (TupleOutput){quad->p.term, local_name(quad->p.term), quad->o});
   }
   if (statement->kind != STATEMENT_ASK && !self->tuples.outputs.count)
     refuse(self, "gives no attribute");
@@ -178,7 +178,7 @@ const char *tuples_of(const GlobalQuery *query, const Job *job, TupleQueries *ou
     if (self.obstacle)
       return self.obstacle;
     branches = self.branches;
-    APPEND(query->arena, *out, self.tuples);
+    ARENA_PUSH(query->arena, *out, self.tuples);
   }
   return NULL;
 }

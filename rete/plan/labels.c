@@ -19,8 +19,7 @@ Node *label_node(Node *node, const char *format, ...) {
       text.length--;
     buffer_add_string(&text, "...");
   }
-  node->label = arena_text(&node->arena, text.bytes, text.length);
-  buffer_free(&text);
+  node->label = arena_keep(&node->arena, &text);
   return node;
 }
 
