@@ -7,6 +7,7 @@
 #include "connect/remote.h"
 #include "server/connector.h"
 #include "server/event_stream.h"
+#include "server/heap.h"
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/parts.h"
@@ -74,6 +75,8 @@ static void sweep(uv_timer_t *timer) {
   event_streams_sweep(server);
   registry_sweep(server->registry);
   parts_sweep(server);
+  if (steady_time() >= server->next_trim)
+    server->next_trim = heap_trim();
   if (server->farewell_ends && steady_time() > server->farewell_ends) {
     http_drop_all(server->http);
     sockets_drop_all(server->sockets);

@@ -46,7 +46,7 @@ struct Server {
   struct Registry *registry; /* never changes, so any thread may reach its table */
   Holds holds;               /* the connectors' */
   Link event_streams;
-  WeirTime last_heartbeat;
+  WeirTime last_heartbeat, next_trim;
   bool is_sweeping_parts;
 
   bool has_lost_disk;        /* what the ticks hand over from now on is not on disk */

@@ -36,7 +36,7 @@ ALLOWED = {
     "descriptors": (1, 4),
     "threads": (1, 2),
     "disk_MiB": (1.1, 1),
-    "terms": (1.2, 100),  # the fewest in a period, as unused ones are swept only now and then
+    "terms": (1.1, 100),  # the fewest in a period, as unused ones are swept only now and then
     "nodes": (1.2, 10),
     "cpu_us_an_event": (1.3, 0),
     "median_ms": (2, 1),
@@ -67,7 +67,7 @@ class Soak:
         self.server = Server(
             f"--db db --rules load.rq --live --linger 5s --checkpoint-every 1M --archive {IN} "
             f"--archive-age 60s --spool spool --send load/alarm=alarms --send {EX}high=highs "
-            "--follow hut.csv --into urn:hut --limit ended-statements=200".split(),
+            "--follow hut.csv --into urn:hut".split(),
             folder,
         )
         self.process = Path(f"/proc/{self.server.process.pid}")
