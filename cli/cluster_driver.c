@@ -1,7 +1,7 @@
 #include "cli/cluster_driver.h"
 
+#include "cli/cluster_options.h"
 #include "cli/messages.h"
-#include "cli/run_services.h"
 #include "cli/stop.h"
 #include "connect/nats.h"
 #include "engine/checkpoint.h"
@@ -15,10 +15,6 @@ typedef struct {
   Cluster *cluster; /* NULL until the statements are known to be good */
   bool has_failed;
 } ClusterDriver;
-
-static void warn(const char *text) {
-  caution("%s", text);
-}
 
 static void check(ClusterDriver *self) {
   if (self->has_failed || !cluster_failure(self->cluster))
@@ -81,11 +77,6 @@ static bool collect(Driver *driver, bool with_store) {
   return !self->has_failed;
 }
 
-static bool sync_nothing(Driver *driver) {
-  (void)driver;
-  return true;
-}
-
 static bool close_cluster(Driver *driver) {
   ClusterDriver *self = (ClusterDriver *)driver;
   bool is_whole = !self->has_failed;
@@ -99,21 +90,16 @@ static bool close_cluster(Driver *driver) {
 Driver *cluster_driver_open(const Setup *setup, const Timing *timing, const struct Remotes *remotes,
                             const ClusterOptions *options) {
   ClusterDriver *self = MEM_NEW(ClusterDriver);
-  WeirEngine *engine = weir_engine_new(&setup->engine);
-  engine_keep_events(engine); /* those that rules emit when they are registered */
-  self->options = *options;
-  self->options.on_warning = warn;
-  self->options.should_stop = stop_is_requested;
-  self->driver = (Driver){.engine = engine,
-                          .clock = weir_clock_new(engine, &timing->clock),
-                          .set_up = set_up,
-                          .feed = feed,
-                          .advance = advance,
-                          .finish = finish,
-                          .sync = sync_nothing,
-                          .close = close_cluster,
-                          .catch_up = catch_up,
-                          .collect = collect};
-  run_services_allow(&self->driver, remotes); /* to refuse SERVICE for the right reason */
-  return &self->driver;
+  Driver *driver = &self->driver;
+  *driver = driver_direct(setup, timing, remotes);
+  engine_keep_events(driver->engine); /* those that rules emit when they are registered */
+  self->options = cluster_options_for_run(options);
+  driver->set_up = set_up;
+  driver->feed = feed;
+  driver->advance = advance;
+  driver->finish = finish;
+  driver->close = close_cluster;
+  driver->catch_up = catch_up;
+  driver->collect = collect;
+  return driver;
 }

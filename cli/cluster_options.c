@@ -2,6 +2,10 @@
 
 #include "cli/messages.h"
 #include "cli/setup.h"
+#include "cli/stop.h"
+#ifdef HAVE_NATS
+#include "connect/nats.h"
+#endif
 
 #define USUAL_WAIT (30 * WEIR_SECOND)
 #define USUAL_CHECKPOINT_INTERVAL (10 * WEIR_SECOND)
@@ -11,7 +15,11 @@ const char *option_cluster(void *url, const char *value) {
   const char *scheme = strncmp(value, "tls", strlen("tls")) == 0 ? "tls://" : "nats://";
   if (strncmp(value, scheme, strlen(scheme)) != 0 || !value[strlen(scheme)])
     return "expected the URL of a NATS server, such as nats://localhost:4222";
-  return option_text(url, value);
+  const char *path = strchr(value + strlen(scheme), '/');
+  if (path && path[1])
+    return "a cluster chooses its own subjects, so the URL ends after the host and port";
+  const char *refusal = nats_server_refusal(value);
+  return refusal ? refusal : option_text(url, value);
 #else
   (void)url, (void)value;
   return "this weir was built without NATS, and cannot join a cluster";
@@ -39,21 +47,25 @@ const Option cluster_options[] = {
      option_time_limit, AT(checkpoint_interval), 0},
     {0}};
 
-bool cluster_options_complete(ClusterOptions *options, const WeirEngineOptions *engine,
-                              const DatabaseOptions *database) {
-  bool has_others =
-      options->workers || options->partitions || options->wait || options->checkpoint_interval;
+bool cluster_options_complete(ClusterOptions *options) {
+  if (!options->url &&
+      (options->workers || options->partitions || options->wait || options->checkpoint_interval)) {
+    complain("--workers, --partitions, --cluster-wait and --cluster-checkpoint need --cluster");
+    return false;
+  }
   options->wait = options->wait ? options->wait : USUAL_WAIT;
   if (!options->checkpoint_interval)
     options->checkpoint_interval = USUAL_CHECKPOINT_INTERVAL;
-  if (!options->url && has_others)
-    complain("--workers, --partitions, --cluster-wait and --cluster-checkpoint need --cluster");
-  else if (options->url && database->folder)
-    complain("--db cannot keep what workers hold: leave out --db or --cluster");
-  else if (options->url && (engine->trace || engine->lineage))
-    complain("%s needs one engine: leave out that or --cluster",
-             engine->trace ? "--trace" : "--lineage");
-  else
-    return true;
-  return false;
+  return true;
+}
+
+static void warn(const char *text) {
+  caution("%s", text);
+}
+
+ClusterOptions cluster_options_for_run(const ClusterOptions *options) {
+  ClusterOptions own = *options;
+  own.on_warning = warn;
+  own.should_stop = stop_is_requested;
+  return own;
 }

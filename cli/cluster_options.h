@@ -4,7 +4,6 @@
 
 #include "cli/options.h"
 #include "cluster/cluster.h"
-#include "server/options.h"
 
 /* --cluster, --workers, --partitions, --cluster-wait and --cluster-checkpoint, into ClusterOptions.
  */
@@ -13,8 +12,10 @@ extern const Option cluster_options[];
 /* The taker of --cluster, for a const char *. */
 const char *option_cluster(void *url, const char *value);
 
-/* Fills in the defaults. Complains and returns false if they do not go with the others. */
-bool cluster_options_complete(ClusterOptions *options, const WeirEngineOptions *engine,
-                              const DatabaseOptions *database);
+/* Fills in the defaults. Complains and returns false if they do not go together. */
+bool cluster_options_complete(ClusterOptions *options);
+
+/* Has warnings printed, and a wait for workers ended by a signal. */
+ClusterOptions cluster_options_for_run(const ClusterOptions *options);
 
 #endif

@@ -35,30 +35,33 @@ static bool close_engine(Driver *driver) {
   return true;
 }
 
+Driver driver_direct(const Setup *setup, const Timing *timing, const Remotes *remotes) {
+  WeirEngine *engine = weir_engine_new(&setup->engine);
+  Driver driver = {.engine = engine,
+                   .clock = weir_clock_new(engine, &timing->clock),
+                   .set_up = set_up,
+                   .feed = feed,
+                   .advance = advance,
+                   .finish = finish,
+                   .sync = sync_nothing,
+                   .close = close_engine,
+                   .answer = answer};
+  run_services_allow(&driver, remotes);
+  return driver;
+}
+
 Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database,
                     const Remotes *remotes, const ClusterOptions *cluster) {
+#ifdef HAVE_SERVER
+  if (database->folder)
+    return stored_driver_open(setup, timing, database, remotes, cluster);
+#endif
 #ifdef HAVE_NATS
   if (cluster->url)
     return cluster_driver_open(setup, timing, remotes, cluster);
 #endif
-#ifdef HAVE_SERVER
-  if (database->folder)
-    return stored_driver_open(setup, timing, database, remotes);
-#endif
   (void)database, (void)cluster;
   Driver *driver = MEM_NEW(Driver);
-  WeirEngine *engine = weir_engine_new(&setup->engine);
-  *driver = (Driver){engine,
-                     weir_clock_new(engine, &timing->clock),
-                     0,
-                     set_up,
-                     feed,
-                     advance,
-                     finish,
-                     sync_nothing,
-                     close_engine,
-                     answer,
-                     .follower = NULL};
-  run_services_allow(driver, remotes);
+  *driver = driver_direct(setup, timing, remotes);
   return driver;
 }

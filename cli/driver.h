@@ -33,6 +33,9 @@ struct Driver {
 
 struct Remotes;
 
+/* With an engine in this process and no database. Other drivers may start from it. */
+Driver driver_direct(const Setup *setup, const Timing *timing, const struct Remotes *remotes);
+
 /* All the arguments must outlast it. */
 Driver *driver_open(const Setup *setup, const Timing *timing, const DatabaseOptions *database,
                     const struct Remotes *remotes, const ClusterOptions *cluster);

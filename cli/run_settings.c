@@ -104,8 +104,7 @@ bool run_settings_complete(RunSettings *settings) {
   else
     return policy_options_check(&settings->setup.access, false) &&
            database_options_check(&settings->database) &&
-           cluster_options_complete(&settings->cluster, &settings->setup.engine,
-                                    &settings->database) &&
+           cluster_options_complete(&settings->cluster) &&
            (!settings->dump || dump_is_possible(settings->dump)) &&
            (!settings->provenance || provenance_file_is_possible(settings->provenance));
   return false;

@@ -148,7 +148,7 @@ static bool complete(Settings *settings) {
     complain("--anonymous needs --tokens; without them, everyone may do everything");
   else
     return database_options_check(&server->database) &&
-           cluster_options_complete(&server->cluster, &server->engine, &server->database) &&
+           cluster_options_complete(&server->cluster) &&
            announce_settings_apply(&settings->announce, settings->remotes.registry_url, server) &&
            connector_settings_apply(&settings->connectors, server);
   return false;

@@ -2,15 +2,21 @@
 
 #include "base/hash.h"
 #include "base/limit.h"
+#include "cli/cluster_options.h"
 #include "cli/messages.h"
 #include "cli/remotes.h"
 #include "cli/show.h"
+#include "cli/stop.h"
 #include "engine/embed.h"
 #include "rdf/batch.h"
 #include "server/entry.h"
 #include "server/log.h"
 #include "server/recovery.h"
 #include "server/submission.h"
+#include "server/workers.h"
+#ifdef HAVE_NATS
+#include "connect/nats.h"
+#endif
 
 #define UNLIMITED (INT64_MAX / 2)
 
@@ -80,6 +86,14 @@ typedef struct {
   bool has_failed;
 } StoredDriver;
 
+/* Once it has, a signal must not leave checkpoints behind in the broker. */
+static bool join_cluster(State *state) {
+  WeirError error;
+  if (state->options->cluster.url)
+    stop_on_signals();
+  return succeeds(workers_open(state, &error) ? WEIR_OK : error.status, &error);
+}
+
 static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
   State *state = ((StoredDriver *)driver)->state;
   Sources sources = {0};
@@ -87,7 +101,7 @@ static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
   WeirError error;
   bool is_ready =
       setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
-      stored_load_data(state, setup, &sources) &&
+      join_cluster(state) && stored_load_data(state, setup, &sources) &&
       succeeds(state_register(state, sources.items, sources.count, NULL, &error), &error);
   sources_free(&sources);
   shows_free(&shows);
@@ -145,15 +159,20 @@ static bool sync_log(Driver *driver) {
 
 static bool close_database(Driver *driver) {
   StoredDriver *self = (StoredDriver *)driver;
+  workers_close(self->state);
   if (self->has_failed)
     state_close(self->state, NULL);
   bool is_closed = stored_close(self->state) && !self->has_failed;
+#ifdef HAVE_NATS
+  nats_stop();
+#endif
   mem_free(self);
   return is_closed;
 }
 
 Driver *stored_driver_open(const Setup *setup, const Timing *timing,
-                           const DatabaseOptions *database, const Remotes *remotes) {
+                           const DatabaseOptions *database, const Remotes *remotes,
+                           const ClusterOptions *cluster) {
   StoredDriver *self = MEM_NEW(StoredDriver);
   self->options = stored_options(database->folder);
   self->options.database = *database;
@@ -162,6 +181,7 @@ Driver *stored_driver_open(const Setup *setup, const Timing *timing,
   self->options.reader = timing->reader;
   self->options.remotes = remotes->options;
   self->options.registry = remotes->registry;
+  self->options.cluster = cluster_options_for_run(cluster);
   self->clock = timing->clock.live ? LIVE_CLOCK : RECORDED_CLOCK;
   self->state = stored_open(&self->options);
   if (!self->state) {

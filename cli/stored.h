@@ -18,7 +18,8 @@ bool stored_load_data(State *state, const Setup *setup, const Sources *sources);
 bool stored_close(State *state); /* frees it */
 
 Driver *stored_driver_open(const Setup *setup, const Timing *timing,
-                           const DatabaseOptions *database, const struct Remotes *remotes);
+                           const DatabaseOptions *database, const struct Remotes *remotes,
+                           const ClusterOptions *cluster);
 
 typedef struct {
   const char *folder, *format, *dump;

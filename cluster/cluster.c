@@ -4,6 +4,7 @@
 #include "cluster/cluster_state.h"
 #include "cluster/partition.h"
 #include "engine/checkpoint.h"
+#include "engine/program.h"
 
 /* Every round goes to every partition, so there cannot be very many. */
 enum { ROUNDS_OUT_MAX = 8, CREWS_MAX = 64 };
@@ -82,30 +83,27 @@ static void detach_members(Cluster *self, Crew *crew) {
     *(Remote **)table_payload(&self->remotes, id) = remote;
     label.length = 0;
     member_describe(member, &label);
-    remote_detach(member->statement, remote, buffer_string(&label));
+    remote_detach(member->statement, remote, buffer_string(&label), self->is_open);
   }
   buffer_free(&label);
 }
 
-static WeirStatus check_statements(const WeirProgram *program, WeirError *error) {
-  VEC_EACH (each, program->statements) {
-    const Statement *algebra = (*each)->algebra;
-    const char *refusal = statement_needs_coordinator(*each);
-    if (refusal)
-      return script_error(algebra->script, algebra->offset, error, WEIR_UNSUPPORTED,
-                          "'%s' %s, so it cannot run with --cluster", algebra->name, refusal);
-  }
-  return WEIR_OK;
+static void warn_of_keeping_all(const Cluster *self, const Member *culprit) {
+  Buffer text = {0};
+  buffer_printf(&text, "the workers are not used, as '%s' %s", culprit->statement->name,
+                culprit->reason);
+  self->options.on_warning(buffer_string(&text));
+  buffer_free(&text);
 }
 
-WeirStatus cluster_adopt(Cluster *cluster, const WeirProgram *program, WeirError *error) {
-  if (!cluster->is_open && check_statements(program, error) != WEIR_OK)
-    return WEIR_UNSUPPORTED;
+static WeirStatus adopt(Cluster *cluster, WeirProgram *program, WeirError *error) {
   cluster_catch_up(cluster);
   Adoption *adoption = MEM_NEW(Adoption);
-  adoption->program = (WeirProgram *)program;
+  adoption->program = program;
   adoption->plan = cluster_plan(program, cluster->is_open);
   VEC_PUSH(cluster->adoptions, adoption);
+  if (adoption->plan.keeps_all)
+    warn_of_keeping_all(cluster, adoption->plan.keeps_all);
   size_t parts = adoption->plan.parts.count, workers = dispatch_worker_count(cluster->dispatch);
   /* Neither list moves from here on. */
   VEC_RESERVE(adoption->crews, parts);
@@ -124,11 +122,46 @@ WeirStatus cluster_adopt(Cluster *cluster, const WeirProgram *program, WeirError
   VEC_EACH (crew, adoption->crews)
     detach_members(cluster, crew);
   cluster->emitted_at_start = cluster->engine->stats.emitted;
+  VEC_EACH (remote, adoption->remotes)
+    if (!cluster_failure(cluster))
+      gather_first_partials(cluster, remote);
   /* The answers tell when the windows that it starts with are due. */
   VEC_EACH (clock, cluster->engine->clocks)
     if (weir_clock_time(*clock) != WEIR_NO_TIME)
       rounds_send_step(cluster, *clock, WIRE_ADVANCE, weir_clock_time(*clock), 0);
   return WEIR_OK;
+}
+
+static bool must_give_some_back(const Adoption *adoption) {
+  ClusterPlan plan = cluster_plan(adoption->program, true);
+  bool must = false;
+  VEC_EACH (member, plan.members)
+    must |= member->split == SPLIT_KEPT && member->statement->remote;
+  cluster_plan_free(&plan);
+  return must;
+}
+
+/* What is not handed over again runs here, which is as right. */
+static void recall_what_rules_reach(Cluster *self) {
+  cluster_catch_up(self);
+  for (size_t i = self->adoptions.count; i-- && !cluster_failure(self);) {
+    Adoption *adoption = self->adoptions.items[i];
+    WeirProgram *program = adoption->program;
+    if (!program || adoption->failure.status || !must_give_some_back(adoption))
+      continue;
+    remote_recall(program);
+    adoption_free(self, adoption, true);
+    adopt(self, program, &(WeirError){0});
+  }
+}
+
+WeirStatus cluster_adopt(Cluster *cluster, const WeirProgram *program, WeirError *error) {
+  bool writes = false;
+  VEC_EACH (statement, program->statements)
+    writes |= statement_writes(*statement);
+  if (writes)
+    recall_what_rules_reach(cluster);
+  return adopt(cluster, (WeirProgram *)program, error);
 }
 
 bool cluster_may_fail(const Cluster *cluster) {

@@ -30,7 +30,8 @@ Cluster *cluster_open(WeirEngine *engine, const ClusterOptions *options, bool is
 /* After the engine's last use, and before it is freed. */
 void cluster_close(Cluster *cluster);
 
-/* Hands over what it can of a program that has just been registered. On failure, all stays. */
+/* Hands over what it can of a program, and takes back the queries that its rules reach. On failure,
+ * all of the program stays. */
 WeirStatus cluster_adopt(Cluster *cluster, const WeirProgram *program, WeirError *error);
 
 /* Whether workers may roll an input back, and so give a notice of failure. */

@@ -109,7 +109,9 @@ void rounds_note_time(Cluster *cluster, const WeirClock *clock);
 /* Publishes the answers to the oldest round, if they have all come. */
 bool gather_round(Cluster *cluster, bool waits);
 
-/* These two ask the workers, and wait. No round is out. */
+/* These ask the workers, and wait. No round is out. The first tells a combiner that follows changes
+ * what the windows held when they were handed over. */
+void gather_first_partials(Cluster *cluster, const Remote *remote);
 void gather_contents(Cluster *cluster, const Remote *remote, Rows *out);
 void gather_state(Cluster *cluster, bool with_store);
 

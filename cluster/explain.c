@@ -69,11 +69,7 @@ void cluster_explain(const WeirProgram *program, Buffer *out) {
   VEC_EACH (member, plan.members) {
     line.length = 0;
     buffer_printf(&line, "  %s: ", member->statement->name);
-    const char *refusal = statement_needs_coordinator(member->statement);
-    if (refusal)
-      buffer_printf(&line, "refused by weir run, as it %s", refusal);
-    else
-      member_describe(member, &line);
+    member_describe(member, &line);
     add_printable(out, buffer_string(&line));
     buffer_add_char(out, '\n');
   }

@@ -218,16 +218,34 @@ static bool ask(Gathering *self, WireStep kind, uint64_t argument) {
   return begin(self, true);
 }
 
+static bool ask_for_rows(Gathering *self, const Remote *remote, Rows *out) {
+  if (!ask(self, WIRE_CONTENTS, remote->member->statement->number))
+    return false;
+  VEC_EACH (answer, self->answers)
+    for (size_t left = get_length(&answer->reader); left; left--)
+      get_terms(&answer->reader, rows_add(out, get_signed(&answer->reader)), out->width);
+  return true;
+}
+
 void gather_contents(Cluster *cluster, const Remote *remote, Rows *out) {
   Gathering self = {.cluster = cluster, .pieces.width = width_of(remote, true)};
-  if (!ask(&self, WIRE_CONTENTS, remote->member->statement->number))
+  if (!ask_for_rows(&self, remote, remote->combiner ? &self.pieces : out))
     return;
-  Rows *rows = remote->combiner ? &self.pieces : out;
-  VEC_EACH (answer, self.answers)
-    for (size_t left = get_length(&answer->reader); left; left--)
-      get_terms(&answer->reader, rows_add(rows, get_signed(&answer->reader)), rows->width);
   if (remote->combiner)
-    combiner_whole(remote->combiner, rows, out);
+    combiner_whole(remote->combiner, &self.pieces, out);
+  end(&self);
+}
+
+void gather_first_partials(Cluster *cluster, const Remote *remote) {
+  const WeirStatement *query = remote->member->statement;
+  const Compiled *compiled = &query->compiled;
+  Gathering self = {.cluster = cluster,
+                    .pieces.width = width_of(remote, true),
+                    .rows.width = (uint32_t)compiled->order.width};
+  if (!remote->combiner || compiled->outlet->kind.is_whole || !windows_have_had_events(query) ||
+      !ask_for_rows(&self, remote, &self.pieces))
+    return;
+  combiner_change(remote->combiner, &self.pieces, &self.rows);
   end(&self);
 }
 

@@ -337,8 +337,7 @@ static void check_birth(void *data, const StreamSource *source, const Op *patter
   check->block++;
 }
 
-/* Rules may emit while they are registered, and a replacement takes windows over. */
-static bool windows_have_had_events(const WeirStatement *statement) {
+bool windows_have_had_events(const WeirStatement *statement) {
   BirthCheck check = {.statement = statement};
   statement_each_source(statement->algebra, check_birth, &check);
   return check.has_had_events;
@@ -357,10 +356,10 @@ static bool may_be_partial(const WeirStatement *statement) {
   for (size_t i = 0; i < group->aggregate_count; i++)
     if (group->aggregates[i].distinct && group->aggregates[i].argument == VAR_NONE)
       return false;
-  /* Changes are added up from nothing, so there must be nothing before the first event. */
+  /* Changes are added up from what the windows hold, so there must be nothing without them. */
   return compiled->outlet->kind.is_whole ||
          (!compiled->streaming.is_stepped && !algebra->where->distinct &&
-          needs_event(group->inputs[0], false) && !windows_have_had_events(statement));
+          needs_event(group->inputs[0], false));
 }
 
 static void check_window(void *refusal, const StreamSource *source, const Op *pattern) {

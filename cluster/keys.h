@@ -54,4 +54,8 @@ Op **key_filter_place(Statement *statement, Var key, bool is_partial);
 /* From 0 to `count` - 1, and the same on every machine. */
 unsigned key_partition(Term value, unsigned count);
 
+/* Rules may emit while they are registered, a replacement takes windows over, and a database brings
+ * them back. */
+bool windows_have_had_events(const WeirStatement *statement);
+
 #endif

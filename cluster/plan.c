@@ -5,7 +5,7 @@
 
 #include "base/disjoint.h"
 #include "base/sort.h"
-#include "engine/state.h"
+#include "engine/remote.h"
 #include "rdf/vocab.h"
 #include "sparql/builtin.h"
 
@@ -235,7 +235,37 @@ static int compare_members(const void *a, const void *b, void *context) {
   return *(Member *const *)a < *(Member *const *)b ? -1 : 1;
 }
 
+/* NULL if a worker can run it. Else why not, as the end of a sentence about it. */
+static const char *needs_coordinator(const WeirStatement *statement) {
+  if (statement->program->viewer)
+    return "has only an agent's rights";
+  if (statement->trace)
+    return "has lineage";
+  if (statement->program->engine->options.trace)
+    return "is traced";
+  if (statement->is_fed_by_provenance)
+    return "reads weir:provenance";
+  return statement->services ? "calls a SERVICE" : NULL;
+}
+
+/* The coordinator's own reports could not be put in order among those of workers. */
+static bool keep_all_if_needed(Planning *self) {
+  const Member *culprit = self->members;
+  while (culprit < self->members + self->count && !needs_coordinator(culprit->statement))
+    culprit++;
+  if (culprit == self->members + self->count)
+    return false;
+  VEC_EACH (member, self->plan->members) {
+    const Member *blamed = needs_coordinator(member->statement) ? member : culprit;
+    set_split(member, SPLIT_KEPT, blamed, needs_coordinator(blamed->statement));
+  }
+  self->plan->keeps_all = culprit;
+  return true;
+}
+
 static void plan_closed(Planning *self, const WeirEngine *engine) {
+  if (keep_all_if_needed(self))
+    return;
   find_components(self, engine->options.retain_events);
   join_over_ticks(self);
   const Member *cyclic = find_cycle(self);
@@ -268,16 +298,6 @@ static void plan_closed(Planning *self, const WeirEngine *engine) {
   }
 }
 
-const char *statement_needs_coordinator(const WeirStatement *statement) {
-  if (statement->program->viewer)
-    return "has only an agent's rights";
-  if (statement->trace)
-    return "has lineage";
-  if (statement->is_fed_by_provenance)
-    return "reads weir:provenance";
-  return statement->services ? "calls a SERVICE" : NULL;
-}
-
 static const char *why_kept(const Member *member, const WeirEngine *engine, const Member *writers,
                             size_t count) {
   const Uses *uses = &member->uses;
@@ -287,15 +307,15 @@ static const char *why_kept(const Member *member, const WeirEngine *engine, cons
     return "reads only the store";
   if (uses->sees_every_stream || reads_late_events(uses))
     return "sees the events of every stream";
-  if (statement_needs_coordinator(member->statement))
-    return statement_needs_coordinator(member->statement);
+  if (needs_coordinator(member->statement))
+    return needs_coordinator(member->statement);
   if (engine->options.retain_events && uses->reads.count)
     return "reads a store that keeps every event";
   for (size_t i = 0; i < count; i++)
     if (affects(&writers[i].uses, uses) ||
         (emits_at_closes(&writers[i]) && uses->has_sliding_window))
       return "depends on what a rule does";
-  return NULL;
+  return statement_remembers(member->statement, uses->flags);
 }
 
 static void plan_open(Planning *self, const WeirEngine *engine) {

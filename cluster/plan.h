@@ -35,16 +35,14 @@ typedef struct {
 typedef struct {
   VEC(Member) members;
   VEC(Part) parts;
-  bool may_fail; /* an input may be rolled back */
+  bool may_fail;           /* an input may be rolled back */
+  const Member *keeps_all; /* what no worker can run, if that keeps the others too; else NULL */
 } ClusterPlan;
 
 /* With `is_open`, as in a server, the store may be changed and statements may come and go. Rules
  * and what depends on them are then kept. Without it, the program is the engine's only one. */
 ClusterPlan cluster_plan(const WeirProgram *program, bool is_open);
 void cluster_plan_free(ClusterPlan *plan);
-
-/* NULL if a worker can run it. Else why not, as the end of a sentence about it. */
-const char *statement_needs_coordinator(const WeirStatement *statement);
 
 /* Appends one sentence, with no stop: where the statement runs, and why. */
 void member_describe(const Member *member, Buffer *out);

@@ -1,7 +1,5 @@
 #include "cluster/wire.h"
 
-#include <stdio.h>
-
 /* A triple begins with these. */
 enum { SAME_SUBJECT = 1, INLINE_OBJECT = 2 };
 
@@ -94,11 +92,6 @@ void put_error(RecordWriter *writer, const WeirError *error) {
     put_count(writer, numbers[i]);
   for (size_t i = 0; i < COUNT_OF(texts); i++)
     put_bytes(writer, texts[i], strlen(texts[i]));
-}
-
-static void get_text(RecordReader *reader, char *out, size_t size) {
-  RecordBytes text = get_bytes(reader);
-  (void)snprintf(out, size, "%.*s", (int)(text.length < size ? text.length : size), text.bytes);
 }
 
 void get_error(RecordReader *reader, WeirError *error) {

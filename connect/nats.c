@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "connect/url_label.h"
 
 enum {
   CONNECT_MILLISECONDS = 5000,
@@ -46,12 +47,30 @@ static natsStatus set_security(natsOptions *options, const TlsFiles *tls) {
   return status;
 }
 
-static natsStatus set_options(natsOptions *options, const char *url, const NatsChoices *choices) {
+/* The URL without its subject. The caller owns it. */
+static char *server_of(const char *url) {
   const char *scheme_end = strstr(url, "://");
   const char *host = scheme_end ? scheme_end + strlen("://") : url;
-  char *server = mem_text(url, (size_t)(host - url) + strcspn(host, "/"));
-  natsStatus status = natsOptions_SetURL(options, server);
+  return mem_text(url, (size_t)(host - url) + strcspn(host, "/"));
+}
+
+/* libnats reads a port with atoi, and takes what is no number for 0. */
+const char *nats_server_refusal(const char *url) {
+  char *server = server_of(url), *label = url_label(server);
+  const char *host = strstr(label, "://") + strlen("://");
+  const char *port = strchr(strchr(host, ']') ? strchr(host, ']') : host, ':');
+  const char *refusal = !*host || port == host ? "it names no host" : NULL;
+  if (!refusal && port++) {
+    long number = port[strspn(port, "0123456789")] ? 0 : strtol(port, NULL, 10);
+    refusal = number < 1 || number > UINT16_MAX ? "its port is not a number from 1 to 65535" : NULL;
+  }
+  mem_free(label);
   mem_free(server);
+  return refusal;
+}
+
+static natsStatus set_options(natsOptions *options, const char *url, const NatsChoices *choices) {
+  natsStatus status = natsOptions_SetURL(options, url);
   status = status ? status : natsOptions_SetName(options, choices->name);
   status = status ? status : natsOptions_SetTimeout(options, CONNECT_MILLISECONDS);
   status = status ? status : natsOptions_SetPingInterval(options, PING_MILLISECONDS);
@@ -79,10 +98,16 @@ natsConnection *nats_connect(const char *url, const NatsChoices *choices, WeirEr
   pthread_sigmask(SIG_SETMASK, &all, &before); /* the threads that start here inherit it */
   natsOptions *options = NULL;
   natsConnection *connection = NULL;
+  char *server = server_of(url), *label = url_label(server);
   natsStatus status = natsOptions_Create(&options);
-  status = status ? status : set_options(options, url, choices);
+  status = status ? status : set_options(options, server, choices);
   status = status ? status : natsConnection_Connect(&connection, options);
-  nats_check(status, "cannot connect to the NATS server", error);
+  Buffer doing = {0};
+  buffer_printf(&doing, "cannot connect to the NATS server at %s", label);
+  nats_check(status, buffer_string(&doing), error);
+  buffer_free(&doing);
+  mem_free(label);
+  mem_free(server);
   natsOptions_Destroy(options);
   if (!atomic_exchange(&is_in_use, true))
     (void)atexit(take_compression_methods);

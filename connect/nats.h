@@ -15,6 +15,9 @@ typedef struct {
   bool sends_at_once; /* and does not wait a moment for more to send along */
 } NatsChoices;
 
+/* NULL if the host and port of a URL with a scheme are well formed. Else what is wrong. */
+const char *nats_server_refusal(const char *url);
+
 /* To nats://[USER:PASSWORD@|TOKEN@]HOST[:PORT], or tls://…; a path is passed over. NULL if it is
  * not reached within a few seconds. End it with natsConnection_Destroy. No thread of libnats takes
  * a signal, and none prints. */

@@ -38,6 +38,8 @@ static const char *url_refusal(const char *url, bool is_filter) {
     return "expected nats://HOST[:PORT]/SUBJECT";
   if (strpbrk(token, " \t\r\n"))
     return "a subject has no spaces";
+  if (nats_server_refusal(url))
+    return nats_server_refusal(url);
   for (size_t length = 0;; token += length + 1) {
     length = strcspn(token, ".");
     if (!length)

@@ -181,7 +181,8 @@ static void refill(WeirEngine *engine, RecordReader *reader) {
   kept_events_free(engine->dict, &events);
 }
 
-Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, size_t count) {
+static Checkpoint *take_all_but_events(WeirEngine *engine, WeirProgram *const *programs,
+                                       size_t count) {
   RecordWriter before = record_writer(), after = record_writer();
   put_streams(engine, &before);
   put_clocks(engine, &before);
@@ -209,8 +210,25 @@ Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, si
   checkpoint->store = store_snapshot(engine->store);
   checkpoint->before = record_take(&before);
   checkpoint->after = record_take(&after);
-  network_kept_events(engine->network, &checkpoint->events);
   checkpoint->provenance = provenance_snapshot(engine);
+  return checkpoint;
+}
+
+Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, size_t count) {
+  Checkpoint *checkpoint = take_all_but_events(engine, programs, count);
+  network_kept_events(engine->network, &checkpoint->events);
+  return checkpoint;
+}
+
+Checkpoint *checkpoint_take_alone(WeirProgram *program) {
+  Network *network = program->engine->network;
+  Checkpoint *checkpoint = take_all_but_events(program->engine, &program, 1);
+  NodeList nodes = {0};
+  network->walk++;
+  VEC_EACH (statement, program->statements)
+    node_collect(&(*statement)->compiled.outlet->node, &nodes);
+  nodes_needed_events(network, &nodes, &checkpoint->events);
+  VEC_FREE(nodes);
   return checkpoint;
 }
 
@@ -235,8 +253,7 @@ void checkpoint_free(Checkpoint *checkpoint) {
   mem_free(checkpoint);
 }
 
-/* Priming a node looks at more rows than any one change did, so limits come last. */
-static void set_limits(WeirEngine *engine) {
+void engine_apply_limits(WeirEngine *engine) {
   Network *network = engine->network;
   TABLE_EACH (id, &network->nodes)
     (*(Node **)table_payload(&network->nodes, id))->limits = (NodeLimits){0};
@@ -257,7 +274,7 @@ void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_li
     (*program)->options.memory_limit = memory_limit;
     (*program)->options.work_limit = work_limit;
   }
-  set_limits(engine);
+  engine_apply_limits(engine);
 }
 
 static WeirStatus check(const RecordReader *reader, WeirError *error) {
@@ -332,6 +349,6 @@ WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
   status = status == WEIR_OK ? check(reader, error) : status;
   for (size_t i = 0; i < count; i++)
     (*programs[i].out)->options = programs[i].options;
-  set_limits(engine);
+  engine_apply_limits(engine);
   return status == WEIR_OK ? breach_of_memory(mark, error) : status;
 }

@@ -21,6 +21,9 @@ void engine_keep_events(WeirEngine *engine);
 Checkpoint *checkpoint_take(WeirEngine *engine, WeirProgram *const *programs, size_t count);
 void checkpoint_free(Checkpoint *checkpoint);
 
+/* The same for one program, with only the events of its own windows. */
+Checkpoint *checkpoint_take_alone(WeirProgram *program);
+
 /* On any thread, while the engine goes on. */
 void checkpoint_write(const Checkpoint *checkpoint, RecordWriter *writer);
 
@@ -36,6 +39,10 @@ typedef struct {
  * to be freed. Values that find no place in a changed plan are told as warnings. */
 WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
                               const RestoredProgram *programs, size_t count, WeirError *error);
+
+/* Gives each node the limits of the statements that use it. Priming a node looks at more rows than
+ * any one change did, so what is rebuilt has none until this is called. */
+void engine_apply_limits(WeirEngine *engine);
 
 /* Gives every program these limits in place of those of its RegisterOptions. */
 void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit);

@@ -289,8 +289,7 @@ static void get_unread(WeirStatement *statement, RecordReader *reader) {
 }
 
 static Node *schedule_of(const WeirStatement *statement) {
-  const NodeList *inputs = &statement->compiled.outlet->node.inputs;
-  return inputs->count > 1 ? inputs->items[1] : NULL;
+  return outlet_schedule(statement->compiled.outlet);
 }
 
 /* Each begins with its clock's number from 1, and a 0 ends them. */

@@ -224,6 +224,13 @@ char *get_string(RecordReader *reader) {
   return string.length ? mem_text(string.bytes, string.length - 1) : NULL;
 }
 
+void get_text(RecordReader *reader, char *out, size_t size) {
+  RecordBytes text = get_bytes(reader);
+  size_t length = text.length < size ? text.length : size - 1;
+  memcpy(out, text.bytes, length);
+  out[length] = '\0';
+}
+
 char *get_name(RecordReader *reader) {
   char *name = get_string(reader);
   if (!name)

@@ -78,8 +78,9 @@ int64_t get_signed(RecordReader *reader);
 uint64_t get_choice(RecordReader *reader, uint64_t last); /* of an enum */
 WeirTime get_time(RecordReader *reader); /* WEIR_NO_TIME, or one that a duration can be added to */
 RecordBytes get_bytes(RecordReader *reader);
-char *get_string(RecordReader *reader); /* the caller owns it; may be NULL */
-char *get_name(RecordReader *reader);   /* likewise, but never NULL */
+char *get_string(RecordReader *reader);                      /* the caller owns it; may be NULL */
+char *get_name(RecordReader *reader);                        /* likewise, but never NULL */
+void get_text(RecordReader *reader, char *out, size_t size); /* what put_bytes wrote, cut to fit */
 Term get_term(RecordReader *reader);
 void get_terms(RecordReader *reader, Term *terms, size_t count);
 Event get_event(RecordReader *reader); /* its arrays last until the next one is read */

@@ -19,7 +19,7 @@
 
 static void set_muted(WeirProgram *program, bool is_muted) {
   VEC_EACH (statement, program->statements)
-    (*statement)->is_muted = is_muted || (*statement)->is_broken;
+    (*statement)->is_muted = is_muted || (*statement)->is_broken || (*statement)->remote;
 }
 
 static void retire(WeirProgram *program) {

@@ -4,7 +4,26 @@
 #include "engine/outbox.h"
 #include "engine/program.h"
 #include "engine/query.h"
+#include "rete/hollow.h"
 #include "rete/plan/planner.h"
+#include "rete/schedule.h"
+#include "sparql/builtin.h"
+
+/* The last report is left out, as the other engine may give the statement other columns. */
+static Checkpoint *take_without_last_reports(WeirProgram *program) {
+  VEC(WeirStatement) copies = {0};
+  WeirProgram copy = {.engine = program->engine};
+  VEC_EACH (statement, program->statements)
+    VEC_PUSH(copies, **statement);
+  VEC_EACH (statement, copies) {
+    statement->last_count = statement->last_rows.count = 0;
+    VEC_PUSH(copy.statements, statement);
+  }
+  Checkpoint *checkpoint = checkpoint_take_alone(&copy);
+  VEC_FREE(copy.statements);
+  VEC_FREE(copies);
+  return checkpoint;
+}
 
 void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, size_t count,
                              bool with_store, RecordWriter *writer) {
@@ -16,7 +35,7 @@ void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, siz
     held[i] = engine->clocks.items[i]->held;
     engine->clocks.items[i]->held = (Multiset){0};
   }
-  Checkpoint *checkpoint = checkpoint_take(engine, &(WeirProgram *){&program}, 1);
+  Checkpoint *checkpoint = take_without_last_reports(&program);
   engine->store = store;
   for (size_t i = 0; i < engine->clocks.count; i++)
     engine->clocks.items[i]->held = held[i];
@@ -26,26 +45,74 @@ void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, siz
   mem_free(held);
 }
 
-/* Its outlet gives way to one of the same kind over no rows, so that nothing else need know. */
-void remote_detach(WeirStatement *statement, void *handle, const char *label) {
-  Network *network = statement->program->engine->network;
-  Outlet *old = statement->compiled.outlet;
-  OutletKind kind = old->kind;
-  kind.is_pulse = false;
-  uint32_t width = old->news.width;
-  uint32_t *columns = ARENA_ARRAY(&statement->arena, uint32_t, width);
-  for (uint32_t i = 0; i < width; i++)
-    columns[i] = COLUMN_NONE;
-  network->new_node_limits = statement_limits(statement);
-  Node *nothing = values_new(network, NULL, 0, 0);
-  Outlet *outlet = outlet_new((Source){nothing, {columns, width}}, kind, &(NodeList){0});
-  label_node(&outlet->node, "%s: %s", statement->name, label);
-  network_drop_unused(network, &outlet->node);
+/* Frees the old outlet, and with it the nodes that nothing else uses. */
+static void hand_over(WeirStatement *statement, Outlet *old) {
+  Outlet *outlet = statement->compiled.outlet;
+  VEC_EACH (clock, statement->program->engine->clocks) {
+    AlarmState alarm;
+    if (outlet_schedule(outlet) &&
+        schedule_get_alarm(outlet_schedule(old), &(*clock)->timeline, &alarm))
+      schedule_set_alarm(outlet_schedule(outlet), &(*clock)->timeline, alarm);
+  }
   outlet->owner = statement;
   outlet->rank = old->rank;
   node_remove(&old->node);
-  statement->compiled.outlet = outlet;
+}
+
+void remote_detach(WeirStatement *statement, void *handle, const char *label, bool keeps_windows) {
+  Network *network = statement->program->engine->network;
+  Outlet *full = statement->compiled.outlet;
+  network->undo.is_on = false;
+  network->new_node_limits = statement_limits(statement);
+  Outlet *hollow = statement->compiled.outlet = hollow_outlet_new(full, keeps_windows);
+  label_node(&hollow->node, "%s: %s", statement->name, label);
+  label_node(hollow->node.inputs.items[0], "the windows of %s", statement->name);
+  network_drop_unused(network, &hollow->node);
+  hand_over(statement, full);
   statement->remote = handle;
+  statement->is_muted = true;
+}
+
+const char *statement_remembers(const WeirStatement *statement, unsigned flags) {
+  OutletKind kind = statement->compiled.outlet->kind;
+  if (kind.is_gated && !kind.is_whole)
+    return "remembers its changes from one close to the next";
+  if (statement->compiled.streaming.has_window &&
+      (flags & BUILTIN_VOLATILE || statement->makes_blanks))
+    return "has a window, and makes blank nodes or values such as NOW()";
+  return NULL;
+}
+
+/* It was planned once, so only a limit can keep it from being planned again. */
+static void recall(WeirStatement *statement) {
+  WeirEngine *engine = statement->program->engine;
+  engine->tap->forget(engine->tap, statement);
+  Compiled hollow = statement->compiled;
+  Births births = {0};
+  CompileOptions options = {engine->options.retain_events, NULL, &births, &statement->arena,
+                            hollow.births.items};
+  engine->network->new_node_limits = NODE_UNLIMITED;
+  if (rete_compile(engine->network, statement->algebra, &options, &statement->compiled, NULL) ==
+      WEIR_OK) {
+    hand_over(statement, hollow.outlet);
+    compiled_free(&hollow);
+    statement->is_muted = statement->is_broken;
+  } else {
+    compiled_free(&statement->compiled);
+    statement->compiled = hollow;
+    node_break(&hollow.outlet->node);
+  }
+  VEC_FREE(births);
+}
+
+void remote_recall(WeirProgram *program) {
+  Network *network = program->engine->network;
+  network->undo.is_on = false;
+  VEC_EACH (statement, program->statements)
+    if ((*statement)->remote)
+      recall(*statement);
+  network_discard_news(network);
+  engine_apply_limits(program->engine);
 }
 
 /* A notice's sink may ask for reports while a transaction has begun, so its time is put back. */

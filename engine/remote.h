@@ -3,7 +3,10 @@
  * Such a statement is registered here like any other, and then gives up its part of the network. It
  * keeps its name, its columns and its sinks. The engine still holds the clocks, so it decides the
  * order, time and lateness of events, and tells them to a tap. Whoever runs the statement hands its
- * rows back, to be published here. */
+ * rows back, to be published here.
+ *
+ * It may keep its windows. A checkpoint then holds it like any other, a replacement inherits them,
+ * and it can be recalled, provided that its rows follow from them and the store alone. */
 #ifndef WEIR_ENGINE_REMOTE_H
 #define WEIR_ENGINE_REMOTE_H
 
@@ -25,7 +28,15 @@ void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, siz
                              bool with_store, RecordWriter *writer);
 
 /* `handle` becomes its `remote`, and `label` is what its plan shows. */
-void remote_detach(WeirStatement *statement, void *handle, const char *label);
+void remote_detach(WeirStatement *statement, void *handle, const char *label, bool keeps_windows);
+
+/* NULL if a query's rows and reports follow from its windows and the store. Else what more it
+ * remembers, as the end of a sentence about it. `flags` are the BuiltinFlags of its calls. */
+const char *statement_remembers(const WeirStatement *statement, unsigned flags);
+
+/* Has the program's remote statements, which kept their windows, run here again. The engine is at
+ * rest, and all their reports so far have been published. */
+void remote_recall(WeirProgram *program);
 
 typedef struct {
   WeirTime time, open, close;

@@ -49,7 +49,7 @@ struct WeirStatement {
   const char *name; /* these three are the algebra's, kept at hand */
   const char *base; /* against which the IRIs of its reports are resolved, or NULL */
   bool is_graph;
-  bool is_muted; /* is being replaced, or has passed a limit: its news is discarded */
+  bool is_muted; /* is being replaced, is remote or has passed a limit: its news is discarded */
   Trace *trace;  /* NULL unless it has lineage */
   struct StatementServices *services; /* NULL unless it has a SERVICE */
   uint64_t reports, added, removed;

@@ -131,13 +131,16 @@ static int64_t first_needed(const Lane *lane) {
   return covered < first ? covered : first;
 }
 
+static void each_lane_of(Node *node, void (*visit)(Lane *lane, void *data), void *data) {
+  const WindowNode *window = node_as_window(node);
+  if (window)
+    TABLE_EACH (id, &window->lanes)
+      visit(window_lane_at(window, id), data);
+}
+
 static void each_lane(Network *network, void (*visit)(Lane *lane, void *data), void *data) {
-  TABLE_EACH (node, &network->nodes) {
-    WindowNode *window = node_as_window(*(Node **)table_payload(&network->nodes, node));
-    if (window)
-      TABLE_EACH (id, &window->lanes)
-        visit(window_lane_at(window, id), data);
-  }
+  TABLE_EACH (id, &network->nodes)
+    each_lane_of(*(Node **)table_payload(&network->nodes, id), visit, data);
 }
 
 static void sweep_lane(Lane *lane, void *network) {
@@ -165,6 +168,12 @@ static void gather_lane(Lane *lane, void *out) {
 void network_needed_events(Network *network, KeptEvents *out) {
   network->walk++;
   each_lane(network, gather_lane, out);
+}
+
+void nodes_needed_events(Network *network, const NodeList *nodes, KeptEvents *out) {
+  network->walk++;
+  VEC_EACH (node, *nodes)
+    each_lane_of(*node, gather_lane, out);
 }
 
 void network_kept_events(Network *network, KeptEvents *out) {

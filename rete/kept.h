@@ -49,6 +49,9 @@ void network_sweep_claims(Network *network);
 /* Appends each event that a window depends on, with a reference, in no particular order. */
 void network_kept_events(Network *network, KeptEvents *out);
 
+/* The same for the windows among these nodes. It lets go of nothing. */
+void nodes_needed_events(Network *network, const NodeList *nodes, KeptEvents *out);
+
 /* Gives the events to the windows that were there when they came, which are empty. A lane of a
  * stepped count window starts with the count that it is to end with. With a `past`, windows that
  * have another are left alone. Outlets are left with news. */

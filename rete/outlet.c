@@ -155,12 +155,12 @@ void outlet_forget_losses(Outlet *outlet) {
 }
 
 void outlet_arm(Outlet *outlet) {
-  if (outlet->node.inputs.count > 1)
-    schedule_arm(outlet->node.inputs.items[1]);
+  if (outlet_schedule(outlet))
+    schedule_arm(outlet_schedule(outlet));
 }
 
 void outlet_restart(Outlet *outlet, const Timeline *timeline) {
-  if (outlet->node.inputs.count > 1 && schedule_reset(outlet->node.inputs.items[1], timeline) &&
+  if (outlet_schedule(outlet) && schedule_reset(outlet_schedule(outlet), timeline) &&
       !outlet->kind.is_whole)
     bag_clear(&outlet->kept);
 }

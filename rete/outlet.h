@@ -38,6 +38,11 @@ typedef struct {
  * planner attaches the listener, if it needs one. Remove it with node_remove. */
 Outlet *outlet_new(Source source, OutletKind kind, const NodeList *closers);
 
+/* The node that tells it of closes, or NULL. */
+static inline Node *outlet_schedule(const Outlet *outlet) {
+  return outlet->node.inputs.count > 1 ? outlet->node.inputs.items[1] : NULL;
+}
+
 /* Opens the gate. At each event or close all matches are new, and so are their stamps. */
 void outlet_make_due(Outlet *outlet, WeirTime open, WeirTime close);
 

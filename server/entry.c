@@ -138,11 +138,6 @@ void put_problem(RecordWriter *writer, const Problem *problem) {
   put_count(writer, problem->error.column);
 }
 
-static void get_text(RecordReader *reader, char *zeroed, size_t size) {
-  RecordBytes text = get_bytes(reader);
-  memcpy(zeroed, text.bytes, text.length < size ? text.length : size - 1);
-}
-
 void get_problem(RecordReader *reader, Problem *problem) {
   *problem = (Problem){.status = (unsigned)get_count(reader)};
   if (!problem->status)

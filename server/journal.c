@@ -180,13 +180,17 @@ static WeirStatus trim(Saving *saving, WeirError *error) {
   return status;
 }
 
+void journal_fail(Journal *journal, const WeirError *why) {
+  pthread_mutex_lock(&journal->lock);
+  fail(journal, why);
+  pthread_mutex_unlock(&journal->lock);
+}
+
 /* After a failed sync, later writes may rest on pages that never reached the disk. A full disk
  * does no such harm, and the log may still find room. */
 static void check_harm(Journal *journal, const WeirError *error) {
-  pthread_mutex_lock(&journal->lock);
   if (error->status != WEIR_OK && error->status != WEIR_LIMIT)
-    fail(journal, error);
-  pthread_mutex_unlock(&journal->lock);
+    journal_fail(journal, error);
 }
 
 static void save(Task *task, void *place) {

@@ -41,6 +41,9 @@ WeirStatus journal_checkpoint(Journal *journal, WeirError *error);
 /* Makes one due. */
 void journal_want_checkpoint(Journal *journal);
 
+/* As if a write had failed: for a state that is no longer what its commands make of it. */
+void journal_fail(Journal *journal, const WeirError *why);
+
 /* On any thread, once on_failure has run. */
 const WeirError *journal_failure(const Journal *journal);
 

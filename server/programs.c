@@ -437,8 +437,6 @@ bool programs_register(State *state, const Command *commands, size_t count, Outc
     is_parsed = is_parsed && program_parse(programs[i], &commands[i], &scripts[i], problem) &&
                 check_streams(programs[i], scripts[i], problem);
   }
-  if (is_parsed && replaced)
-    workers_warn_of_replacement(state, replaced->running);
   bool is_started = is_parsed && start(programs, scripts, commands, count, replaced, problem);
   outcome->created = is_started && !replaced;
   for (size_t i = 0; i < count; i++) {

@@ -16,6 +16,7 @@
 #include "server/sent_streams.h"
 #include "server/stored_limits.h"
 #include "server/stored_settings.h"
+#include "server/workers.h"
 
 enum { HASHED_BYTES = 64 << 10 };
 
@@ -177,6 +178,7 @@ WeirStatus state_load_data(State *state, const char *path, const char *graph, We
   WeirStatus status = weir_engine_load(state->engine, path, graph, error);
   if (status == WEIR_OK)
     provenance_note_load(state->engine, path, graph);
+  workers_catch_up(state);
   tasks_run(&state->afterwards, state);
   state->has_unsaved_data |= status == WEIR_OK;
   if (status == WEIR_OK && has_digest)

@@ -4,7 +4,9 @@
 
 #ifdef HAVE_NATS
 #include "engine/state.h"
+#include "server/journal.h"
 #include "server/log.h"
+#include "server/programs.h"
 
 static void warn(const char *text) {
   log_text(LOG_LEVEL_WARNING, "cluster", "message", text);
@@ -12,9 +14,11 @@ static void warn(const char *text) {
 
 bool workers_open(State *state, WeirError *error) {
   ClusterOptions options = state->options->cluster;
-  options.on_warning = warn;
+  options.on_warning = options.on_warning ? options.on_warning : warn;
   if (options.url)
     state->cluster = cluster_open(state->engine, &options, true, error);
+  LINK_EACH (link, &state->sets)
+    workers_adopt(state, CONTAINER_OF(link, Program, link)->running);
   return state->cluster || !options.url;
 }
 
@@ -30,21 +34,14 @@ void workers_adopt(State *state, const WeirProgram *program) {
                   program->statements.items[0]->name, error.message);
 }
 
-void workers_warn_of_replacement(State *state, const WeirProgram *replaced) {
-  for (size_t i = 0; state->cluster && replaced && i < replaced->statements.count; i++) {
-    const WeirStatement *statement = replaced->statements.items[i];
-    if (statement->remote && statement->compiled.streaming.has_window)
-      engine_notify(state->engine, WEIR_NOTICE_WARNING,
-                    "'%s' had its windows on workers, so those of its replacement start empty",
-                    statement->name);
-  }
-}
-
 void workers_catch_up(State *state) {
   if (!state->cluster)
     return;
   cluster_catch_up(state->cluster);
-  cluster_evict_failed(state->cluster);
+  if (state->journal && cluster_failure(state->cluster))
+    journal_fail(state->journal, cluster_failure(state->cluster));
+  else
+    cluster_evict_failed(state->cluster);
 }
 
 #else
@@ -60,10 +57,6 @@ void workers_close(State *state) {
 
 void workers_adopt(State *state, const WeirProgram *program) {
   (void)state, (void)program;
-}
-
-void workers_warn_of_replacement(State *state, const WeirProgram *replaced) {
-  (void)state, (void)replaced;
 }
 
 void workers_catch_up(State *state) {

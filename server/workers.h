@@ -7,16 +7,16 @@
 
 #include "server/state.h"
 
+/* Hands over the sets that a database has brought back. */
 bool workers_open(State *state, WeirError *error);
 void workers_close(State *state);
 
 /* Hands over the queries of a set that has just been registered. If that fails, they stay. */
 void workers_adopt(State *state, const WeirProgram *program);
 
-/* Before a set is replaced: warns if it has windows on workers, which cannot be handed on. */
-void workers_warn_of_replacement(State *state, const WeirProgram *replaced);
-
-/* Publishes their reports, and removes the sets that have failed there. */
+/* Publishes their reports, and removes the sets that have failed there. If the cluster has failed
+ * and there is a database, nothing more is written, and a restart makes the reports that are owed.
+ */
 void workers_catch_up(State *state);
 
 /* Closes the last windows of a recording, and resets its clock. */

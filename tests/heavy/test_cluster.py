@@ -12,7 +12,7 @@ from tests.cli.support import EACH, EX, PATIENCE, counting, event, reports
 from tests.heavy.cluster import ClusterTest
 from tests.heavy.cluster_scenarios import Scenario
 from tests.heavy.nats import NatsServer
-from tests.server.support import wait_for
+from tests.server.support import Server, wait_for
 from tests.support import BUILD, WEIR, shared, weir
 
 
@@ -28,6 +28,10 @@ def aarhus():
     for path in sorted((folder / "queries").iterdir()):
         arguments += ["--query", path]
     return arguments, folder / "sample.trig"
+
+
+def by_statement(done):
+    return sorted(reports(done.stdout), key=lambda report: report["query"])
 
 
 class Answers(ClusterTest):
@@ -126,6 +130,45 @@ class Answers(ClusterTest):
                 done = self.check_same("-q", query, *self.stream_options(events), *keep)
                 reporting += bool(done.stdout)
         self.assertGreater(reporting, len(seeds(25)) // 2)
+
+    def test_what_needs_one_engine_runs_in_the_coordinator(self):
+        (worker,) = self.add_workers(1)
+        remote = Server([], self.folder)
+        self.addCleanup(remote.stop)
+        remote.update("INSERT DATA { :s :room :kitchen }")
+        call = f"SERVICE <{remote.url}/sparql> {{ ?s :room ?r }}"
+        service = f"SELECT * {{ STREAM :in {{ ?x :v ?v }} {call} }}"
+        policy = ["--policy", self.file("policy.ttl", ""), "--agent", f"{EX}ann"]
+        stream = self.file("in.trig", counting(3))
+        for text, options, cause in [
+            (EACH, ["--trace"], "is traced"),
+            (EACH, ["--lineage"], "has lineage"),
+            (f"{EACH} ;\n# @lineage\n{EACH}", [], "has lineage"),
+            (EACH, policy, "has only an agent's rights"),
+            (f"{EACH} ; {service}", ["--allow-remote", remote.url], "calls a SERVICE"),
+        ]:
+            arguments = ["run", "--seed", 1, "-q", self.file("q.rq", text), *options, stream]
+            alone, spread = self.weir(*arguments), self.weir(*arguments, *self.cluster())
+            self.assertEqual(spread.stdout, alone.stdout)
+            self.assertRegex(spread.stderr, f"the workers are not used, as '.*' {cause}")
+        self.assertIn("kitchen", spread.stdout)
+        self.assertNotIn("took", worker.log())
+
+    def test_runs_on_a_database_go_on_from_each_other(self):
+        workers = self.add_workers(2)
+        for seed in seeds(6):
+            scenario = Scenario(seed)
+            text = " ;\n".join([*scenario.statements, "ASK { STREAM :a {} STREAM :b {} }"])
+            common = ["--data", self.file("d.ttl", scenario.data), "-q", self.file("q.rq", text)]
+            for first in (0, 20, 40):
+                streams = self.stream_options(scenario.events[first : first + 20])
+                arguments = ["run", "--seed", 1, *common, *streams, *["--end"] * (first == 40)]
+                alone = self.weir(*arguments, "--db", f"alone{seed}")
+                spread = self.weir(*arguments, "--db", f"spread{seed}", *self.cluster())
+                with self.subTest(seed=seed, first=first, text=text):
+                    self.assertEqual(by_statement(spread), by_statement(alone))
+        self.assertTrue(all("took partition" in worker.log() for worker in workers))
+        self.assertEqual(self.streams(), [])
 
     def test_a_subject_whose_triples_lie_in_several_events(self):
         self.add_workers(2)
@@ -330,7 +373,8 @@ class Refusals(ClusterTest):
 
     def test_no_broker(self):
         self.broker.stop()
-        self.assertIn("cannot connect to the NATS", self.refused("--cluster", self.broker.url))
+        complaint = self.refused("--cluster", self.broker.url.replace("//", "//ann:secret@"))
+        self.assertIn(f"cannot connect to the NATS server at {self.broker.url}:", complaint)
         for command in ("worker", "serve"):
             port = ["--port", 0] if command == "serve" else []
             done = self.weir(command, "--cluster", self.broker.url, *port, status=2)
@@ -341,16 +385,16 @@ class Refusals(ClusterTest):
         self.add_workers(1)
         self.assertIn("has no JetStream", self.refused(*self.cluster()))
 
-    def test_what_needs_one_engine(self):
-        self.add_workers(1)
-        for options in (["--trace"], ["--lineage"], ["--db", "db"]):
-            self.assertIn(options[0], self.refused(*self.cluster(), *options))
-        self.assertIn("has lineage", self.refused(*self.cluster(), text=f"# @lineage\n{EACH}"))
-        policy = ["--policy", self.file("policy.ttl", ""), "--agent", f"{EX}ann"]
-        self.assertIn("an agent's rights", self.refused(*self.cluster(), *policy))
+    def test_bad_options(self):
         self.assertIn("need --cluster", self.refused("--workers", 2))
-        self.assertIn("nats://", self.refused("--cluster", "localhost"))
-        self.assertEqual(self.streams(), [])
+        for url, cause in [
+            ("localhost", "nats://"),
+            ("nats://:4222", "no host"),
+            ("nats://localhost:42x", "its port"),
+            ("nats://localhost:70000", "its port"),
+            (f"{self.broker.url}/jobs", "its own subjects"),
+        ]:
+            self.assertIn(cause, self.refused("--cluster", url))
 
     def test_two_workers_in_one_folder(self):
         self.add_worker("taken")

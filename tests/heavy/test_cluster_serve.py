@@ -1,6 +1,6 @@
 """weir serve --cluster against weir serve, on a real NATS server."""
 
-from tests.cli.support import EACH, EX, PREFIXES, event
+from tests.cli.support import EACH, EX, PATIENCE, PREFIXES, event
 from tests.heavy.cluster import ClusterTest
 from tests.heavy.cluster_scenarios import Scenario
 from tests.heavy.test_cluster import seeds
@@ -18,24 +18,48 @@ class Serving(ClusterTest):
     def results(self, server, name):
         return rows(server.succeed("GET", f"/queries/{name}/results").json)
 
-    def play(self, server, scenario):
-        """All that clients see. Queries come and go, the store changes, and it is played twice."""
-        queries = [text for text in scenario.statements[:6] if "RAND" not in text]
+    def play(self, scenario, *arguments):
+        """All that clients see. Queries come and are replaced, rules come before and after them,
+        the store changes, and it is played twice. A server with a database is killed half-way."""
+        server = self.serve(*arguments)
+        queries, rules = scenario.statements[:6], scenario.statements[6:]
         server.update(f"INSERT DATA {{ {scenario.data} }}")
-        for n, text in enumerate(scenario.statements[6:]):
-            server.put(f"rule{n}", text)
+        for n, text in enumerate(rules[::2]):
+            server.put(f"early{n}", text)
         seen, streams = [], {}
 
         def register(number):
             server.put(f"q{number}", queries[number])
             streams[number] = server.events(f"/queries/q{number}/results")
 
+        def read_to_the_end():
+            for number, stream in streams.items():
+                server.succeed("DELETE", f"/queries/q{number}")
+                while "notification" in (message := stream.receive()):
+                    del message["notification"]["spuid"]
+                    if not (message["notification"].get("time") or "").startswith("2026-01-01T00"):
+                        message["notification"]["time"] = "by the wall clock"
+                    seen.append((queries[number], message))
+
+        queries = [text for text in queries if "RAND" not in text]
         for number in range(len(queries) - 1):
             register(number)
         for n, (stream, text) in enumerate([*scenario.events[:40], *scenario.events[:10]]):
             seen.append(server.publish(text, EX + stream, clock="recorded"))
             if n == 10:
                 register(len(queries) - 1)
+            if n == 14 and "--db" in arguments:
+                server.process.kill()
+                server.process.wait()
+                server = self.serve(*arguments)
+                streams = {q: server.events(f"/queries/q{q}/results") for q in streams}
+            if n == 20:
+                for number in streams:
+                    server.put(f"q{number}", f"{queries[number]} VALUES ?unused {{ UNDEF }}")
+            if n == 25:
+                for number, rule in enumerate(rules[1::2]):
+                    server.put(f"late{number}", rule)
+                server.put("rooms", "INSERT { ?s :room ?o } WHERE { STREAM :b { ?s :p ?o } }")
             if n % 12 == 5:
                 server.update(
                     f"DELETE WHERE {{ ?s :room :r{n % 4} }} ; INSERT DATA {{ :n1 :room 1 }}"
@@ -43,13 +67,7 @@ class Serving(ClusterTest):
                 seen += [server.get(f"/queries/q{number}/results").text for number in streams]
             if n == 39:
                 seen.append(server.succeed("POST", "/clocks/recorded?end").json)
-        for number, stream in streams.items():
-            server.succeed("DELETE", f"/queries/q{number}")
-            while "notification" in (message := stream.receive()):
-                del message["notification"]["spuid"]
-                if not (message["notification"].get("time") or "").startswith("2026-01-01T00"):
-                    message["notification"]["time"] = "by the wall clock"
-                seen.append((queries[number], message))
+        read_to_the_end()
         server.stop()
         return seen
 
@@ -58,13 +76,13 @@ class Serving(ClusterTest):
         for seed in seeds(8):
             scenario = Scenario(seed)
             timing = ["--lateness", "2s"] if seed % 4 == 3 else []
+            alone, spread = (["--db", f"{name}{seed}"] * (seed % 2) for name in ("alone", "spread"))
             with self.subTest(seed=seed):
-                expected = self.play(self.serve(*timing), scenario)
-                found = self.play(self.serve(*timing, *self.cluster()), scenario)
+                expected = self.play(scenario, *timing, *alone)
+                found = self.play(scenario, *timing, *spread, *self.cluster())
                 for seen, right in zip(found, expected, strict=True):
                     self.assertEqual(seen, right)
         self.assertTrue(all("took partition" in worker.log() for worker in workers))
-        self.assertEqual(self.streams(), [])
 
     def test_a_worker_goes_and_another_comes(self):
         (first,) = self.add_workers(1)
@@ -87,6 +105,7 @@ class Serving(ClusterTest):
             "rule",
             "INSERT { STREAM :out { ?s :v ?v } ?s :count ?v } WHERE { STREAM :in { ?s :v ?v } }",
         )
+        wait_for(lambda: not worker.partitions())
         server.publish(event(1, ":a :v 7"))
         self.assertEqual(added(results.notification()), [("a", "7")])
 
@@ -120,9 +139,32 @@ class Serving(ClusterTest):
         server.publish(event(2, ":a :v 2"))
         self.assertEqual(self.results(server, "sums"), [("a", "2")])
 
-    def test_a_replacement_is_told_that_its_windows_start_empty(self):
+    def test_a_replacement_keeps_its_windows(self):
         self.add_workers(1)
         server = self.serve(*self.cluster())
         server.put("sums", SUMS)
-        answer = server.succeed("PUT", "/queries/sums", f"{PREFIXES}{SUMS} ORDER BY ?s")
-        self.assertIn("start empty", answer.text)
+        server.publish(event(1, ":a :v 1 . :b :v 2"))
+        server.put("sums", SUMS.replace("SELECT ?s", "SELECT").replace("BY ?s", "BY (?v > 0)"))
+        self.assertIn("partial aggregates", server.get("/queries/sums/plan").text)
+        results = server.events("/queries/sums/results")
+        results.notification()
+        server.publish(event(2, ":a :v 10"))
+        self.assertEqual(added(results.notification()), [("13",)])
+        server.stop()
+        self.assertEqual(self.streams(), [])
+
+    def test_with_a_database_it_stops_rather_than_lose_reports(self):
+        (worker,) = self.add_workers(1)
+        server = self.serve("--db", "db", *self.cluster(), "--cluster-wait", "300ms")
+        server.put("sums", SUMS)
+        server.publish(event(1, ":a :v 1"))
+        worker.stop()
+        answer = server.request(
+            "POST",
+            f"/streams?stream={EX}in",
+            PREFIXES + event(2, ":a :v 10"),
+            Content_Type="application/trig",
+        )
+        self.assertEqual(answer.status, 503)
+        self.assertEqual(server.process.wait(PATIENCE), 1)
+        self.assertEqual(self.results(self.serve("--db", "db"), "sums"), [("a", "1")])
