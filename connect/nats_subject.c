@@ -38,8 +38,6 @@ static const char *url_refusal(const char *url, bool is_filter) {
     return "expected nats://HOST[:PORT]/SUBJECT";
   if (strpbrk(token, " \t\r\n"))
     return "a subject has no spaces";
-  if (nats_server_refusal(url))
-    return nats_server_refusal(url);
   for (size_t length = 0;; token += length + 1) {
     length = strcspn(token, ".");
     if (!length)
@@ -47,7 +45,7 @@ static const char *url_refusal(const char *url, bool is_filter) {
     if (length == 1 && strchr("*>", *token) && !is_filter)
       return "its subject may hold no wildcard";
     if (!token[length])
-      return NULL;
+      return nats_server_refusal(url);
     if (length == 1 && *token == '>')
       return "'>' can only end a subject";
   }
