@@ -10,12 +10,58 @@
 #include "server/programs.h"
 
 enum { SCRATCH_BYTES_KEPT = 1 << 20 };
+enum { BLOCK_BYTES_MAX = 64 << 10, OPEN_BLOCKS_BYTES = 32 << 20 };
+enum { BLOCK_SHARE = 32, BLOCK_NOTES_MIN = 8 };
 
-Note *note_new(uint64_t topic, uint64_t position, const Buffer *text) {
-  Note *note = mem_alloc(sizeof *note + text->length);
+/* A topic's notes go in the order that they came, so neighbours in a block free whole pages. One by
+ * one, they would leave holes too small to give back: see heap.h. */
+struct NoteBlock {
+  _Atomic size_t owners; /* its notes, and the topic while it has room */
+  size_t used, size;
+  _Alignas(Note) char bytes[];
+};
+
+static void block_release(NoteBlock *block) {
+  if (block && !--block->owners)
+    mem_free(block);
+}
+
+static Note *note_init(Note *note, uint64_t topic, uint64_t position, const Buffer *text) {
   *note = (Note){.topic = topic, .position = position, .owners = 1, .length = text->length};
   if (text->length)
     memcpy(note->text, text->bytes, text->length);
+  return note;
+}
+
+Note *note_new(uint64_t topic, uint64_t position, const Buffer *text) {
+  return note_init(mem_alloc(sizeof(Note) + text->length), topic, position, text);
+}
+
+/* A small share of what the topic has written, and less if there are many topics. */
+static size_t block_room(const Topic *topic) {
+  uint64_t earned = topic->written / BLOCK_SHARE;
+  size_t fair = OPEN_BLOCKS_BYTES / (topic->state->topics.count + 1);
+  size_t most = fair < BLOCK_BYTES_MAX ? fair : BLOCK_BYTES_MAX;
+  return earned < most ? earned : most;
+}
+
+static Note *next_note(Topic *topic, const Buffer *text) {
+  size_t size = (sizeof(Note) + text->length + _Alignof(Note) - 1) & -_Alignof(Note);
+  topic->written += size;
+  topic->position++;
+  NoteBlock *block = topic->block;
+  if (!block || size > block->size - block->used) {
+    size_t room = block_room(topic);
+    if (size > room / BLOCK_NOTES_MIN)
+      return note_new(topic->id, topic->position, text);
+    block_release(block);
+    block = topic->block = mem_alloc(sizeof *block + room);
+    *block = (NoteBlock){.owners = 1, .size = room};
+  }
+  Note *note = note_init((void *)(block->bytes + block->used), topic->id, topic->position, text);
+  note->block = block;
+  block->used += size;
+  block->owners++;
   return note;
 }
 
@@ -28,7 +74,10 @@ void note_free(Note *note) {
   if (--note->owners)
     return;
   mem_free(note->end);
-  mem_free(note);
+  if (note->block)
+    block_release(note->block);
+  else
+    mem_free(note);
 }
 
 void notes_drop(TaskList *list) {
@@ -132,6 +181,7 @@ void topic_renew(Topic *topic) {
 
 static void topic_free(Topic *topic) {
   forget_history(topic);
+  block_release(topic->block);
   mem_free(topic->name);
   mem_free(topic->agent);
   viewer_close(topic->viewer);
@@ -229,7 +279,7 @@ static void check_burst(Topic *topic, size_t bytes) {
 static void send_scratch(Topic *topic, TaskList *list) {
   Buffer *text = &topic->state->scratch;
   size_t length = text->length;
-  Note *note = note_new(topic->id, ++topic->position, text);
+  Note *note = next_note(topic, text);
   tasks_add(list, &note->task, hub_receive);
   if (topic->state->database && is_lasting(topic))
     topic_remember(topic, note_share(note));

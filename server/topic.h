@@ -10,8 +10,11 @@
 #define SPUID_PREFIX "urn:weir:subscription:"
 enum { SPUID_SIZE = sizeof SPUID_PREFIX + 4 * 17 };
 
+typedef struct NoteBlock NoteBlock;
+
 typedef struct Note {
   Task task;
+  NoteBlock *block; /* that it lies in, or NULL */
   uint64_t topic, position;
   Problem *end; /* owned; not NULL in a topic's last note, which has no text */
   /* It tells the hub to keep what follows, for those who resume. Its text is the topic's agent. */
@@ -57,6 +60,9 @@ struct Topic {
   Topic *next;           /* of the same stream */
 
   uint64_t command, burst; /* the bytes of notes that the command with that number has caused */
+
+  NoteBlock *block; /* for its next note, or NULL */
+  uint64_t written; /* the bytes of all its notes so far */
 
   /* Of a named statement or a sent stream, in a database: its latest notes, from `forgotten` on. */
   Notes history;
