@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "connect/broker.h"
 #include "connect/line_file.h"
+#include "connect/threads.h"
 #include "connect/url_label.h"
-#include "server/work.h"
 
 struct BrokerFeed {
   Broker *broker;

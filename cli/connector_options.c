@@ -31,8 +31,9 @@ static const char *take_follow(void *settings, const char *value) {
 static const char *take_poll(void *settings, const char *value) {
   if (strchr(value, ' '))
     return "a URL has no spaces; percent-encode a query, as in query=ASK%20%7B%7D";
-  return is_web_url(value) ? add_source(settings, CONNECTOR_POLL, value)
-                           : "expected an http or https URL";
+  return is_web_url(value) && !remote_prefix_refusal(value)
+             ? add_source(settings, CONNECTOR_POLL, value)
+             : "expected an http or https URL, with no user name";
 }
 
 static bool speaks(const char *url, const char *protocol) {

@@ -301,7 +301,7 @@ int command_deploy(int argc, char **argv) {
       .about =
           "Plans a global query as weir plan does, and installs its parts on their nodes, all\n"
           "or none. A deployment of the same name is replaced.\n",
-      .examples = "  weir deploy --catalogue roads.ttl --to centre jams.rq\n"
+      .examples = "  weir deploy --catalogue roads.ttl --deliver-to centre jams.rq\n"
                   "  weir deploy --catalogue roads.ttl --remove jams\n",
       .groups =
           OPTION_GROUPS({base_options, &self.planning.setup}, {planning_options, &self.planning},

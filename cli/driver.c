@@ -24,11 +24,6 @@ static void answer(Driver *driver, Buffer *record) {
   engine_answer(driver->engine, record);
 }
 
-static bool sync_nothing(Driver *driver) {
-  (void)driver;
-  return true;
-}
-
 static bool close_engine(Driver *driver) {
   weir_engine_free(driver->engine);
   mem_free(driver);
@@ -43,7 +38,6 @@ Driver driver_direct(const Setup *setup, const Timing *timing, const Remotes *re
                    .feed = feed,
                    .advance = advance,
                    .finish = finish,
-                   .sync = sync_nothing,
                    .close = close_engine,
                    .answer = answer};
   run_services_allow(&driver, remotes);

@@ -18,9 +18,9 @@ struct Driver {
   const WeirProgram *(*set_up)(Driver *driver, const Setup *setup); /* all the statements */
   void (*feed)(Driver *driver, WeirStream *stream, const Slice *slice);
   void (*advance)(Driver *driver, WeirTime time);
-  void (*finish)(Driver *driver);                 /* the end of input */
-  bool (*sync)(Driver *driver);                   /* after it, the output so far may be shown */
-  bool (*close)(Driver *driver);                  /* frees it and the engine */
+  void (*finish)(Driver *driver); /* the end of input */
+  bool (*sync)(Driver *driver);   /* if not NULL, output may be shown only after it */
+  bool (*close)(Driver *driver);  /* frees it and the engine */
   void (*answer)(Driver *driver, Buffer *record); /* as FollowerOptions' `apply` */
   struct Follower *follower;                      /* see run_services.h */
 

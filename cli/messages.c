@@ -25,6 +25,12 @@ void print_error(const WeirError *error) {
   print_labelled(error, NULL);
 }
 
+bool succeeds(WeirStatus status, const WeirError *error) {
+  if (status != WEIR_OK)
+    print_error(error);
+  return status == WEIR_OK;
+}
+
 void print_warning(const WeirError *warning) {
   print_labelled(warning, "warning: ");
 }

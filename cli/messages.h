@@ -2,6 +2,8 @@
 #ifndef WEIR_CLI_MESSAGES_H
 #define WEIR_CLI_MESSAGES_H
 
+#include <stdbool.h>
+
 #include "base/memory.h"
 #include "weir/status.h"
 
@@ -12,6 +14,9 @@ PRINTF_LIKE(1, 2) void caution(const char *format, ...);
 /* "file:line:column: message", the line and a caret; "weir: message" if it has no place. */
 void print_error(const WeirError *error);
 void print_warning(const WeirError *warning);
+
+/* Prints the error unless the status is WEIR_OK, and returns whether it is. */
+bool succeeds(WeirStatus status, const WeirError *error);
 
 /* The text alone. */
 void print_line(const char *text);

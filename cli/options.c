@@ -12,6 +12,7 @@
 #include "cli/limit_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "rdf/calendar.h"
 #include "rdf/iri.h"
 #include "rdf/vocab.h"
 
@@ -33,7 +34,8 @@ static int print_help(const CommandLine *line, const char *command) {
                 line->about);
   for (const OptionGroup *group = line->groups; group->options; group++)
     for (const Option *option = group->options; option->name; option++)
-      add_option_help(&out.text, option);
+      if (option->help)
+        add_option_help(&out.text, option);
   add_option_help(&out.text, &limit_option);
   add_option_help(&out.text, &(Option){.name = "--help", .help = "show this text", .letter = 'h'});
   buffer_printf(&out.text, "\nExamples:\n%s", line->examples);
@@ -61,7 +63,8 @@ static const Option *find_option(const CommandLine *line, const char *command, c
         *field = (char *)group->settings + option->offset;
         return option;
       }
-      suggestion_consider(&suggestion, option->name + 2);
+      if (option->help)
+        suggestion_consider(&suggestion, option->name + 2);
     }
   }
   if (suggestion.best)
@@ -213,4 +216,20 @@ const char *option_size(void *bytes, const char *value) {
     return "expected a number of bytes above 0, with K, M or G after it if you like";
   *(uint64_t *)bytes <<= 10 * unit;
   return NULL;
+}
+
+const char *option_iri(void *field, const char *value) {
+  char **iri = field;
+  mem_free(*iri);
+  *iri = iri_argument(value, strlen(value));
+  return iri_argument_refusal(*iri);
+}
+
+const char *option_duration(void *duration, const char *value) {
+  return duration_parse(value, strlen(value), duration);
+}
+
+const char *option_time_limit(void *duration, const char *value) {
+  const char *refusal = option_duration(duration, value);
+  return refusal || *(WeirDuration *)duration ? refusal : "expected a duration above 0";
 }

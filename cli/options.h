@@ -24,7 +24,7 @@ typedef const char *(*OptionTaker)(void *field, const char *value);
 typedef struct {
   const char *name;  /* with its dashes; NULL ends a table */
   const char *value; /* as --help shows it; NULL if the option takes none */
-  const char *help;
+  const char *help;  /* NULL for an earlier spelling, which --help leaves out */
   OptionTaker take;
   size_t offset; /* of the field, in the group's settings */
   char letter;   /* the short form, or 0 */
@@ -58,6 +58,9 @@ const char *option_list(void *strings, const char *value);
 const char *option_uint64(void *number, const char *value);
 const char *option_size(void *bytes, const char *value);    /* uint64_t, with K, M or G */
 const char *option_positive(void *real, const char *value); /* double */
+const char *option_iri(void *field, const char *value);     /* char *, which it owns */
+const char *option_duration(void *duration, const char *value);
+const char *option_time_limit(void *duration, const char *value); /* a duration above 0 */
 
 /* The index of the value among the names, which end with NULL; -1 if it is none of them. */
 int option_choice(const char *value, const char *const *names);

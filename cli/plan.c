@@ -9,7 +9,7 @@ int command_plan(int argc, char **argv) {
       .about = "Splits a global query over the nodes of a catalogue, at the least estimated cost,\n"
                "and shows its parts and their traffic. It changes nothing on the nodes.\n",
       .examples = "  weir plan --catalogue hospital.ttl --base http://example.org/ alerts.aql\n"
-                  "  weir plan --catalogue roads.ttl --to centre --out parts jams.rq\n",
+                  "  weir plan --catalogue roads.ttl --deliver-to centre --out parts jams.rq\n",
       .groups = OPTION_GROUPS({base_options, &planning.setup}, {planning_options, &planning}),
       .take_operand = setup_take_statements,
       .operands = &planning.setup};

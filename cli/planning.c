@@ -33,7 +33,8 @@ const Option planning_options[] = {
      offsetof(Planning, setup.data), 'd'},
     {"--name", "NAME", "of the deployment (that of the first file)", take_name,
      offsetof(Planning, name), 0},
-    {"--to", "NODE", "where results go, unless the catalogue says", option_text,
+    {"--to", "NODE", NULL, option_text, offsetof(Planning, destination), 0},
+    {"--deliver-to", "NODE", "where results go, unless the catalogue says", option_text,
      offsetof(Planning, destination), 0},
     {"--out", "DIR", "write each part's SPARQL, SQL or C there", option_text,
      offsetof(Planning, folder), 0},
@@ -160,7 +161,7 @@ static bool read_request(Planning *planning) {
   request->name = planning->name ? planning->name : default_name(planning);
   if (planning->destination &&
       !(request->destination = catalogue_site(planning->catalogue, planning->destination))) {
-    complain("--to '%s': the catalogue has no such node", planning->destination);
+    complain("--deliver-to '%s': the catalogue has no such node", planning->destination);
     return false;
   }
   Sources sources = {0};

@@ -8,6 +8,7 @@
 #include "cli/cores.h"
 #include "cli/stop.h"
 #include "connect/system_time.h"
+#include "connect/threads.h"
 
 enum { RING_SIZE = 4 };
 
@@ -49,11 +50,7 @@ static void *fill_ring(void *data) {
 ReadAhead *read_ahead_new(Merge *merge) {
   ReadAhead *ahead = MEM_NEW(ReadAhead);
   ahead->merge = merge;
-  pthread_condattr_t attributes;
-  pthread_condattr_init(&attributes);
-  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-  pthread_cond_init(&ahead->changed, &attributes);
-  pthread_condattr_destroy(&attributes);
+  steady_condition_init(&ahead->changed);
   pthread_mutex_init(&ahead->lock, NULL);
   ahead->has_thread =
       core_count() > 1 && pthread_create(&ahead->thread, NULL, fill_ring, ahead) == 0;

@@ -57,7 +57,7 @@ static void catch_up(Run *run) {
 }
 
 static void flush(Run *run) {
-  if (!run->driver->sync(run->driver)) {
+  if (run->driver->sync && !run->driver->sync(run->driver)) {
     run->out.text.length = 0;
     stop_request();
   }

@@ -17,7 +17,7 @@
 #include "server/log.h"
 #include "server/policy.h"
 #include "server/server.h"
-#include "server/submission.h"
+#include "server/startup.h"
 
 /* A server's queries share it with others, so each has less than a command would. */
 enum { SERVED_QUERY_BYTES = 1 << 30 };

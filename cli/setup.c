@@ -9,7 +9,6 @@
 #include "cli/messages.h"
 #include "cli/statement_file.h"
 #include "placement/catalogue.h"
-#include "rdf/calendar.h"
 
 const char *setup_take_statements(void *setup, const char *value) {
   VEC_PUSH(((Setup *)setup)->statements, (StatementArgument){.argument = value});
@@ -197,47 +196,4 @@ void sources_free(Sources *sources) {
   VEC_EACH (source, *sources)
     statement_file_free(source);
   VEC_FREE(*sources);
-}
-
-const char *option_iri(void *field, const char *value) {
-  char **iri = field;
-  mem_free(*iri);
-  *iri = iri_argument(value, strlen(value));
-  return iri_argument_refusal(*iri);
-}
-
-static const char *take_zone(void *minutes, const char *value) {
-  return zone_parse(value, strlen(value), minutes);
-}
-
-const char *option_duration(void *duration, const char *value) {
-  return duration_parse(value, strlen(value), duration);
-}
-
-const Option event_time_options[] = {
-    {"--time-property", "IRI", "the property that gives an event's time", option_iri,
-     offsetof(Timing, reader.time_property), 0},
-    {"--timezone", "OFFSET", "the zone of times that name none, as +02:00 (UTC)", take_zone,
-     offsetof(Timing, reader.zone_minutes), 0},
-    {0}};
-
-const Option clock_options[] = {
-    {"--lateness", "DURATION", "hold events this long, to take them in time order", option_duration,
-     offsetof(Timing, clock.lateness), 0},
-    {"--grace", "DURATION", "live windows close this long after their end (2s)", option_duration,
-     offsetof(Timing, clock.grace), 0},
-    {0}};
-
-Timing timing_defaults(void) {
-  return (Timing){.clock.grace = 2 * WEIR_SECOND};
-}
-
-void timing_free(Timing *timing) {
-  mem_free((char *)timing->reader.time_property);
-  table_options_free(&timing->tables);
-}
-
-const char *option_time_limit(void *duration, const char *value) {
-  const char *refusal = option_duration(duration, value);
-  return refusal || *(WeirDuration *)duration ? refusal : "expected a duration above 0";
 }

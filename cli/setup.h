@@ -3,7 +3,7 @@
 #define WEIR_CLI_SETUP_H
 
 #include "cli/policy_options.h"
-#include "cli/table_options.h"
+#include "cli/timing.h"
 #include "dialects/languages.h"
 #include "weir/engine.h"
 
@@ -64,27 +64,5 @@ bool setup_load_data(const Setup *setup, const Sources *sources, DataLoader load
 /* Loads the data, then registers all the statements in one tick. Complains and returns NULL on
  * failure. */
 WeirProgram *setup_apply(const Setup *setup, WeirEngine *engine);
-
-typedef struct {
-  WeirClockOptions clock;
-  WeirReaderOptions reader; /* its time_property is owned */
-  TableOptions tables;
-} Timing;
-
-/* --time-property and --timezone, into a Timing. */
-extern const Option event_time_options[];
-
-/* --lateness and --grace, into a Timing. */
-extern const Option clock_options[];
-
-Timing timing_defaults(void);
-void timing_free(Timing *timing);
-
-/* A taker for an IRI, into a string that the field owns. */
-const char *option_iri(void *field, const char *value);
-
-/* A taker for a WeirDuration. */
-const char *option_duration(void *duration, const char *value);
-const char *option_time_limit(void *duration, const char *value); /* above 0 */
 
 #endif

@@ -12,7 +12,7 @@
 #include "server/entry.h"
 #include "server/log.h"
 #include "server/recovery.h"
-#include "server/submission.h"
+#include "server/startup.h"
 #include "server/workers.h"
 #ifdef HAVE_NATS
 #include "connect/nats.h"
@@ -36,12 +36,6 @@ ServerOptions stored_options(const char *folder) {
                          .clock = timing_defaults().clock,
                          .database = {.folder = folder, .keeps_settings = true},
                          .is_offline = true};
-}
-
-static bool succeeds(WeirStatus status, const WeirError *error) {
-  if (status != WEIR_OK)
-    print_error(error);
-  return status == WEIR_OK;
 }
 
 State *stored_open(const ServerOptions *options) {

@@ -9,8 +9,8 @@
 #include "database/history.h"
 #include "engine/embed.h"
 #include "engine/provenance/provenance.h"
+#include "server/loads.h"
 #include "server/recovery.h"
-#include "server/submission.h"
 #include "sparql/parser.h"
 
 typedef struct {

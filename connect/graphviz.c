@@ -24,7 +24,16 @@ static int start_dot(const char *format, int socket, pid_t *child) {
   posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
   const char *arguments[] = {"dot", "-q", "-T", format, NULL};
-  int failure = posix_spawnp(child, "dot", &actions, NULL, (char *const *)arguments, environ);
+  /* It would inherit the mask of a server's thread, and outlive a request to stop. */
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  int failure =
+      posix_spawnp(child, "dot", &actions, &attributes, (char *const *)arguments, environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return failure;
 }

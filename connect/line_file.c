@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "connect/spool.h"
+#include "connect/files.h"
 
 enum { WAIT_MILLISECONDS = 200 };
 

@@ -1,5 +1,6 @@
 /* An MQTT 3.1.1 broker, at quality of service 1. */
 #include <curl/curl.h>
+#include <errno.h>
 #include <mosquitto.h>
 #include <openssl/x509.h>
 #include <poll.h>
@@ -8,7 +9,7 @@
 
 #include "base/error.h"
 #include "connect/broker.h"
-#include "connect/system_time.h"
+#include "connect/threads.h"
 
 enum { PLAIN_PORT = 1883, TLS_PORT = 8883 };
 enum { KEEP_ALIVE_SECONDS = 30, TURN_MILLISECONDS = 200, QUALITY = 1, REFUSED_QUALITY = 0x80 };
@@ -112,11 +113,14 @@ static void on_message(struct mosquitto *client, void *data,
 }
 
 /* Only the log says why TLS failed. */
+static void note_cause(char cause[CAUSE_BYTES_MAX], int level, const char *text) {
+  if (level == MOSQ_LOG_ERR && !cause[0])
+    (void)snprintf(cause, CAUSE_BYTES_MAX, "%s", text);
+}
+
 static void on_log(struct mosquitto *client, void *data, int level, const char *text) {
   (void)client;
-  Mqtt *mqtt = data;
-  if (level == MOSQ_LOG_ERR && !mqtt->cause[0])
-    (void)snprintf(mqtt->cause, sizeof mqtt->cause, "%s", text);
+  note_cause(((Mqtt *)data)->cause, level, text);
 }
 
 static WeirStatus check(const Mqtt *mqtt, int code, WeirError *error) {
@@ -144,6 +148,93 @@ static int set_security(struct mosquitto *client, const TlsFiles *tls) {
              : MOSQ_ERR_SUCCESS;
 }
 
+/* mosquitto_connect blocks for as long as the resolver and TCP keep trying, and its other form
+ * needs the library's own thread. So it runs on a thread that can be left behind. */
+typedef struct {
+  struct mosquitto *client; /* owned, until the caller takes it back */
+  char *host;
+  int port;
+  int code, system_code;
+  char cause[CAUSE_BYTES_MAX];
+  pthread_mutex_t lock;
+  pthread_cond_t has_ended;
+  bool is_over, is_abandoned; /* whoever sets the second of them frees it */
+} Dialling;
+
+static void dialling_free(Dialling *dialling) {
+  mosquitto_destroy(dialling->client);
+  pthread_cond_destroy(&dialling->has_ended);
+  pthread_mutex_destroy(&dialling->lock);
+  mem_free(dialling->host);
+  mem_free(dialling);
+}
+
+static void on_dialling_log(struct mosquitto *client, void *data, int level, const char *text) {
+  (void)client;
+  note_cause(((Dialling *)data)->cause, level, text);
+}
+
+static void *run_dialling(void *data) {
+  Dialling *dialling = data;
+  dialling->code =
+      mosquitto_connect(dialling->client, dialling->host, dialling->port, KEEP_ALIVE_SECONDS);
+  dialling->system_code = errno;
+  pthread_mutex_lock(&dialling->lock);
+  dialling->is_over = true;
+  bool is_abandoned = dialling->is_abandoned;
+  pthread_cond_signal(&dialling->has_ended);
+  pthread_mutex_unlock(&dialling->lock);
+  if (is_abandoned)
+    dialling_free(dialling);
+  return NULL;
+}
+
+/* Returns false if it has been abandoned, and so may be gone. */
+static bool await_dialling(Dialling *dialling, const _Atomic bool *is_cancelled) {
+  pthread_mutex_lock(&dialling->lock);
+  while (!dialling->is_over && !*is_cancelled) {
+    struct timespec until = timespec_of(steady_time() + TURN_MILLISECONDS * WEIR_MILLISECOND);
+    pthread_cond_timedwait(&dialling->has_ended, &dialling->lock, &until);
+  }
+  bool is_over = dialling->is_over;
+  dialling->is_abandoned = !is_over;
+  pthread_mutex_unlock(&dialling->lock);
+  return is_over;
+}
+
+static int dial(Mqtt *mqtt, const char *host, int port) {
+  Dialling *dialling = MEM_NEW(Dialling);
+  *dialling = (Dialling){.client = mqtt->client, .host = mem_string(host), .port = port};
+  pthread_mutex_init(&dialling->lock, NULL);
+  steady_condition_init(&dialling->has_ended);
+  mosquitto_user_data_set(mqtt->client, dialling);
+  mosquitto_log_callback_set(mqtt->client, on_dialling_log);
+  mqtt->client = NULL;
+
+  pthread_t thread = 0;
+  if (!thread_start_small(&thread, "weir-dial", run_dialling, dialling)) {
+    dialling_free(dialling);
+    mqtt->refusal = "cannot start a thread";
+    return MOSQ_ERR_NO_CONN;
+  }
+  if (!await_dialling(dialling, mqtt->broker.options.is_cancelled)) {
+    pthread_detach(thread);
+    mqtt->refusal = "the broker does not answer";
+    return MOSQ_ERR_NO_CONN;
+  }
+  pthread_join(thread, NULL);
+
+  mqtt->client = dialling->client;
+  dialling->client = NULL;
+  mosquitto_user_data_set(mqtt->client, mqtt);
+  mosquitto_log_callback_set(mqtt->client, on_log);
+  memcpy(mqtt->cause, dialling->cause, sizeof mqtt->cause);
+  int code = dialling->code, system_code = dialling->system_code;
+  dialling_free(dialling);
+  errno = system_code; /* mosquitto_strerror reads it */
+  return code;
+}
+
 static int connect_to(Mqtt *mqtt, const Address *address) {
   const BrokerOptions *options = &mqtt->broker.options;
   struct mosquitto *client = mqtt->client =
@@ -163,7 +254,7 @@ static int connect_to(Mqtt *mqtt, const Address *address) {
   int code = mosquitto_username_pw_set(client, address->user, address->password);
   if (!code && has_tls)
     code = set_security(client, &options->tls);
-  return code ? code : mosquitto_connect(client, address->host, port, KEEP_ALIVE_SECONDS);
+  return code ? code : dial(mqtt, address->host, port);
 }
 
 static int write_queued(Mqtt *mqtt) {

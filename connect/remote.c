@@ -163,8 +163,8 @@ typedef struct {
   const RemoteOptions *options;
   RemoteDocument *document;
   WeirTime deadline;
-  char *redirect; /* owned */
-  const char *form;
+  char *redirect;            /* owned */
+  const char *form, *method; /* until a redirect asks for a GET */
 } Transfer;
 
 static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
@@ -227,7 +227,7 @@ static WeirStatus read_response(CURL *curl, CURLcode result, Transfer *transfer,
   if (!redirect && status / 100 != 2)
     return refuse_status(transfer, status, error);
   if (status == SEE_OTHER)
-    transfer->form = NULL;
+    transfer->form = transfer->method = NULL;
   return WEIR_OK;
 }
 
@@ -250,8 +250,8 @@ static WeirStatus fetch_http(const Address *address, Transfer *transfer, WeirErr
   }
   if (transfer->options->header)
     headers = curl_slist_append(headers, transfer->options->header);
-  if (transfer->options->method)
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, transfer->options->method);
+  if (transfer->method)
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, transfer->method);
   add_credential(curl, address, transfer->options);
   add_authorities(curl, transfer->options);
   long milliseconds = (transfer->deadline - steady_time()) / WEIR_MILLISECOND;
@@ -287,8 +287,8 @@ static WeirStatus fetch_file(const Address *address, Transfer *transfer, WeirErr
 
 WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDocument *document,
                         WeirError *error) {
-  Transfer transfer = {options, document, steady_time() + options->timeout, mem_string(url),
-                       options->form};
+  Transfer transfer = {options,         document,      steady_time() + options->timeout,
+                       mem_string(url), options->form, options->method};
   WeirStatus status = WEIR_OK;
   for (int redirects = 0; status == WEIR_OK && transfer.redirect; redirects++) {
     remote_document_free(document);
@@ -308,7 +308,8 @@ WeirStatus remote_fetch(const char *url, const RemoteOptions *options, RemoteDoc
   return status;
 }
 
-void remote_add_credential(void *curl, const char *url, const RemoteOptions *options) {
+void remote_secure(void *curl, const char *url, const RemoteOptions *options) {
+  add_authorities(curl, options);
   Address address;
   if (address_parse(&address, url))
     add_credential(curl, &address, options);

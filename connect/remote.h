@@ -55,8 +55,8 @@ const char *remote_prefix_refusal(const char *url);
 /* WEIR_OK or WEIR_FORBIDDEN, from the URL alone. */
 WeirStatus remote_permits(const char *url, const RemoteOptions *options, WeirError *error);
 
-/* Gives a libcurl handle the credential that goes with the URL, if there is one. */
-void remote_add_credential(void *curl, const char *url, const RemoteOptions *options);
+/* Gives a libcurl handle the authorities to trust, and any credential that goes with the URL. */
+void remote_secure(void *curl, const char *url, const RemoteOptions *options);
 
 /* WEIR_FORBIDDEN if it is not allowed; nothing has then been asked of its host. The document is to
  * be freed either way. */

@@ -9,11 +9,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "connect/files.h"
 
 enum {
   STEP_BYTES = 4096,
@@ -34,78 +34,6 @@ struct Spool {
   Sent sent;
   uint64_t hole_end, synced, size;
 };
-
-bool file_read_at(int descriptor, uint64_t offset, size_t length, Buffer *out) {
-  while (length) {
-    ssize_t got = pread(descriptor, buffer_reserve(out, length), length, (off_t)offset);
-    if (got < 0 && errno == EINTR)
-      continue;
-    if (got <= 0)
-      return got == 0;
-    out->length += (size_t)got;
-    offset += (size_t)got;
-    length -= (size_t)got;
-  }
-  return true;
-}
-
-bool file_add_line(int descriptor, const Buffer *text) {
-  struct iovec parts[] = {{text->bytes, text->length}, {"\n", 1}};
-  ssize_t written = writev(descriptor, parts, COUNT_OF(parts));
-  if (written == (ssize_t)text->length + 1)
-    return true;
-  if (written > 0 && ftruncate(descriptor, lseek(descriptor, 0, SEEK_END) - written) == 0)
-    errno = ENOSPC;
-  return false;
-}
-
-bool file_sync_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  char *folder = slash ? mem_text(path, (size_t)(slash - path) + 1) : mem_string(".");
-  int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  mem_free(folder);
-  if (descriptor < 0)
-    return errno == EACCES; /* a folder that can only be written to */
-  bool is_synced = fsync(descriptor) == 0 || errno == EINVAL;
-  (void)close(descriptor);
-  return is_synced;
-}
-
-void record_read(const char *path, void *record, size_t size) {
-  memset(record, 0, size);
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0)
-    return;
-  if (read(descriptor, record, size) < 0)
-    memset(record, 0, size);
-  (void)close(descriptor);
-}
-
-static WeirStatus failure(const char *path, WeirError *error) {
-  return error_set(error, WEIR_IO, "cannot write %s: %s", path, strerror(errno));
-}
-
-static WeirStatus write_record(const char *path, const void *record, size_t size, bool syncs,
-                               WeirError *error) {
-  int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  if (descriptor < 0)
-    return failure(path, error);
-  bool is_new = syncs && lseek(descriptor, 0, SEEK_END) == 0;
-  errno = ENOSPC; /* a short write sets none */
-  bool is_written = pwrite(descriptor, record, size, 0) == (ssize_t)size &&
-                    (!syncs || fdatasync(descriptor) == 0) && (!is_new || file_sync_name(path));
-  WeirStatus status = is_written ? WEIR_OK : failure(path, error);
-  (void)close(descriptor);
-  return status;
-}
-
-WeirStatus record_write(const char *path, const void *record, size_t size, WeirError *error) {
-  return write_record(path, record, size, false, error);
-}
-
-WeirStatus record_commit(const char *path, const void *record, size_t size, WeirError *error) {
-  return write_record(path, record, size, true, error);
-}
 
 static void read_start(const Spool *spool, uint64_t offset, Buffer *start) {
   file_read_at(spool->descriptor, offset, SPOOL_START_BYTES, start);
@@ -173,7 +101,7 @@ Spool *spool_open(const char *path, Buffer *last, WeirError *error) {
   buffer_printf(&spool->record_path, "%s.sent", path);
   spool->descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   if (spool->descriptor < 0 || !recover(spool, last) || !file_sync_name(path))
-    failure(path, error);
+    file_write_failure(path, error);
   else if (record_commit(spool->record_path.bytes, &spool->sent, sizeof(Sent), error) == WEIR_OK)
     return spool;
   spool_close(spool);
@@ -197,7 +125,7 @@ WeirStatus spool_add(Spool *spool, const Buffer *line, WeirError *error) {
     status =
         error_set(error, WEIR_LIMIT, "the spool is at its limit of %d bytes", UNSENT_BYTES_MAX);
   else if (!file_add_line(spool->descriptor, line))
-    status = failure("the spool", error);
+    status = file_write_failure("the spool", error);
   else
     spool->size += line->length + 1;
   pthread_mutex_unlock(&spool->lock);
@@ -213,7 +141,7 @@ WeirStatus spool_sync(Spool *spool, WeirError *error) {
   if (is_synced)
     return WEIR_OK;
   if (fdatasync(spool->descriptor) != 0)
-    return failure("the spool", error);
+    return file_write_failure("the spool", error);
   pthread_mutex_lock(&spool->lock);
   spool->synced = size;
   pthread_mutex_unlock(&spool->lock);

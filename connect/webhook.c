@@ -61,7 +61,7 @@ Webhook *webhook_to_peer(const char *url, const RemoteOptions *options,
   webhook->headers = curl_slist_append(NULL, "Content-Type: application/octet-stream");
   webhook->headers = curl_slist_append(webhook->headers, "Expect:");
   curl_easy_setopt(webhook->curl, CURLOPT_HTTPHEADER, webhook->headers);
-  remote_add_credential(webhook->curl, url, options);
+  remote_secure(webhook->curl, url, options);
   return webhook;
 }
 

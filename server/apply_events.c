@@ -1,4 +1,4 @@
-/* Events, and the clocks that their streams are on. */
+/* The commands that feed events, and that move a recording's clock. */
 #include <inttypes.h>
 
 #include "base/error.h"
@@ -12,65 +12,8 @@
 #include "server/state.h"
 #include "server/workers.h"
 
-enum { CLOCKS_MAX = 1000 };
 #define RECORDED_AGE (3600 * WEIR_SECOND)
 #define AHEAD_MAX (300 * WEIR_SECOND)
-
-WeirClock *clocks_add(State *state, const char *name, bool is_live) {
-  WeirClockOptions options = state->options->clock;
-  options.live = is_live;
-  options.grace = is_live ? options.grace : 0;
-  WeirClock *clock = weir_clock_new(state->engine, &options);
-  VEC_PUSH(state->clocks, (NamedClock){mem_string(name), clock});
-  return clock;
-}
-
-void clocks_start(State *state) {
-  clocks_add(state, LIVE_CLOCK, true);
-  clocks_add(state, RECORDED_CLOCK, false);
-}
-
-static bool is_live(const State *state, const WeirClock *clock) {
-  return clock == state->clocks.items[0].clock;
-}
-
-void clocks_move_live(State *state) {
-  weir_clock_advance(state->clocks.items[0].clock, state->wall);
-  state->failed = 0; /* what time alone has caused is not the command's doing */
-}
-
-bool clocks_follow_wall(const State *state) {
-  if (state->options->is_offline && !state->options->clock.live)
-    return false;
-  for (size_t i = 1; !state->has_live_stream && i < state->clocks.count; i++)
-    if (weir_clock_time(state->clocks.items[i].clock) != WEIR_NO_TIME)
-      return false;
-  return true;
-}
-
-const NamedClock *state_find_clock(const State *state, const char *name) {
-  VEC_EACH (clock, state->clocks)
-    if (strcmp(clock->name, name) == 0)
-      return clock;
-  return NULL;
-}
-
-const char *state_clock_name(const State *state, const WeirClock *clock) {
-  VEC_EACH (named, state->clocks)
-    if (named->clock == clock)
-      return named->name;
-  return NULL;
-}
-
-void state_add_clock_json(Buffer *out, const State *state, const NamedClock *clock) {
-  bool live = is_live(state, clock->clock);
-  json_add_text(out, "clock", clock->name);
-  json_add_flag(out, "live", live);
-  /* The live clock is moved only when something depends on it. */
-  json_add_time(out, "time",
-                live ? wall_time() - state->options->clock.lateness
-                     : weir_clock_time(clock->clock));
-}
 
 /* The name of the clock that the events go on: the stream's, once it has one. */
 static const char *choose_clock(const State *state, const Command *command, const WeirBatch *batch,
@@ -89,16 +32,6 @@ static const char *choose_clock(const State *state, const Command *command, cons
   WeirTime first = weir_batch_time(batch, item);
   bool is_old = first != WEIR_NO_TIME && first < state->wall - RECORDED_AGE;
   return is_old && !state->options->clock.live ? RECORDED_CLOCK : LIVE_CLOCK;
-}
-
-WeirClock *state_clock_named(State *state, const char *name, Problem *problem) {
-  const NamedClock *known = state_find_clock(state, name);
-  if (known)
-    return known->clock;
-  if (state->clocks.count < CLOCKS_MAX)
-    return clocks_add(state, name, false);
-  problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d clocks", CLOCKS_MAX);
-  return NULL;
 }
 
 /* The engine would refuse such an event alone, and take the rest of its message. */
@@ -139,7 +72,7 @@ static bool check_failures(const State *state, Outcome *outcome) {
 }
 
 static void prepare_clock(State *state, const WeirClock *clock) {
-  if (is_live(state, clock)) {
+  if (clock_is_live(state, clock)) {
     state->has_live_stream = true;
     clocks_move_live(state);
   }
@@ -171,7 +104,7 @@ bool apply_events(State *state, const Command *command, Prepared *prepared, Outc
   weir_stream_info(stream, &before);
   const char *name = choose_clock(state, command, batch, &before, problem);
   WeirClock *clock = name ? state_clock_named(state, name, problem) : NULL;
-  if (!clock || (is_live(state, clock) && !check_not_ahead(state, batch, problem)))
+  if (!clock || (clock_is_live(state, clock) && !check_not_ahead(state, batch, problem)))
     return false;
   if (command->id)
     message_ids_add(&state->message_ids, &id, &prepared->content);
@@ -215,7 +148,7 @@ bool apply_clock(State *state, const Command *command, Outcome *outcome) {
   const NamedClock *named = state_find_clock(state, command->clock);
   if (!named)
     return problem_set(problem, HTTP_NOT_FOUND, "there is no clock '%s'", command->clock);
-  if (is_live(state, named->clock))
+  if (clock_is_live(state, named->clock))
     return problem_set(problem, HTTP_CONFLICT,
                        "the live clock follows the wall clock, and cannot be moved or ended");
   if (command->time != WEIR_NO_TIME && command->time < weir_clock_time(named->clock)) {

@@ -7,6 +7,7 @@
 #define WEIR_SERVER_COMMAND_H
 
 #include "rdf/load.h"
+#include "server/digest.h"
 #include "server/form.h"
 #include "server/options.h"
 #include "server/text.h"

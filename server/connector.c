@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "connect/broker.h"
+#include "connect/files.h"
 #include "connect/url_label.h"
 #include "server/log.h"
 #include "server/server.h"
@@ -38,11 +39,7 @@ char *connector_path(const Connector *connector, const char *key) {
 }
 
 static bool connector_init(Connector *connector, WeirError *error) {
-  pthread_condattr_t steady;
-  pthread_condattr_init(&steady);
-  pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-  pthread_cond_init(&connector->changed, &steady);
-  pthread_condattr_destroy(&steady);
+  steady_condition_init(&connector->changed);
   pthread_mutex_init(&connector->lock, NULL);
   pthread_mutex_init(&connector->saving, NULL);
   connector->label = url_label(connector->options->place);
@@ -165,7 +162,7 @@ bool connector_sleep(Connector *connector, WeirDuration duration) {
 }
 
 WeirDuration connector_next_delay(WeirDuration last) {
-  return !last ? DELAY_MIN : 2 * last < DELAY_MAX ? 2 * last : DELAY_MAX;
+  return back_off(last, DELAY_MIN, DELAY_MAX);
 }
 
 void connector_trouble(Connector *connector, const WeirError *error) {

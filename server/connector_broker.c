@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "connect/broker.h"
+#include "connect/files.h"
 #include "server/connector.h"
 #include "server/log.h"
 #include "server/server.h"

@@ -16,6 +16,7 @@
 #include "base/keyed_hash.h"
 #include "base/table.h"
 #include "connect/event_reader.h"
+#include "connect/files.h"
 #include "connect/tables/lines.h"
 #include "server/connector.h"
 #include "server/server.h"

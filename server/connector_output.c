@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "connect/broker.h"
+#include "connect/files.h"
 #include "connect/line_file.h"
 #include "connect/webhook.h"
 #include "server/connector.h"

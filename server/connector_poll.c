@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "connect/event_reader.h"
+#include "connect/files.h"
 #include "connect/remote.h"
 #include "rdf/batch.h"
 #include "server/connector.h"

@@ -163,6 +163,8 @@ static bool write_check(Reading *reading) {
 
 void handle_check(Request *request) {
   static const ReadingKind kind = {gather_texts, write_check};
+  if (!request_unpack(request))
+    return;
   if (request->body.length > CONTROL_BYTES_MAX) {
     request_fail(request, HTTP_TOO_LARGE, "the text is longer than %d bytes", CONTROL_BYTES_MAX);
     return;

@@ -75,7 +75,11 @@ static bool is_complete(const Command *command) {
   case COMMAND_UNSUBSCRIBE:
   case COMMAND_ADD_STREAM:
   case COMMAND_FOLLOW:
+  case COMMAND_PART:
+  case COMMAND_PART_REMOVAL:
     return command->target;
+  case COMMAND_LINK_MESSAGE:
+    return command->target && command->id;
   default:
     return true;
   }

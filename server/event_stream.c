@@ -106,7 +106,9 @@ void event_stream_subscribe(Request *request) {
     return;
   if (media_is(request_header(request, "Content-Type"), FORM_TYPE) && !request_read_form(request))
     return;
-  if (request->received > CONTROL_BYTES_MAX) {
+  if (!request_unpack(request))
+    return;
+  if (request->received > CONTROL_BYTES_MAX || request->body.length > CONTROL_BYTES_MAX) {
     request_fail(request, HTTP_TOO_LARGE, "the query is longer than %d bytes", CONTROL_BYTES_MAX);
     return;
   }

@@ -2,6 +2,7 @@
 
 #include "rdf/vocab.h"
 #include "server/guard.h"
+#include "server/html.h"
 #include "server/server.h"
 
 enum { PAGE = GRAPH_FORMAT_COUNT };

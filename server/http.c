@@ -58,7 +58,8 @@ static bool check_site(Request *request, Problem *problem) {
     return problem_set(problem, HTTP_FORBIDDEN,
                        "the origin '%s' is not allowed; see --allow-origin", origin);
   request_add_header(request, "Access-Control-Allow-Origin", origin);
-  request_add_header(request, "Access-Control-Expose-Headers", "Link, Location, Retry-After");
+  request_add_header(request, "Access-Control-Expose-Headers",
+                     "Link, Location, Retry-After, X-Total-Count");
   return true;
 }
 
@@ -180,12 +181,13 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     /* Closing on a client that is still sending resets the connection, and it never sees why. */
     bool can_answer_now =
         request_header(request, "Expect") || declared_length(request) > DISCARD_BYTES_MAX;
-    return can_answer_now ? queue_response(request) : MHD_YES;
+    return request->is_broken ? MHD_NO : can_answer_now ? queue_response(request) : MHD_YES;
   }
   if (*length) {
     receive(request, bytes, *length);
     *length = 0;
-    return request->status && request->received > DISCARD_BYTES_MAX ? MHD_NO : MHD_YES;
+    bool is_endless = request->status && request->received > DISCARD_BYTES_MAX;
+    return is_endless || request->is_broken ? MHD_NO : MHD_YES;
   }
   if (!request->is_dispatched && !request->status) {
     request->is_dispatched = true;

@@ -68,8 +68,9 @@ const Offer *request_prefers(const Request *request, const Offer *offers);
 /* For relative IRIs: --base, or else the URL. The caller owns it. */
 char *request_base(const Request *request);
 
-/* Both answer the request themselves if they return false. */
+/* These answer the request themselves if they return false. */
 bool request_permits(Request *request, unsigned rights);
+bool request_unpack(Request *request);    /* a gzipped body; a submission unpacks its own */
 bool request_read_form(Request *request); /* adds the body's fields to the query's */
 
 /* Passes each part of a multipart/form-data body. `type` and `file` may be NULL. */

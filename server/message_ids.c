@@ -1,5 +1,7 @@
 #include "server/message_ids.h"
 
+#include <string.h>
+
 enum { IDS_MAX = 1000000, KEY_WORDS = 2 };
 
 void message_ids_init(MessageIds *ids) {

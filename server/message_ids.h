@@ -2,9 +2,10 @@
 #ifndef WEIR_SERVER_MESSAGE_IDS_H
 #define WEIR_SERVER_MESSAGE_IDS_H
 
+#include "base/buffer.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "server/text.h"
+#include "server/digest.h"
 
 typedef struct {
   Table table;

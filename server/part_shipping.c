@@ -51,8 +51,7 @@ static void note_trouble(PartOutlet *outlet, const WeirError *error) {
   mem_free(outlet->trouble);
   outlet->trouble = fails ? mem_string(error->message) : NULL;
   outlet->is_connected = !fails;
-  WeirDuration longer = outlet->delay ? 2 * outlet->delay : DELAY_MIN;
-  outlet->delay = !fails ? 0 : longer < DELAY_MAX ? longer : DELAY_MAX;
+  outlet->delay = fails ? back_off(outlet->delay, DELAY_MIN, DELAY_MAX) : 0;
   outlet->retry_at = fails ? steady_time() + outlet->delay : 0;
 }
 

@@ -240,14 +240,7 @@ static void run_query(Request *request, bool is_in_body) {
                  "RDF syntax");
     return;
   }
-  if (!is_in_body) {
-    request->body.length = 0;
-    buffer_add_string(&request->body, form_get(&request->query, "query"));
-  }
-  buffer_string(&request->body);
-  Reading *reading = reading_new(request, &kind);
-  reading->subject = request_base(request);
-  reading_start(reading);
+  sparql_start_query(request, &kind);
 }
 
 void handle_provenance(Request *request) {

@@ -9,7 +9,7 @@
 #include "server/submission.h"
 #include "server/websocket.h"
 
-enum { ID_BYTES_MAX = 256, PENDING_MAX = 1024, PENDING_BYTES_MAX = 8 << 20 };
+enum { PENDING_MAX = 1024, PENDING_BYTES_MAX = 8 << 20 };
 
 /* Where a request's events go. */
 typedef struct {
@@ -46,24 +46,6 @@ static bool destination_read(Destination *destination, const Request *request, P
   return type_names_table(type) || media_read_syntax(type, &destination->syntax, problem);
 }
 
-/* The ID of a first line "# @id ID", owned by the caller; or NULL. */
-static char *leading_id(Buffer *text) {
-  const char *at = buffer_string(text);
-  at += starts_with(at, "\xef\xbb\xbf") ? 3 : 0;
-  at += strspn(at, " \t\r\n");
-  if (*at++ != '#')
-    return NULL;
-  at += strspn(at, " \t");
-  if (!starts_with(at, "@id ") && !starts_with(at, "@id\t"))
-    return NULL;
-  at += strlen("@id");
-  at += strspn(at, " \t");
-  size_t length = strcspn(at, "\r\n");
-  while (length && (at[length - 1] == ' ' || at[length - 1] == '\t'))
-    length--;
-  return mem_text(at, length);
-}
-
 /* Takes the text. `id` may be NULL. */
 static Submission *events_submission(Server *server, const Agent *agent,
                                      const Destination *destination, Buffer *text, const char *id) {
@@ -76,15 +58,10 @@ static Submission *events_submission(Server *server, const Agent *agent,
     form_add(&command->parameters, field->name, field->value);
   command->source = mem_string("message");
   command->base = mem_string(server->options->base);
-  command->id = id ? mem_string(id) : leading_id(text);
+  command->id = mem_string(id);
+  submission->may_name_id = true;
   command->text = *text;
   *text = (Buffer){0};
-  if (command->id && (!command->id[0] || strlen(command->id) > ID_BYTES_MAX)) {
-    problem_set(&submission->outcome.problem, HTTP_BAD_REQUEST, "a message's id is 1 to %d bytes",
-                ID_BYTES_MAX);
-    mem_free(command->id);
-    command->id = NULL;
-  }
   return submission;
 }
 

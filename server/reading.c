@@ -18,7 +18,7 @@ Reading *reading_new(Request *request, const ReadingKind *kind) {
   reading->accept = mem_string(request_header(request, "Accept"));
   reading->timeout = request->server->options->limits.query_time;
   pthread_mutex_init(&reading->lock, NULL);
-  pthread_cond_init(&reading->is_taken, NULL);
+  steady_condition_init(&reading->is_taken);
   return reading;
 }
 
@@ -126,7 +126,7 @@ static bool hand_over(Reading *reading) {
   pthread_mutex_lock(&reading->lock);
   while (reading->handed.length && !reading->is_abandoned && !reading->server->is_cancelled &&
          steady_time() - started < reading->timeout) {
-    struct timespec until = timespec_of(wall_time() + RECHECK_TIME);
+    struct timespec until = timespec_of(steady_time() + RECHECK_TIME);
     pthread_cond_timedwait(&reading->is_taken, &reading->lock, &until);
   }
   bool has_room = !reading->handed.length;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "server/provenance.h"
 #include "server/server.h"
+#include "server/unpack.h"
 
 enum { BLOCK_SIZE = 64 << 10 };
 
@@ -43,7 +44,17 @@ bool request_permits(Request *request, unsigned rights) {
   return false;
 }
 
+bool request_unpack(Request *request) {
+  Problem problem;
+  if (unpack(&request->body, request->server->options->limits.message_bytes, &problem))
+    return true;
+  request_refuse(request, &problem);
+  return false;
+}
+
 bool request_read_form(Request *request) {
+  if (!request_unpack(request))
+    return false;
   Problem problem;
   bool is_read = form_parse(&request->query, request->body.bytes, request->body.length, &problem);
   buffer_free(&request->body);
@@ -169,6 +180,10 @@ void request_add_header(Request *request, const char *name, const char *value) {
 
 static void respond(Request *request, unsigned status, const char *type,
                     struct MHD_Response *response) {
+  if (!response) { /* libmicrohttpd has no memory */
+    request_drop(request);
+    return;
+  }
   if (type) {
     Buffer full = {0};
     buffer_printf(&full, "%s%s", type, starts_with(type, "text/") ? "; charset=utf-8" : "");
@@ -194,8 +209,11 @@ void request_answer(Request *request, HttpStatus status, const char *type, Buffe
   Buffer taken = body ? *body : (Buffer){0};
   if (body)
     *body = (Buffer){0};
-  respond(request, status, type,
-          MHD_create_response_from_buffer_with_free_callback(taken.length, taken.bytes, mem_free));
+  struct MHD_Response *response =
+      MHD_create_response_from_buffer_with_free_callback(taken.length, taken.bytes, mem_free);
+  if (!response)
+    buffer_free(&taken);
+  respond(request, status, type, response);
 }
 
 void request_refuse(Request *request, const Problem *problem) {

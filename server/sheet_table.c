@@ -1,6 +1,7 @@
 /* A sheet as a table in a page, a wiki or a spreadsheet. No value can pass for markup or for a
  * formula in any of them. */
 #include "rdf/number.h"
+#include "server/html.h"
 #include "server/sheet.h"
 #include "sparql/results.h"
 

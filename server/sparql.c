@@ -102,15 +102,26 @@ bool sparql_write_query(Reading *reading) {
   return is_written;
 }
 
-/* The text of both operations is in the body by now. */
-static void run_query(Request *request) {
-  static const ReadingKind kind = {NULL, sparql_write_query};
-  if (!request_permits(request, RIGHT_READ))
+static void move_to_body(Request *request, const char *parameter) {
+  request->body.length = 0;
+  buffer_add_string(&request->body, form_get(&request->query, parameter));
+}
+
+void sparql_start_query(Request *request, const ReadingKind *kind) {
+  if (form_get(&request->query, "query"))
+    move_to_body(request, "query");
+  else if (!request_unpack(request))
     return;
   buffer_string(&request->body);
-  Reading *reading = reading_new(request, &kind);
+  Reading *reading = reading_new(request, kind);
   reading->subject = request_base(request);
   reading_start(reading);
+}
+
+static void run_query(Request *request) {
+  static const ReadingKind kind = {NULL, sparql_write_query};
+  if (request_permits(request, RIGHT_READ))
+    sparql_start_query(request, &kind);
 }
 
 static void run_update(Request *request) {
@@ -120,6 +131,8 @@ static void run_update(Request *request) {
   }
   if (!request_permits(request, RIGHT_UPDATE))
     return;
+  if (form_get(&request->query, "update"))
+    move_to_body(request, "update");
   Submission *submission = submission_new(request->server, COMMAND_UPDATE, &request->agent);
   Command *command = &submission->command;
   command->source = mem_string("update");
@@ -164,10 +177,6 @@ void handle_sparql(Request *request) {
   bool takes_queries = !starts_with(request->path, "/update");
   bool takes_updates = !starts_with(request->path, "/query");
   if (queries + updates == 1 && (queries ? takes_queries : takes_updates)) {
-    if (body == BODY_NONE) {
-      request->body.length = 0;
-      buffer_add_string(&request->body, form_get(&request->query, queries ? "query" : "update"));
-    }
     (queries ? run_query : run_update)(request);
   } else if (queries + updates == 0 && takes_queries && request_is(request, "GET")) {
     if (request_permits(request, RIGHT_READ))

@@ -11,6 +11,9 @@ extern const Offer result_offers[];
 /* A `write` for the query in the request's body, whose base is the reading's subject. */
 bool sparql_write_query(Reading *reading);
 
+/* Starts such a reading, for a request that has one query: the parameter `query`, or its body. */
+void sparql_start_query(Request *request, const ReadingKind *kind);
+
 /* Answers with the SPARQL 1.1 Service Description. */
 void describe_service(Request *request);
 

@@ -118,6 +118,7 @@ WeirTime state_next_due(const State *state);
 
 /* NULL if there is none. */
 const NamedClock *state_find_clock(const State *state, const char *name);
+bool clock_is_live(const State *state, const WeirClock *clock);
 const char *state_clock_name(const State *state, const WeirClock *clock);
 WeirStream *state_find_stream(const State *state, const char *iri);
 

@@ -14,7 +14,8 @@ struct Submission {
   void (*done)(Submission *submission); /* the submission is freed afterwards */
   void *data;
   Link *lane; /* may be NULL. Those that share this list head are applied in the order submitted */
-  size_t weight; /* bytes, counted against the server's budget */
+  size_t weight;    /* bytes, counted against the server's budget */
+  bool may_name_id; /* a publisher's message, whose first line may be "# @id ID" */
 
   /* The rest is submission.c's. */
   Server *server;
@@ -32,14 +33,5 @@ void submit_for_request(Submission *submission, Request *request);
 
 /* Its `done`, for a submission whose `data` is a held request. */
 void submission_answer(Submission *submission);
-
-/* Fetches what the command's LOADs name, as far as the options allow, into its documents. */
-void command_fetch(Command *command, const ServerOptions *options,
-                   const _Atomic bool *is_cancelled);
-
-/* Registers the sources of a command line, each as a set named after its file. Those that a
- * database has already are left running, or replaced if they differ. The rest start in one tick. */
-WeirStatus state_register(State *state, const WeirSource *sources, size_t count,
-                          const _Atomic bool *is_cancelled, WeirError *error);
 
 #endif

@@ -26,28 +26,10 @@ void json_add_members(Buffer *out, const char *members, size_t length);
 /* A comma, unless an array or object has just been opened. */
 void json_add_separator(Buffer *out);
 
-/* For an element's content or a quoted attribute. */
-void html_add(Buffer *out, const char *text, size_t length);
-void html_add_string(Buffer *out, const char *string);
-
-/* The page up to and including its heading. It needs no closing tags. */
-void html_begin(Buffer *out, const char *title);
-
 bool starts_with(const char *string, const char *prefix);
 
 /* Of a query, a clock or a token: 1 to 128 letters, digits, '.', '_' or '-', with no '.' first. */
 bool is_plain_name(const char *name);
 #define PLAIN_NAME_RULE "1 to 128 letters, digits, '.', '_' or '-'"
-
-/* SHA-256, for keys that a client must not be able to make collide. */
-enum { SHA256_WORDS = 4 };
-typedef struct {
-  uint64_t words[SHA256_WORDS];
-} Sha256;
-
-Sha256 digest_of(const void *bytes, size_t length);
-
-/* From the system's source of secrets. */
-uint64_t random_word(void);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/vec.h"
 #include "engine/access/policy.h"
+#include "server/digest.h"
 #include "server/problem.h"
 #include "server/text.h"
 

@@ -3,12 +3,12 @@
 
 #include <fcntl.h>
 #include <libwebsockets.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "connect/websocket_key.h"
+#include "rdf/chars.h"
 #include "server/log.h"
 #include "server/server.h"
 
@@ -187,6 +187,13 @@ static void count_message(Socket *socket) {
   server->counters.waiting_bytes += socket->counted;
 }
 
+/* RFC 6455, section 8.1. The library's own check would close by a callback's result. */
+static bool is_bad_text(const Socket *socket) {
+  const Buffer *message = &socket->message;
+  return message->length && !lws_frame_is_binary(socket->wsi) &&
+         utf8_valid_length(message->bytes, message->length) != message->length;
+}
+
 static void on_receive(Socket *socket, const char *bytes, size_t length) {
   if (socket->close_code || socket->is_over)
     return;
@@ -202,7 +209,10 @@ static void on_receive(Socket *socket, const char *bytes, size_t length) {
   if (socket->close_code || !lws_is_final_fragment(socket->wsi))
     return;
   forget_message(socket);
-  socket->handler->message(socket->data, socket->is_oversized ? NULL : &socket->message);
+  if (is_bad_text(socket))
+    socket_close(socket, CLOSE_BAD_TEXT, "a text message is not UTF-8; send it as binary");
+  else
+    socket->handler->message(socket->data, socket->is_oversized ? NULL : &socket->message);
   socket->is_oversized = false;
   buffer_free(&socket->message);
   update_reading(socket);
@@ -311,13 +321,9 @@ void socket_accept(Request *request, const SocketHandler *handler) {
     request_fail(request, HTTP_UPGRADE_REQUIRED, "%s is a WebSocket (RFC 6455)", request->path);
     return;
   }
-  char challenge[64];
-  int length = snprintf(challenge, sizeof challenge, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-  unsigned char hash[SHA_DIGEST_LENGTH];
-  unsigned char accept[2 * SHA_DIGEST_LENGTH];
-  SHA1((const unsigned char *)challenge, (size_t)length, hash);
-  EVP_EncodeBlock(accept, hash, sizeof hash);
-  request_add_header(request, "Sec-WebSocket-Accept", (const char *)accept);
+  char accept[WEBSOCKET_ACCEPT_SIZE];
+  websocket_accept_key(key, accept);
+  request_add_header(request, "Sec-WebSocket-Accept", accept);
   request->socket_handler = handler;
   request_upgrade(request, on_upgraded);
 }

@@ -25,7 +25,7 @@ typedef struct SocketHandler {
   void (*closed)(void *data);
 } SocketHandler;
 
-typedef enum { CLOSE_GOING_AWAY = 1001, CLOSE_TRY_LATER = 1013 } CloseCode;
+typedef enum { CLOSE_GOING_AWAY = 1001, CLOSE_BAD_TEXT = 1007, CLOSE_TRY_LATER = 1013 } CloseCode;
 
 bool request_wants_socket(const Request *request);
 

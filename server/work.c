@@ -1,14 +1,13 @@
 #define _GNU_SOURCE
 #include "server/work.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/vec.h"
 
-enum { THREAD_STACK_SIZE = 16 << 20, BACKGROUND_NICENESS = 5 };
+enum { BACKGROUND_NICENESS = 5 };
 
 void tasks_add(TaskList *list, Task *task, TaskRun run) {
   *task = (Task){NULL, run};
@@ -140,20 +139,4 @@ void pool_free(Pool *pool) {
   pthread_cond_destroy(&pool->has_work);
   pthread_mutex_destroy(&pool->lock);
   mem_free(pool);
-}
-
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *data) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  bool started = pthread_create(thread, &attributes, run, data) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  pthread_attr_destroy(&attributes);
-  if (started)
-    pthread_setname_np(*thread, name);
-  return started;
 }

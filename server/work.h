@@ -10,6 +10,7 @@
 #include <stddef.h>
 
 #include "connect/system_time.h"
+#include "connect/threads.h"
 
 #define CONTAINER_OF(pointer, Type, member)                                                        \
   ((Type *)(void *)((char *)(pointer)-offsetof(Type, member)))
@@ -62,9 +63,6 @@ void pool_submit(Pool *pool, Task *task, TaskRun run);
 
 /* Waits for the tasks that were submitted. */
 void pool_free(Pool *pool);
-
-/* With a stack for the deepest statement, and with all signals blocked. */
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *data);
 
 /* A link of a circular list whose head is a link too. */
 typedef struct Link {

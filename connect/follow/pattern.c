@@ -5,9 +5,12 @@
 #include "connect/federation.h"
 #include "connect/follow/watcher.h"
 #include "connect/registry/client.h"
+#include "connect/threads.h"
 #include "rdf/load.h"
 
 enum { NOT_IMPLEMENTED = 501 }; /* the statuses above it are those of an outage */
+#define PAUSE_MIN (100 * WEIR_MILLISECOND)
+#define PAUSE_MAX (5 * WEIR_SECOND)
 
 static WeirStatus note_subscribe_endpoint(void *url, const Quad *quad) {
   if (term_kind(quad->p) != WEIR_IRI || term_kind(quad->o) != WEIR_IRI ||
@@ -108,7 +111,7 @@ void watch_pattern(Watcher *watcher) {
                             ? watcher_subscribe(watcher, buffer_string(&socket), &is_lost, &error)
                             : poll_once(watcher, &last, &error);
     /* An endpoint that answers and then fails at once is not tried any sooner for that. */
-    pause = status == WEIR_OK || is_lost ? 0 : watcher_back_off(pause);
+    pause = status == WEIR_OK || is_lost ? 0 : back_off(pause, PAUSE_MIN, PAUSE_MAX);
     wait = status == WEIR_OK ? watcher->manner.period
            : socket.length   ? pause
                              : shorter(pause, watcher->manner.period);

@@ -3,13 +3,13 @@
 #include <curl/curl.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/error.h"
 #include "connect/system_time.h"
+#include "connect/websocket_key.h"
 #include "rdf/iri.h"
 
 enum {
@@ -121,16 +121,11 @@ static char *header_of(const char *head, const char *name) {
 }
 
 static bool accepts_key(const char *head, const char *key) {
-  Buffer challenge = {0};
-  buffer_printf(&challenge, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-  unsigned char hash[SHA_DIGEST_LENGTH];
-  unsigned char expected[2 * SHA_DIGEST_LENGTH];
-  SHA1((const unsigned char *)challenge.bytes, challenge.length, hash);
-  EVP_EncodeBlock(expected, hash, sizeof hash);
+  char expected[WEBSOCKET_ACCEPT_SIZE];
+  websocket_accept_key(key, expected);
   char *given = header_of(head, "Sec-WebSocket-Accept");
-  bool is_accepted = given && strcmp(given, (const char *)expected) == 0;
+  bool is_accepted = given && strcmp(given, expected) == 0;
   mem_free(given);
-  buffer_free(&challenge);
   return is_accepted;
 }
 
@@ -288,8 +283,10 @@ WeirStatus client_socket_receive(ClientSocket *socket, WeirTime deadline, Buffer
     }
     const char *payload = socket->in.bytes + socket->taken + frame.head;
     socket->taken += frame.head + frame.length;
-    if (frame.opcode == CLOSE)
+    if (frame.opcode == CLOSE) {
+      send_frame(socket, CLOSE, "", 0, error); /* the peer may wait for it */
       return lose(socket, error, "closed the connection");
+    }
     if (frame.opcode == PING)
       status = send_frame(socket, PONG, payload, frame.length, error);
     if (frame.opcode > CLOSE)

@@ -1,22 +1,10 @@
 #include "connect/follow/watcher.h"
 
-#include <signal.h>
-
 #include "connect/registry/client.h"
 #include "connect/system_time.h"
+#include "connect/threads.h"
 
-enum { UNREAD_BYTES_MAX = 1 << 20, WANTED_KEYS_MAX = 100000, STACK_BYTES = 2 << 20 };
-#define PAUSE_MIN (100 * WEIR_MILLISECOND)
-#define PAUSE_MAX (5 * WEIR_SECOND)
-
-static void steady_condition_init(pthread_cond_t *condition) {
-  pthread_condattr_t attributes;
-  pthread_condattr_init(&attributes);
-  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-  pthread_cond_init(condition, &attributes);
-  pthread_condattr_destroy(&attributes);
-}
-
+enum { UNREAD_BYTES_MAX = 1 << 20, WANTED_KEYS_MAX = 100000 };
 void exchange_init(Exchange *exchange, const FollowerOptions *options) {
   exchange->options = *options;
   pthread_mutex_init(&exchange->lock, NULL);
@@ -73,20 +61,6 @@ static void *run(void *data) {
   return NULL;
 }
 
-/* Signals are for the program's own threads. */
-static bool start_thread(Watcher *watcher) {
-  sigset_t all, before;
-  pthread_attr_t attributes;
-  sigfillset(&all);
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  bool has_started = pthread_create(&watcher->thread, &attributes, run, watcher) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  pthread_attr_destroy(&attributes);
-  return has_started;
-}
-
 static void copy_names(Watcher *watcher, const ServiceNode *node) {
   size_t count = node->key_width - 1 + node->width;
   watcher->names = ARENA_ARRAY(&watcher->arena, const char *, count + 1);
@@ -131,7 +105,7 @@ Watcher *watcher_start(Exchange *exchange, const ServiceAddress *address, const 
   if (op->manner.sought)
     needs_add_pattern(&watcher->needs, op->manner.sought);
   steady_condition_init(&watcher->changed);
-  if (start_thread(watcher))
+  if (thread_start_small(&watcher->thread, "weir-follow", run, watcher))
     return watcher;
   release(watcher);
   return NULL;
@@ -255,8 +229,4 @@ bool watcher_sleep(Watcher *watcher, WeirDuration duration) {
     waited = pthread_cond_timedwait(&watcher->changed, &watcher->exchange->lock, &until);
   pthread_mutex_unlock(&watcher->exchange->lock);
   return !watcher->is_cancelled;
-}
-
-WeirDuration watcher_back_off(WeirDuration pause) {
-  return pause < PAUSE_MIN ? PAUSE_MIN : 2 * pause < PAUSE_MAX ? 2 * pause : PAUSE_MAX;
 }

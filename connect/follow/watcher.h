@@ -114,9 +114,6 @@ void watcher_succeed(Watcher *watcher);
 /* Returns false if it is cancelled. */
 bool watcher_sleep(Watcher *watcher, WeirDuration duration);
 
-/* Doubles the pause between tries, within bounds. */
-WeirDuration watcher_back_off(WeirDuration pause);
-
 void watch_pattern(Watcher *watcher);
 void watch_sources(Watcher *watcher);
 void watch_keys(Watcher *watcher);

@@ -11,13 +11,9 @@
 #include "base/buffer.h"
 #include "base/limit.h"
 #include "base/vec.h"
+#include "connect/tables/span.h"
 
 enum { HELD_BYTES_MAX = 64 << 20 };
-
-typedef struct {
-  const char *bytes;
-  size_t length;
-} Span;
 
 typedef struct {
   size_t offset;
@@ -62,18 +58,5 @@ static inline void lines_drop(Lines *lines, size_t count) {
 
 /* The memory that the queued lines take. */
 size_t lines_bytes(const Lines *lines);
-
-Span span_of(const char *string);
-Span span_trim(Span span);
-bool span_is(Span span, const char *word); /* in any case */
-bool span_starts(Span span, const char *start);
-bool span_has_digit(Span text);
-
-/* Whether it is one of the words, which are separated by spaces, in any case. */
-bool span_is_among(Span span, const char *words);
-
-/* For "%.*s" in a message: no more than its start. */
-int span_shown(Span span);
-#define SHOWN(span) span_shown(span), (span).bytes
 
 #endif

@@ -10,6 +10,7 @@
 #include "rdf/event_time.h"
 #include "rdf/vocab.h"
 #include "sparql/eval.h"
+#include "sparql/parse/lexer.h"
 #include "sparql/parser.h"
 #include "sparql/scope.h"
 #include "sparql/template.h"
@@ -43,30 +44,19 @@ static WeirStatus parse(const WeirSource *source, Dict *dict, Script **out, Weir
   return script_parse(source, &(ParseOptions){.grammar = GRAMMAR_QUERY, .dict = dict}, out, error);
 }
 
-/* The place past the string, IRI or comment at `at`, or else past its byte. */
-static size_t skip_token(const char *text, size_t length, size_t at) {
-  char first = text[at];
-  if (first == '\\')
-    return at + 2;
-  if (!first || !strchr("#<\"'", first))
-    return at + 1;
-  bool is_string = first == '"' || first == '\'';
-  size_t size =
-      is_string && length - at > 2 && text[at + 1] == first && text[at + 2] == first ? 3 : 1;
-  const char *closing = first == '#' ? "\n" : first == '<' ? ">" : text + at;
-  for (at += size; at + size <= length && memcmp(text + at, closing, size) != 0; at++)
-    at += is_string && text[at] == '\\';
-  return at + size;
-}
-
 /* The place past the brace that opens the WHERE, which is the second of the text; 0 if none. */
 static size_t find_where(const WeirSource *source) {
   int braces = 0;
   int depth = 0;
-  for (size_t at = 0; at < source->length; at = skip_token(source->text, source->length, at)) {
-    depth -= source->text[at] == '}';
-    if (source->text[at] == '{' && depth++ == 0 && ++braces == 2)
-      return at + 1;
+  Slice text = {source->text, source->length};
+  size_t start = text.length - lexer_without_mark(text).length;
+  for (Token token = lexer_read_token(text, start);
+       token.kind != TOKEN_END && token.kind != TOKEN_BAD;
+       token = lexer_read_token(text, token.end)) {
+    bool is_symbol = token.kind == TOKEN_SYMBOL;
+    depth -= is_symbol && text.text[token.start] == '}';
+    if (is_symbol && text.text[token.start] == '{' && depth++ == 0 && ++braces == 2)
+      return token.start + 1;
   }
   return 0;
 }

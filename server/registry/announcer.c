@@ -95,7 +95,7 @@ Announcer *announcer_new(Server *server, WeirError *error) {
   announcer->seen_saved = SIZE_MAX;
   random_secret(announcer->seed);
   pthread_mutex_init(&announcer->lock, NULL);
-  pthread_cond_init(&announcer->changed, NULL);
+  steady_condition_init(&announcer->changed);
   if (choose_endpoint(announcer, error) != WEIR_OK ||
       (options->readers_file &&
        reader_tokens_read(&announcer->readers, options->readers_file, error) != WEIR_OK) ||
@@ -148,8 +148,7 @@ static void add_chosen(Shape *shape, const Shape *derived, const AnnounceOptions
 static bool await_census(Announcer *announcer, WeirTime until) {
   pthread_mutex_lock(&announcer->lock);
   if (!announcer->has_news && !announcer->is_closed) {
-    WeirDuration left = until - steady_time();
-    struct timespec end = timespec_of(wall_time() + (left < RETRY_MAX ? left : RETRY_MAX));
+    struct timespec end = timespec_of(until);
     pthread_cond_timedwait(&announcer->changed, &announcer->lock, &end);
   }
   bool has_news = announcer->has_news;
@@ -223,7 +222,7 @@ static void *run(void *data) {
       note_trouble(announcer, status != WEIR_OK ? &error : has_bad_file ? &file_error : NULL);
     if (status != WEIR_OK && retry < options->lease / 3)
       due = steady_time() + retry;
-    retry = status == WEIR_OK ? RETRY_MIN : retry < RETRY_MAX ? 2 * retry : retry;
+    retry = status == WEIR_OK ? RETRY_MIN : back_off(retry, RETRY_MIN, RETRY_MAX);
   }
   registry_provider_withdraw(provider);
   return NULL;

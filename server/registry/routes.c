@@ -226,18 +226,12 @@ static bool write_query(Reading *reading) {
 
 void handle_registry_sparql(Request *request) {
   static const ReadingKind kind = {NULL, write_query};
-  const char *type = request_header(request, "Content-Type");
-  if (!media_is(type, "application/sparql-query")) {
-    if (!request_read_form(request))
-      return;
-    if (form_count(&request->query, "query") != 1) {
-      request_fail(request, HTTP_BAD_REQUEST, "%s takes exactly one query", request->path);
-      return;
-    }
-    buffer_add_string(&request->body, form_get(&request->query, "query"));
-  }
-  buffer_string(&request->body);
-  Reading *reading = reading_new(request, &kind);
-  reading->subject = request_base(request);
-  reading_start(reading);
+  bool is_in_body = request_is(request, "POST") &&
+                    media_is(request_header(request, "Content-Type"), "application/sparql-query");
+  if (!is_in_body && !request_read_form(request))
+    return;
+  if (form_count(&request->query, "query") + is_in_body == 1)
+    sparql_start_query(request, &kind);
+  else
+    request_fail(request, HTTP_BAD_REQUEST, "%s takes exactly one query", request->path);
 }

@@ -12,7 +12,7 @@ OPTION = re.compile(r"^  (?:(-\w), )?(--\S+) (\S*)", re.MULTILINE)
 SYNONYMS = {"FOLDER": "DIR", "PATH": "FILE", "NUMBER": "N", "COUNT": "N", "BYTES": "SIZE"}
 SYNONYMS |= {"SECONDS": "DURATION", "URI": "IRI"}
 # Scripts depend on these departures. -s is --server where a command has one, and else --stream.
-TWO_MEANINGS = {"--follow": {"FILE", "DURATION"}, "--to": {"TIME", "NODE"}}
+TWO_MEANINGS = {"--follow": {"FILE", "DURATION"}}
 SHARED_LETTERS = {("-s", "--server"), ("", "--stream"), ("-p", "--provenance")}
 
 

@@ -1,8 +1,5 @@
 """Endpoints and a registry behind TLS, with an authority of their own."""
 
-import ssl
-import subprocess
-
 from tests.cli.support import EX
 from tests.federation.standing import Table
 from tests.server.support import ServerTest
@@ -14,11 +11,8 @@ COUNT = "SELECT (COUNT(*) AS ?n) { SERVICE %s { ?s <" + EX + "p> ?o } }"
 
 class OwnAuthority(ServerTest):
     def test_queries_subscriptions_loads_and_the_registry(self):
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
-        command += " -out cert -subj /CN=weir -addext subjectAltName=IP:127.0.0.1"
-        subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
         self.write("d.nt", "".join(f'<{EX}{n}> <{EX}p> "{n:0100}" .\n' for n in range(ROWS)))
-        trust = ssl.create_default_context(cafile=self.folder / "cert")
+        trust = self.certify()
         secure, trusting = ["--tls-cert", "cert", "--tls-key", "key"], ["--remote-ca-file", "cert"]
         registry = self.serve(*secure, tls=trust)
         trusting += ["--registry", registry.url]

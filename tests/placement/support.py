@@ -69,6 +69,7 @@ class PlacementTest(ServerTest):
     def setUp(self):
         super().setUp()
         self.nodes, self.ports, self.options = {}, {}, {}
+        self.tls = None
         self.addCleanup(self.stop_all)
 
     def stop_all(self):
@@ -85,10 +86,10 @@ class PlacementTest(ServerTest):
             self.restart(name)
 
     def address(self, name):
-        return f"http://127.0.0.1:{self.ports[name]}"
+        return f"{'https' if self.tls else 'http'}://127.0.0.1:{self.ports[name]}"
 
     def restart(self, name):
-        self.nodes[name] = Server(self.options[name], self.folder)
+        self.nodes[name] = Server(self.options[name], self.folder, self.tls)
 
     def kill(self, name):
         server = self.nodes.pop(name)

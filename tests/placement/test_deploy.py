@@ -54,6 +54,15 @@ class Deployments(PlacementTest):
         self.assertEqual([part["node"] for part in plan["parts"]], ["west", "east", "hub"])
         self.assertAlmostEqual(plan["traffic"], 0.4)
 
+    def test_links_trust_the_authority_that_their_node_is_given(self):
+        self.tls = self.certify()
+        self.network(options=["--tls-cert=cert", "--tls-key=key", "--remote-ca-file=cert"])
+        plan = self.deploy("--ca-file=cert", "--deliver-to=hub", self.query("high.rq", HIGH))
+        followers = self.follow(plan)
+        self.publish(levels())
+        self.end(60000)
+        self.assertTrue(self.collect(plan, followers))
+
     def test_data_and_parameters_travel_with_the_parts(self):
         self.network()
         self.write("limits.ttl", f"[] <{EX}at> 1 ; <{EX}limit> 2 . [] <{EX}at> 3 ; <{EX}limit> 8 .")

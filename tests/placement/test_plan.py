@@ -22,7 +22,7 @@ MEAN = "S: Aggregate(m = avg(v), Window(size = '10s', slide = '10s', partition =
 class Planning(PlacementTest):
     def placed(self, catalogue, name, text, *options):
         self.catalogue(catalogue)
-        return placed(self.plan(self.query(name, text), "--to", "hub", *options))
+        return placed(self.plan(self.query(name, text), "--deliver-to", "hub", *options))
 
     def test_the_filter_of_the_hospital_lands_on_the_sensor(self):
         self.write("catalogue.ttl", (HOSPITAL / "catalogue.ttl").read_text())

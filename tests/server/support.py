@@ -5,6 +5,7 @@ import json
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -215,6 +216,13 @@ class ServerTest(unittest.TestCase):
         server = Server(arguments, self.folder, tls)
         self.addCleanup(server.stop)
         return server
+
+    def certify(self):
+        """Writes the files `cert` and `key` for loopback, and returns a trusting context."""
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
+        command += " -out cert -subj /CN=weir -addext subjectAltName=IP:127.0.0.1"
+        subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
+        return ssl.create_default_context(cafile=self.folder / "cert")
 
     def refused(self, answer, status, text=""):
         self.assertEqual(answer.status, status, answer.text)

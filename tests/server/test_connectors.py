@@ -2,9 +2,11 @@
 
 import json
 import os
+import socket
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 from tests.cli.support import PREFIXES, event
 from tests.server.support import ServerTest, added, url, wait_for
@@ -236,6 +238,16 @@ class Connectors(ConnectorTest):
         query = "SELECT ?t { GRAPH ?g { ?o <http://www.w3.org/ns/sosa/resultTime> ?t } }"
         self.assertEqual(self.serve(*keep).select(query), [("2024-02-01T00:00:00Z",)])
 
+    def test_a_silent_mqtt_host_does_not_delay_a_stop(self):
+        # With its backlog full, a listener ignores further callers.
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0), backlog=0))
+        self.enterContext(socket.create_connection(silent.getsockname()))
+        port = silent.getsockname()[1]
+        server = self.connect("--mqtt", f"mqtt://127.0.0.1:{port}/a")
+        wait_for(lambda: f":{port:04X} 02 " in Path("/proc/net/tcp").read_text())  # SYN_SENT
+        server.process.terminate()
+        self.assertEqual(server.process.wait(10), 0)
+
     def test_bad_settings_are_refused(self):
         for arguments, cause in [
             (["--watch", "drop"], "--spool"),
@@ -246,6 +258,7 @@ class Connectors(ConnectorTest):
             (["--mqtt", "mqtt://127.0.0.1:0/a", "--ca-file", "hot.rq"], "must follow"),
             (["--mqtt", "mqtts://127.0.0.1:0/a", "--ca-file", "none"], "No such file"),
             (["--poll", "drop"], "http"),
+            (["--poll", "http://ann:secret@127.0.0.1:0/"], "user name"),
             (["--poll", "http://127.0.0.1:0/sparql?query=ASK {}"], "percent-encode"),
         ]:
             done = weir("serve", "--port", "0", *arguments, cwd=self.folder, timeout=30)

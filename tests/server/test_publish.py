@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from tests.cli.support import EACH, EX, PREFIXES, counting, event, reports, stamp
 from tests.server.support import IN, ServerTest, added, url
-from tests.server.websocket import BINARY, PING, PONG, TEXT, RefusedError, frame
+from tests.server.websocket import BINARY, PING, PONG, TEXT, ClosedError, RefusedError, frame
 from tests.support import shared, weir
 
 SUMS = "SELECT (SUM(?v) AS ?sum) { STREAM :in [RANGE 2s TUMBLING] { GRAPH ?e { ?s :v ?v } } }"
@@ -73,7 +73,17 @@ class Messages(ServerTest):
         for is_duplicate in [False, True]:
             ack = server.publisher().ask(f"# @id pond 7\r\n{PREFIXES}:a :v 1 .")["ack"]
             self.assertEqual((ack["id"], ack["duplicate"]), ("pond 7", is_duplicate))
+        packed = gzip.compress(f"# @id pond 7\r\n{PREFIXES}:a :v 1 .".encode())
+        self.assertTrue(server.succeed("POST", target, packed).json["duplicate"])
         self.assertEqual(server.get(target).json["events"], 2)
+
+    def test_only_a_binary_message_may_be_other_than_utf_8(self):
+        publisher = self.serve().publisher()
+        packed = gzip.compress(b"<a> <b> <c> .")
+        publisher.connection.sendall(frame(packed[:5], BINARY, False) + frame(packed[5:], 0))
+        self.assertEqual(publisher.receive()["ack"]["events"], 1)
+        publisher.connection.sendall(frame(packed, TEXT))
+        self.assertRaisesRegex(ClosedError, "1007", publisher.receive)
 
     def test_frames_may_be_fragments_and_may_come_with_the_handshake(self):
         server = self.serve()

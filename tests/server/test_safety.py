@@ -5,8 +5,6 @@ import gzip
 import json
 import signal
 import socket
-import ssl
-import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -141,10 +139,7 @@ class Sites(ServerTest):
             self.assertEqual(server.get("/health", Host=host).status, 200)
 
     def test_tls_serves_http_and_sockets(self):
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
-        command += " -out cert -subj /CN=weir -addext subjectAltName=IP:127.0.0.1"
-        subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
-        trust = ssl.create_default_context(cafile=self.folder / "cert")
+        trust = self.certify()
         server = self.serve("--tls-cert", "cert", "--tls-key", "key", tls=trust)
         self.assertTrue(server.url.startswith("https://"))
         client, events = server.connect(), server.events(url("/subscribe", stream=IN))

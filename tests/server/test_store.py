@@ -1,5 +1,6 @@
 """One-shot queries, updates, the Graph Store Protocol and linked data."""
 
+import gzip
 import http.client
 import json
 from urllib.parse import urlencode
@@ -45,6 +46,12 @@ class Queries(ServerTest):
         self.assertIn(EX + "a", json.dumps(server.get(query + "&format=application/ld+json").json))
         rdf = ElementTree.fromstring(server.get(query, Accept="application/rdf+xml").body)
         self.assertEqual(rdf.find(f".//{{{EX}}}p").text, "1")
+
+    def test_a_query_may_be_gzipped(self):
+        server = self.serve()
+        for kind, body in [("application/sparql-query", b"ASK {}"), (FORM, b"query=ASK+%7B%7D")]:
+            answer = server.succeed("POST", "/sparql", gzip.compress(body), Content_Type=kind)
+            self.assertTrue(answer.json["boolean"])
 
     def test_an_error_names_its_place(self):
         answer = self.serve().get(url("/sparql", query="SELECT *\n{ ?s ex:p ?o }"))

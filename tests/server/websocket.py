@@ -55,7 +55,8 @@ class WebSocket:
     def send(self, message):
         if isinstance(message, dict):
             message = json.dumps(message)
-        self.connection.sendall(frame(message.encode() if isinstance(message, str) else message))
+        is_text = isinstance(message, str)
+        self.connection.sendall(frame(message.encode()) if is_text else frame(message, BINARY))
 
     def receive_frame(self):
         head = self.input.read(2)
