@@ -61,5 +61,8 @@ static inline WeirStatus memory_admit(WeirError *error) {
 
 /* Whether to stop taking memory at once. */
 bool memory_is_out(void);
+/* The same, for work that does harm by stopping. It leaves some room for other work to stop first.
+ */
+bool memory_is_far_out(void);
 
 #endif

@@ -66,9 +66,16 @@ WeirStatus memory_make_room(WeirError *error) {
   return WEIR_OK;
 }
 
+static bool is_out(uint64_t most) {
+  return !breach_memory_is_overlooked() && (bytes_in_use > (int64_t)most || !hold_reserve());
+}
+
 bool memory_is_out(void) {
-  return !breach_memory_is_overlooked() &&
-         (bytes_in_use > (int64_t)limit_of(LIMIT_MEMORY) || !hold_reserve());
+  return is_out(limit_of(LIMIT_MEMORY));
+}
+
+bool memory_is_far_out(void) {
+  return is_out(limit_of(LIMIT_MEMORY) + limit_of(LIMIT_MEMORY) / 16);
 }
 
 static ptrdiff_t size_of(void *block) {
@@ -106,6 +113,24 @@ void *mem_resize(void *block, size_t count, size_t size) {
     resized = resize_on_reserve(block, bytes);
   count_growth(size_of(resized) - before);
   return resized;
+}
+
+void *mem_grow(void *block, size_t *count, size_t least, size_t size) {
+  enum { STEP_BYTES = 1 << 20 };
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(*count, size, &bytes) || (*count - least) * size <= STEP_BYTES)
+    return mem_resize(block, *count, size);
+  ptrdiff_t before = size_of(block);
+  if (bytes_in_use - before + (int64_t)bytes > admitted_bytes() && *count - least > least / 8)
+    *count = least + least / 8;
+  void *grown = current.reallocate(block, *count * size);
+  if (grown) {
+    count_growth(size_of(grown) - before);
+    return grown;
+  }
+  /* The reserve has room for many such steps, so the work can go on to where it stops. */
+  *count = least + STEP_BYTES / size;
+  return mem_resize(block, *count, size);
 }
 
 void *mem_alloc(size_t size) {

@@ -16,6 +16,9 @@
 RETURNS_NONNULL void *mem_alloc(size_t size);
 RETURNS_NONNULL void *mem_zalloc(size_t count, size_t size); /* zeroed */
 RETURNS_NONNULL void *mem_resize(void *block, size_t count, size_t size);
+/* For an array that grows to `*count` items. If it is large and memory is short, it settles for a
+ * little more than `least`, and lowers `*count`. */
+RETURNS_NONNULL void *mem_grow(void *block, size_t *count, size_t least, size_t size);
 RETURNS_NONNULL char *mem_text(const char *text, size_t length); /* a copy, zero-terminated */
 char *mem_string(const char *string);                            /* a copy; NULL for NULL */
 void mem_free(void *block);

@@ -87,9 +87,10 @@ static uint32_t take_entry(Table *table) {
     return id;
   }
   if (table->highest == table->capacity) {
-    table->capacity += table->capacity / 2 + 2;
+    size_t least = (size_t)table->capacity + 1, capacity = least + table->capacity / 2 + 1;
     table->entries =
-        mem_resize(table->entries, table->capacity, table->entry_words * sizeof(uint64_t));
+        mem_grow(table->entries, &capacity, least, table->entry_words * sizeof(uint64_t));
+    table->capacity = (uint32_t)capacity;
   }
   return ++table->highest;
 }

@@ -5,8 +5,12 @@
 #include "engine/transaction.h"
 #include "engine/view.h"
 
-static void insert(void *engine, const Quad *quad) {
-  views_assert(engine, quad);
+/* Too large an update stops here, before the statements that it feeds are blamed for it. */
+static void insert(void *data, const Quad *quad) {
+  WeirEngine *engine = data;
+  transaction_check_memory(engine);
+  if (engine->transaction.status == WEIR_OK)
+    views_assert(engine, quad);
 }
 
 static void remove_quad(void *engine, const Quad *quad) {

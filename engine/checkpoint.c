@@ -267,6 +267,8 @@ void engine_apply_limits(WeirEngine *engine) {
       node_raise_limits(*node, limits);
   }
   VEC_FREE(nodes);
+  VEC_EACH (program, engine->programs)
+    program_lift_view_limits(*program);
 }
 
 void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit) {

@@ -1,4 +1,5 @@
 #include "engine/outbox.h"
+#include "base/limit.h"
 #include "engine/provenance/hooks.h"
 
 enum { TERMS_KEPT = 1 << 20 };
@@ -11,6 +12,12 @@ Showing showing_of(const WeirStatement *statement) {
                    .gains_as_losses = losses && statement->compiled.streaming.is_per_event};
 }
 
+/* A join keeps equal rows as one weight, so this is where their number first takes memory. */
+static bool fits_report(int64_t count, int64_t copies, size_t width) {
+  return (uint64_t)count + (uint64_t)copies <=
+         limit_of(LIMIT_QUERY_MEMORY) / sizeof(Term) / (width + 1);
+}
+
 /* Returns how many rows it added. */
 static size_t add_rows(Outbox *outbox, WeirStatement *statement, const Rows *rows, size_t width,
                        int64_t sign) {
@@ -18,11 +25,12 @@ static size_t add_rows(Outbox *outbox, WeirStatement *statement, const Rows *row
   int64_t count = 0;
   ROWS_EACH (row, rows) {
     int64_t copies = row_weight(rows, row) * sign;
-    if (copies > node->limits.held - count) {
+    if (copies > node->limits.held - count ||
+        (UNLIKELY(copies > 1) && !fits_report(count, copies, width))) {
       node_break(node);
       break;
     }
-    for (; copies > 0; copies--, count++) {
+    for (; copies > 0 && node_may_go_on(node, (size_t)count); copies--, count++) {
       VEC_RESERVE(outbox->terms, width + 1);
       words_copy(outbox->terms.items + outbox->terms.count, row, width);
       outbox->terms.count += width;

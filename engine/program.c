@@ -7,6 +7,9 @@
 #include "engine/rule.h"
 #include "engine/service.h"
 #include "engine/stream.h"
+#include "rete/hollow.h"
+#include "rete/plan/planner.h"
+#include "rete/schedule.h"
 
 /* What a stored row takes, about, with its indexes. */
 enum { BYTES_PER_ROW = 96 };
@@ -112,7 +115,6 @@ static void name_columns(WeirStatement *statement) {
     statement->columns[i] = statement->algebra->variables[compiled->vars[i]].name;
 }
 
-/* A view has none: what it derived could not be withdrawn once its nodes had stopped. */
 NodeLimits statement_limits(const WeirStatement *statement) {
   const RegisterOptions *options = &statement->program->options;
   NodeLimits limits = NODE_UNLIMITED;
@@ -166,9 +168,36 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, bool l
   return WEIR_OK;
 }
 
+void statement_hand_over(WeirStatement *statement, Outlet *old) {
+  Outlet *outlet = statement->compiled.outlet;
+  VEC_EACH (clock, statement->program->engine->clocks) {
+    AlarmState alarm;
+    if (outlet_schedule(outlet) &&
+        schedule_get_alarm(outlet_schedule(old), &(*clock)->timeline, &alarm))
+      schedule_set_alarm(outlet_schedule(outlet), &(*clock)->timeline, alarm);
+  }
+  outlet->owner = statement;
+  outlet->rank = old->rank;
+  node_remove(&old->node);
+}
+
+void statement_give_up_nodes(WeirStatement *statement, const char *label, bool keeps_windows) {
+  Network *network = statement->program->engine->network;
+  Outlet *full = statement->compiled.outlet;
+  network->new_node_limits = statement_limits(statement);
+  Outlet *hollow = statement->compiled.outlet = hollow_outlet_new(full, keeps_windows);
+  label_node(&hollow->node, "%s: %s", statement->name, label);
+  label_node(hollow->node.inputs.items[0], "the windows of %s", statement->name);
+  network_drop_unused(network, &hollow->node);
+  statement_hand_over(statement, full);
+}
+
 static WeirStatus refuse_broken(const WeirStatement *statement, WeirError *error) {
   const Statement *algebra = statement->algebra;
-  NodeLimits limits = statement_limits(statement);
+  if (statement->is_starved)
+    return script_error(algebra->script, algebra->offset, error, WEIR_LIMIT,
+                        "'%s' ran out of memory (%s)", algebra->name, LIMIT_LABEL(LIMIT_MEMORY));
+  NodeLimits limits = statement->compiled.outlet->node.limits;
   Buffer text = {0};
   if (limits.held != INT64_MAX)
     buffer_printf(&text, "hold %lld rows (query-memory)", (long long)limits.held);
@@ -191,6 +220,16 @@ WeirStatus program_check_limits(const WeirProgram *program, WeirError *error) {
   return WEIR_OK;
 }
 
+/* What they hold would keep later inputs out. Lineage and SERVICE point into them. */
+static void free_broken_nodes(WeirStatement *statement) {
+  if (statement->trace || statement->services || statement->remote)
+    return;
+  WeirEngine *engine = statement->program->engine;
+  statement_give_up_nodes(statement, "has passed a limit", false);
+  node_break(&statement->compiled.outlet->node);
+  engine->broken_seen = 0;
+}
+
 void program_tell_broken(WeirProgram *program) {
   VEC_EACH (statement, program->statements) {
     if (!(*statement)->is_broken || (*statement)->is_known_broken)
@@ -199,6 +238,7 @@ void program_tell_broken(WeirProgram *program) {
     refuse_broken(*statement, &why);
     (*statement)->is_known_broken = true;
     engine_tell(program->engine, WEIR_NOTICE_FAILURE, &why);
+    free_broken_nodes(*statement);
   }
 }
 

@@ -17,9 +17,15 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, bool l
 
 NodeLimits statement_limits(const WeirStatement *statement);
 
-/* What a view derives cannot be taken back once its network is broken, so it has limits only while
- * its first registration can still be rolled back. */
+/* Once it stands, a view is bound only by memory: it grows with the store, and others rely on it.
+ */
 void program_lift_view_limits(const WeirProgram *program);
+
+/* Frees its part of the network, which is at rest. `label` is what its plan shows instead. */
+void statement_give_up_nodes(WeirStatement *statement, const char *label, bool keeps_windows);
+
+/* Its outlet takes the place of `old`, which is freed with the nodes that nothing else uses. */
+void statement_hand_over(WeirStatement *statement, Outlet *old);
 
 bool statement_writes(const WeirStatement *statement);
 bool program_has_view(const WeirProgram *program);
@@ -40,6 +46,9 @@ typedef struct {
 /* Runs the tick that registers it, and frees it if that fails. `resumption` may be NULL. */
 WeirStatus program_register(WeirProgram *program, WeirProgram *replaced,
                             const Resumption *resumption, WeirError *error);
+
+/* Says why, and unregisters it. */
+void program_evict(WeirProgram *program, const WeirError *why);
 
 /* Unregisters the programs that have passed a limit, and says so. */
 void programs_evict_broken(WeirEngine *engine);

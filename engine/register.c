@@ -25,7 +25,7 @@ static void set_muted(WeirProgram *program, bool is_muted) {
 static void retire(WeirProgram *program) {
   set_muted(program, true);
   VEC_EACH (statement, program->statements)
-    if ((*statement)->algebra->kind == STATEMENT_VIEW)
+    if ((*statement)->algebra->kind == STATEMENT_VIEW && !(*statement)->is_broken)
       view_count_all(program->engine, *statement, -1);
 }
 
@@ -221,24 +221,38 @@ void weir_engine_unregister(WeirEngine *engine, WeirProgram *program) {
   engine->defers_eviction = was_deferring;
 }
 
+void program_evict(WeirProgram *program, const WeirError *why) {
+  if (program->options.on_removed)
+    program->options.on_removed(program->options.data, why);
+  else
+    engine_tell(program->engine, WEIR_NOTICE_FAILURE, why);
+  weir_engine_unregister(program->engine, program);
+}
+
+static void settle_views(WeirEngine *engine, void *unused) {
+  (void)unused;
+  tick_start(engine, "a view has passed a limit");
+  tick_settle(engine);
+}
+
 void programs_evict_broken(WeirEngine *engine) {
   if (engine->defers_eviction)
     return;
   tick_find_broken(engine);
+  /* The tick in which it broke has been rolled back, and its withdrawal with it. */
+  if (engine->views.must_recount) {
+    engine->defers_eviction = true;
+    transaction_force(engine, engine->last_moved, engine_now(engine), settle_views, NULL);
+    engine->defers_eviction = false;
+    tick_find_broken(engine);
+  }
   for (size_t i = engine->programs.count; i--;) {
     WeirProgram *program = engine->programs.items[i];
     WeirError why;
-    if (program->options.outlasts_limits) {
+    if (program->options.outlasts_limits)
       program_tell_broken(program);
-      continue;
-    }
-    if (program_check_limits(program, &why) == WEIR_OK)
-      continue;
-    if (program->options.on_removed)
-      program->options.on_removed(program->options.data, &why);
-    else
-      engine_tell(engine, WEIR_NOTICE_FAILURE, &why);
-    weir_engine_unregister(engine, program);
+    else if (program_check_limits(program, &why) != WEIR_OK)
+      program_evict(program, &why);
   }
   engine->broken_handled = engine->network->broken_count;
 }

@@ -4,9 +4,7 @@
 #include "engine/outbox.h"
 #include "engine/program.h"
 #include "engine/query.h"
-#include "rete/hollow.h"
 #include "rete/plan/planner.h"
-#include "rete/schedule.h"
 #include "sparql/builtin.h"
 
 /* The last report is left out, as the other engine may give the statement other columns. */
@@ -45,30 +43,9 @@ void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, siz
   mem_free(held);
 }
 
-/* Frees the old outlet, and with it the nodes that nothing else uses. */
-static void hand_over(WeirStatement *statement, Outlet *old) {
-  Outlet *outlet = statement->compiled.outlet;
-  VEC_EACH (clock, statement->program->engine->clocks) {
-    AlarmState alarm;
-    if (outlet_schedule(outlet) &&
-        schedule_get_alarm(outlet_schedule(old), &(*clock)->timeline, &alarm))
-      schedule_set_alarm(outlet_schedule(outlet), &(*clock)->timeline, alarm);
-  }
-  outlet->owner = statement;
-  outlet->rank = old->rank;
-  node_remove(&old->node);
-}
-
 void remote_detach(WeirStatement *statement, void *handle, const char *label, bool keeps_windows) {
-  Network *network = statement->program->engine->network;
-  Outlet *full = statement->compiled.outlet;
-  network->undo.is_on = false;
-  network->new_node_limits = statement_limits(statement);
-  Outlet *hollow = statement->compiled.outlet = hollow_outlet_new(full, keeps_windows);
-  label_node(&hollow->node, "%s: %s", statement->name, label);
-  label_node(hollow->node.inputs.items[0], "the windows of %s", statement->name);
-  network_drop_unused(network, &hollow->node);
-  hand_over(statement, full);
+  statement->program->engine->network->undo.is_on = false;
+  statement_give_up_nodes(statement, label, keeps_windows);
   statement->remote = handle;
   statement->is_muted = true;
 }
@@ -94,7 +71,7 @@ static void recall(WeirStatement *statement) {
   engine->network->new_node_limits = NODE_UNLIMITED;
   if (rete_compile(engine->network, statement->algebra, &options, &statement->compiled, NULL) ==
       WEIR_OK) {
-    hand_over(statement, hollow.outlet);
+    statement_hand_over(statement, hollow.outlet);
     compiled_free(&hollow);
     statement->is_muted = statement->is_broken;
   } else {
@@ -157,9 +134,5 @@ void remote_publish_news(WeirStatement *statement, Rows *news, ReportTimes times
 }
 
 void remote_evict(WeirProgram *program, const WeirError *why) {
-  if (program->options.on_removed)
-    program->options.on_removed(program->options.data, why);
-  else
-    engine_tell(program->engine, WEIR_NOTICE_FAILURE, why);
-  weir_engine_unregister(program->engine, program);
+  program_evict(program, why);
 }

@@ -6,6 +6,7 @@
 #include "engine/access/viewer.h"
 #include "engine/emit.h"
 #include "engine/outbox.h"
+#include "engine/program.h"
 #include "engine/provenance/hooks.h"
 #include "engine/query.h"
 #include "engine/tick.h"
@@ -74,6 +75,18 @@ static void bind_blanks(WeirEngine *engine, WeirStatement *rule, const Term *row
                        network_draw(engine->network, rule->salt, content), rule->solution);
 }
 
+/* A rule that writes must fire on all its matches or on none, so it is its transaction that ends.
+ */
+static bool may_construct(WeirEngine *engine, WeirStatement *rule) {
+  size_t count = engine->round.constructed.count;
+  if (LIKELY(count < NODE_MANY_ROWS))
+    return true;
+  if (!statement_writes(rule))
+    return node_finds_memory(&rule->compiled.outlet->node);
+  transaction_check_growth(engine);
+  return engine->transaction.status == WEIR_OK;
+}
+
 static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row, int64_t copies,
                        uint64_t named_group) {
   Round *round = &engine->round;
@@ -101,7 +114,7 @@ static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row,
       lineage_match(engine, rule, row, mark);
     if (round->deletes.count + round->inserts.count != changes)
       tick_count_changes(engine, round->deletes.count + round->inserts.count - changes);
-    if (UNLIKELY(engine->transaction.status != WEIR_OK))
+    if (UNLIKELY(engine->transaction.status != WEIR_OK) || !may_construct(engine, rule))
       return;
   }
 }
@@ -115,6 +128,8 @@ static void pass_over(WeirEngine *engine, WeirStatement *rule, const Term *row, 
 
 static void report_constructed(WeirEngine *engine, WeirStatement *rule) {
   Rows *quads = &engine->round.constructed;
+  if (UNLIKELY(engine->transaction.status != WEIR_OK || rule->compiled.outlet->node.is_broken))
+    quads->count = 0;
   rows_consolidate(quads);
   ROWS_EACH (quad, quads)
     quad[quads->width] = (uint64_t)(row_weight(quads, quad) > 0 ? 1 : -1);
@@ -137,7 +152,7 @@ void rule_fire(WeirEngine *engine, WeirStatement *rule) {
   uint64_t named_group = ++engine->round.groups;
   ROWS_EACH (row, matches) {
     int64_t weight = row_weight(matches, row) * sign;
-    if (UNLIKELY(engine->transaction.status != WEIR_OK))
+    if (UNLIKELY(engine->transaction.status != WEIR_OK) || !may_construct(engine, rule))
       break;
     if (weight < 0 && shows_losses) {
       rule_load(rule, row);

@@ -63,6 +63,7 @@ struct WeirStatement {
   bool is_on_record, has_subscribers, is_fed_by_provenance;
   Births given_births;  /* of its blocks, if its windows are to be refilled */
   bool is_broken;       /* has passed a limit */
+  bool is_starved;      /* which was the limit on all memory */
   bool is_known_broken; /* a notice has said so */
 
   uint64_t firings, passed_over;
@@ -74,11 +75,12 @@ struct WeirStatement {
   Term *solution; /* by variable */
   uint64_t salt;
   bool makes_blanks, emits;
-  Columns graph_names;   /* the columns of its GRAPH variables */
-  uint64_t fired_round;  /* the last in which it fired */
-  uint64_t limited_tick; /* the last in which it used its one round */
-  int64_t is_recursive;  /* a view; as wide as the undo log needs */
-  int64_t is_barred;     /* a view whose agent may not write it */
+  Columns graph_names;     /* the columns of its GRAPH variables */
+  uint64_t fired_round;    /* the last in which it fired */
+  uint64_t limited_tick;   /* the last in which it used its one round */
+  uint64_t firings_before; /* a view's, as a change that must stand was tried */
+  int64_t is_recursive;    /* a view; as wide as the undo log needs */
+  int64_t is_barred;       /* a view whose agent may not write it */
   bool has_warned_of_rights;
 };
 
@@ -155,9 +157,10 @@ typedef struct {
 } Round;
 
 typedef struct {
-  Table supports;   /* from a derived quad to its Support */
-  Quads suspects;   /* have lost support */
-  Quads candidates; /* may have to be inserted */
+  Table supports;       /* from a derived quad to its Support */
+  Quads suspects;       /* have lost support */
+  Quads candidates;     /* may have to be inserted */
+  int64_t must_recount; /* a view has passed a limit, and its counts are still among these */
 } Views;
 
 struct WeirEngine {

@@ -64,7 +64,8 @@ static void settle(WeirEngine *engine, uint64_t first_round) {
   Network *network = engine->network;
   for (;;) {
     network_pass(network);
-    if (network->ready[READER_VIEW].count || engine->views.suspects.count)
+    if (network->ready[READER_VIEW].count || engine->views.suspects.count ||
+        UNLIKELY(network->broken_count))
       views_update(engine);
     if (UNLIKELY(engine->transaction.status != WEIR_OK))
       return;
@@ -132,12 +133,20 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event) {
     settle(engine, first_round);
 }
 
-void tick_count_changes(WeirEngine *engine, size_t count) {
+uint64_t tick_changes_left(WeirEngine *engine) {
   Transaction *transaction = &engine->transaction;
   if (!transaction->changes_max)
     transaction->changes_max = limit_of(LIMIT_STORE_CHANGES) + 10 * store_count(engine->store);
+  return transaction->changes < transaction->changes_max
+             ? transaction->changes_max - transaction->changes
+             : 0;
+}
+
+void tick_count_changes(WeirEngine *engine, size_t count) {
+  Transaction *transaction = &engine->transaction;
+  bool is_too_many = count > tick_changes_left(engine);
   transaction->changes += count;
-  if (transaction->changes > transaction->changes_max)
+  if (is_too_many)
     transaction_run_away(engine, transaction->first_round,
                          "rules and views changed the store more than %llu times (%s)",
                          (unsigned long long)transaction->changes_max,
@@ -149,13 +158,17 @@ void tick_find_broken(WeirEngine *engine) {
   NodeList nodes = {0};
   engine->broken_seen = engine->network->broken_count;
   STATEMENTS_EACH (statement, engine) {
-    if (!(*statement)->compiled.outlet)
+    if (!(*statement)->compiled.outlet || (*statement)->is_broken)
       continue;
     nodes.count = 0;
     engine->network->walk++;
     node_collect(&(*statement)->compiled.outlet->node, &nodes);
-    VEC_EACH (node, nodes)
+    VEC_EACH (node, nodes) {
       (*statement)->is_broken |= (*node)->is_broken;
+      (*statement)->is_starved |= (*node)->is_starved;
+    }
+    if ((*statement)->is_broken && (*statement)->algebra->kind == STATEMENT_VIEW)
+      engine->views.must_recount = true;
     (*statement)->is_muted |= (*statement)->is_broken;
   }
   VEC_FREE(nodes);

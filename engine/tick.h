@@ -14,6 +14,7 @@ void tick_event(WeirEngine *engine, WeirStream *stream, const Event *event);
 
 /* Counts a change of the store by a rule or a view against the transaction's limit. */
 void tick_count_changes(WeirEngine *engine, size_t count);
+uint64_t tick_changes_left(WeirEngine *engine);
 
 /* Mutes the statements that depend on a node that has passed its limit. */
 void tick_find_broken(WeirEngine *engine);

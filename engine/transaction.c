@@ -8,6 +8,7 @@
 #include "engine/provenance/hooks.h"
 #include "engine/remote.h"
 #include "engine/tick.h"
+#include "engine/view.h"
 #include "rete/kept.h"
 
 enum { TRANSACTIONS_PER_SWEEP = 64, QUEUE_KEPT = 1 << 16 };
@@ -26,11 +27,16 @@ void transaction_begin(WeirEngine *engine, WeirClock *clock, WeirTime time, bool
   engine->network->undo.is_on = may_fail || engine->writers;
 }
 
-void transaction_check_memory(WeirEngine *engine) {
+void transaction_check_growth(WeirEngine *engine) {
   Transaction *transaction = &engine->transaction;
   if (breach_is_possible(transaction->breach_mark) && transaction->status == WEIR_OK &&
-      engine->network->undo.is_on && !transaction->is_forced)
+      engine->network->undo.is_on)
     transaction->status = breach_of_memory(transaction->breach_mark, &transaction->error);
+}
+
+void transaction_check_memory(WeirEngine *engine) {
+  if (breach_is_possible(engine->transaction.breach_mark) && !engine->transaction.is_forced)
+    transaction_check_growth(engine);
 }
 
 WeirStatus transaction_drain(WeirEngine *engine) {
@@ -99,7 +105,7 @@ void transaction_roll_back(WeirEngine *engine) {
     engine->tap->end(engine->tap, false);
   network_discard_news(network);
   engine->round.deletes.count = engine->round.inserts.count = engine->round.emitted.count = 0;
-  engine->views.suspects.count = engine->views.candidates.count = 0;
+  views_roll_back(&engine->views);
   engine->stats.rolled_back += engine->transaction.status == WEIR_ROLLED_BACK;
   outbox_clear(&engine->transaction.outbox);
   clean_up(engine);
@@ -117,19 +123,57 @@ WeirStatus transaction_end(WeirEngine *engine, WeirError *error) {
   return status;
 }
 
+/* No statement may go before the change is made again, as the change may be of its timers. */
+static void roll_back_forced(WeirEngine *engine) {
+  bool was_deferring = engine->defers_eviction;
+  engine->defers_eviction = true;
+  transaction_roll_back(engine);
+  engine->defers_eviction = was_deferring;
+}
+
+static WeirStatement *busiest_view(const WeirEngine *engine) {
+  WeirStatement *busiest = NULL;
+  uint64_t most = 0;
+  STATEMENTS_EACH (each, engine) {
+    uint64_t firings = (*each)->firings - (*each)->firings_before;
+    if ((*each)->algebra->kind == STATEMENT_VIEW && !(*each)->is_broken && firings > most) {
+      busiest = *each;
+      most = firings;
+    }
+  }
+  return busiest;
+}
+
+NEVER_INLINE void insist(WeirEngine *engine, WeirClock *clock, WeirTime time,
+                         void (*change)(WeirEngine *engine, void *data), void *data) {
+  roll_back_forced(engine);
+  engine_tell(engine, WEIR_NOTICE_FAILURE, &engine->transaction.error);
+  for (;;) {
+    STATEMENTS_EACH (each, engine)
+      (*each)->firings_before = (*each)->firings;
+    transaction_begin(engine, clock, time, false);
+    engine->transaction.mutes_rules = engine->transaction.is_forced = true;
+    change(engine, data);
+    WeirStatement *culprit = engine->transaction.status != WEIR_OK ? busiest_view(engine) : NULL;
+    if (!culprit)
+      break;
+    roll_back_forced(engine);
+    node_break(&culprit->compiled.outlet->node);
+    tick_find_broken(engine);
+  }
+  network_pass(engine->network);
+  transaction_commit(engine);
+}
+
 void transaction_force(WeirEngine *engine, WeirClock *clock, WeirTime time,
                        void (*change)(WeirEngine *engine, void *data), void *data) {
   transaction_begin(engine, clock, time, false);
   engine->transaction.is_forced = true;
   change(engine, data);
-  if (LIKELY(transaction_end(engine, NULL) == WEIR_OK))
-    return;
-  engine_tell(engine, WEIR_NOTICE_FAILURE, &engine->transaction.error);
-  transaction_begin(engine, clock, time, false);
-  engine->transaction.mutes_rules = engine->transaction.is_forced = true;
-  change(engine, data);
-  network_pass(engine->network);
-  transaction_commit(engine);
+  if (LIKELY(transaction_drain(engine) == WEIR_OK))
+    transaction_commit(engine);
+  else
+    insist(engine, clock, time, change, data);
 }
 
 void transaction_run_away(WeirEngine *engine, uint64_t since_round, const char *format, ...) {

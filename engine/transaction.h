@@ -17,14 +17,17 @@ void transaction_roll_back(WeirEngine *engine);
 /* Drains, and then commits or rolls back. On failure it copies the cause to `error`. */
 WeirStatus transaction_end(WeirEngine *engine, WeirError *error);
 
-/* Runs a change that must stand, such as a move of a clock. If rules run away on it, it is taken
- * back, reported, and made again with the rules muted. `change` starts the first tick. */
+/* Runs a change that must stand, such as a move of a clock. If rules or views run away on it, it is
+ * taken back, reported, and made again with the rules muted. If views still do, the busiest has
+ * passed a limit, and it is made without that one. `change` starts the first tick. */
 void transaction_force(WeirEngine *engine, WeirClock *clock, WeirTime time,
                        void (*change)(WeirEngine *engine, void *data), void *data);
 
 /* Ends the transaction's ticks if memory has run out and they can be taken back. Others are
  * finished on the reserve, and it is the next input that is refused. */
 void transaction_check_memory(WeirEngine *engine);
+/* The same, from work too large for the reserve to see it through, so for a forced change too. */
+void transaction_check_growth(WeirEngine *engine);
 
 /* Ends the transaction's ticks, naming the statements that fired from `since_round` on. */
 PRINTF_LIKE(3, 4)

@@ -9,11 +9,14 @@
 
 void views_init(Views *views);
 void views_free(Views *views);
+/* After the undo log has run: drops what was pending, and gives back what a runaway took. */
+void views_roll_back(Views *views);
 
 void views_assert(WeirEngine *engine, const Quad *quad);
 void views_retract(WeirEngine *engine, const Quad *quad);
 
-/* Brings every view up to date, and the network to rest. */
+/* Brings every view up to date, and the network to rest. What a view that has passed a
+ * limit derived is withdrawn. */
 void views_update(WeirEngine *engine);
 
 /* Adds (+1) or takes away (-1) all that the view now derives. The views are up to date. */

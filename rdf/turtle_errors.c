@@ -221,6 +221,9 @@ static int starts_directive(const TextWindow *window, const char *at) {
  * that closes it. */
 static size_t skip_enclosed(Recovery *recovery, const char *at) {
   char closer = recovery->closer;
+  size_t plain = strcspn(at, "\\\"'> \r\n");
+  if (plain)
+    return plain;
   if (*at == '\\' && closer != '\n' && !is_line_end(at[1]))
     return 2;
   if (recovery->is_long_string) {
@@ -288,6 +291,7 @@ TurtleEvent turtle_step_skipping(TurtleParser *parser) {
     if (parser->is_by_line) {
       if (is_line_end(*at))
         return resume_at(parser, at);
+      taken += strcspn(at + 1, "\r\n");
     } else if (is_undecided(window, at)) {
       return TURTLE_MORE;
     } else if (recovery->closer) {

@@ -263,13 +263,12 @@ static bool run_found(Step *step, Run *run) {
 
 enum { FEW_WORDS = 1 << 20, ROWS_PER_CHECK = 1 << 10 };
 
-/* A node whose budget has no bound is a view's, and may not stop. */
 NEVER_INLINE bool has_room(Run *run) {
   const Rows *out = run->out;
-  if (out->count % ROWS_PER_CHECK || run->budget > INT64_MAX / 2)
+  if (out->count % ROWS_PER_CHECK || node_must_finish(run->node))
     return true;
   uint64_t bytes = (uint64_t)out->count * (out->width + 1) * sizeof(Term);
-  if (bytes > limit_of(LIMIT_QUERY_MEMORY) || memory_is_out())
+  if (bytes > limit_of(LIMIT_QUERY_MEMORY) || !node_finds_memory(run->node))
     run->budget = -1;
   return run->budget >= 0;
 }

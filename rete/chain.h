@@ -47,6 +47,7 @@ typedef struct Step Step;
 
 typedef struct {
   Network *network;
+  Node *node;
   Term *slots;
   Rows *out;
   int64_t weight;
@@ -101,7 +102,7 @@ typedef struct {
 StepFunction step_function(StepKind kind);
 
 static inline Run run_start(Node *node, Rows *out) {
-  return (Run){.network = node->network, .out = out, .budget = node_budget(node)};
+  return (Run){.network = node->network, .node = node, .out = out, .budget = node_budget(node)};
 }
 
 static inline bool chain_run(const Chain *chain, Run *run, int64_t weight) {

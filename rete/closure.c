@@ -74,7 +74,8 @@ static void reach(Closure *self, uint32_t parent, Term node) {
 static void spread(Closure *self) {
   for (size_t i = 0; i < self->queue.count; i++) {
     uint32_t id = self->queue.items[i];
-    if (self->reached.rows.count > self->node.limits.held) {
+    if (self->reached.rows.count > self->node.limits.held ||
+        !node_may_go_on(&self->node, self->node.out.count)) {
       node_break(&self->node);
       break;
     }

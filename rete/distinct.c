@@ -13,7 +13,7 @@ typedef struct {
 static void take(Distinct *self, bool gains) {
   const Rows *in = &self->node.inputs.items[0]->out;
   ROW_BUFFER(key);
-  ROWS_EACH (row, in) {
+  NODE_ROWS_EACH (row, in, &self->node) {
     int64_t weight = row_weight(in, row);
     if ((weight > 0) != gains)
       continue;

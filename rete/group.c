@@ -108,7 +108,7 @@ static void report(Group *self, uint32_t id) {
 static void run(Node *node) {
   Group *self = (Group *)node;
   const Rows *in = &node->inputs.items[0]->out;
-  ROWS_EACH (row, in)
+  NODE_ROWS_EACH (row, in, node)
     accumulate(self, row, row_weight(in, row));
   if (node->inputs.count > 1) {
     const Rows *domain = &node->inputs.items[1]->out;

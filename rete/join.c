@@ -14,7 +14,7 @@ static void take_inputs(Join *self, bool emits) {
     JoinInput *input = self->inputs.items[i];
     const Rows *in = &self->node.inputs.items[i]->out;
     Term *start = emits ? input->chain.slots + SLOT_FIRST : gathered;
-    ROWS_EACH (row, in) {
+    NODE_ROWS_EACH (row, in, &self->node) {
       row_gather(start, row, input->columns);
       if (emits)
         chain_run(&input->chain, &run, row_weight(in, row));

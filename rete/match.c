@@ -112,7 +112,7 @@ static void change_right(Match *self, Run *run, int64_t weight) {
 
 static void take_right(Match *self, Run *run, bool gains) {
   const Rows *in = &self->node.inputs.items[1]->out;
-  ROWS_EACH (row, in) {
+  NODE_ROWS_EACH (row, in, &self->node) {
     if ((row_weight(in, row) > 0) != gains)
       continue;
     row_gather(right_slots(self), row, self->right.columns);
@@ -125,7 +125,7 @@ static void run(Node *node) {
   const Rows *in = &node->inputs.items[0]->out;
   Run run = run_start(node, &node->out);
   take_right(self, &run, true);
-  ROWS_EACH (row, in) {
+  NODE_ROWS_EACH (row, in, &self->node) {
     row_gather(left_slots(self), row, self->left.columns);
     change_left(self, &run, row_weight(in, row));
   }

@@ -50,6 +50,7 @@ struct Network {
   Lens *new_node_lens;
   uint64_t private_nodes, walk;
   bool is_undoing;
+  unsigned listings;            /* of nodes' contents, now under way */
   NodeList ready[READER_KINDS]; /* outlets that have news */
 
   Watches watches;

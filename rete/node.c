@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/breach.h"
 #include "base/hash.h"
 #include "base/keyed_hash.h"
 #include "rete/lens.h"
@@ -73,6 +74,14 @@ static void destroy(Node *node) {
   mem_free(node);
 }
 
+void node_contents(Node *node, Rows *out) {
+  if (node->is_broken)
+    return;
+  node->network->listings++;
+  node->type->contents(node, out);
+  node->network->listings--;
+}
+
 static void prime(Node *node) {
   /* One input's contents may come from another's, so none is handed over before all are known. */
   Rows *contents = mem_zalloc(node->inputs.count + 1, sizeof(Rows));
@@ -84,7 +93,9 @@ static void prime(Node *node) {
     rows_free(&node->inputs.items[i]->out);
     node->inputs.items[i]->out = contents[i];
   }
+  node->network->listings++;
   node->type->prime(node);
+  node->network->listings--;
   VEC_EACH (input, node->inputs)
     rows_free(&(*input)->out);
   rows_free(&node->out);
@@ -160,6 +171,19 @@ void node_check_limits(Node *node) {
   size_t held = node->out.count + (node->type->size ? node->type->size(node) : 0);
   if ((int64_t)held > node->limits.held)
     node_break(node);
+}
+
+bool node_must_finish(const Node *node) {
+  return node->limits.work == INT64_MAX && (node->network->listings || node->network->is_undoing);
+}
+
+bool node_finds_memory(Node *node) {
+  if (!node->is_broken && memory_is_far_out() && !node->network->is_undoing &&
+      !node_must_finish(node)) {
+    node_break(node);
+    node->is_starved = true;
+  }
+  return !node->is_broken;
 }
 
 void node_collect(Node *root, NodeList *out) {

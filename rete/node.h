@@ -48,10 +48,11 @@ struct Node {
   Network *network;
   Rows out; /* of the present pass */
   NodeList inputs, consumers;
-  Node *next;     /* among those that wait at its level, and then among those that emitted */
-  uint32_t level; /* greater than that of each input */
-  bool is_dirty;  /* waits for its turn in the next pass */
-  bool is_broken; /* passed its limit, and does nothing any more */
+  Node *next;      /* among those that wait at its level, and then among those that emitted */
+  uint32_t level;  /* greater than that of each input */
+  bool is_dirty;   /* waits for its turn in the next pass */
+  bool is_broken;  /* passed its limit, and does nothing any more */
+  bool is_starved; /* what broke it was the limit on all memory */
   bool is_added;
 
   NodeLimits limits;
@@ -85,10 +86,8 @@ Node *node_add(Node *node);
 /* Frees a node that has no consumer, and then each input that is left with none. */
 void node_remove(Node *node);
 
-static inline void node_contents(Node *node, Rows *out) {
-  if (!node->is_broken)
-    node->type->contents(node, out);
-}
+/* Nothing, if it is broken. */
+void node_contents(Node *node, Rows *out);
 
 /* How many rows it may look at in one go. */
 static inline int64_t node_budget(const Node *node) {
@@ -100,6 +99,25 @@ void node_raise_limits(Node *node, NodeLimits limits);
 
 void node_break(Node *node);
 void node_check_limits(Node *node);
+
+/* A node that is unlimited is a view's. What it has passed on piece by piece it must be able to
+ * list whole, and to take back, so then nothing stops it. */
+bool node_must_finish(const Node *node);
+
+/* Only a large change is blamed for a lack of memory. A small one is finished on the reserve. */
+enum { NODE_MANY_ROWS = 1 << 15 };
+
+bool node_finds_memory(Node *node);
+
+/* For a node with so many rows in hand. False if memory has run out, which breaks the node. */
+static inline bool node_may_go_on(Node *node, size_t rows) {
+  return LIKELY(rows < NODE_MANY_ROWS) || node_finds_memory(node);
+}
+
+/* As ROWS_EACH, for a node that takes memory for each row. */
+#define NODE_ROWS_EACH(row, rows, node)                                                            \
+  for (Term *row = (rows)->words, *row##_end = (row) ? rows_at(rows, (rows)->count) : NULL;        \
+       (row) != row##_end && node_may_go_on(node, (rows)->count); (row) += (rows)->width + 1)
 
 /* Appends `root` and each node beneath it that the present walk has not met, inputs first. */
 void node_collect(Node *root, NodeList *out);

@@ -13,7 +13,7 @@ static void make_ready(Outlet *self) {
 
 static void take(Outlet *self, const Rows *in) {
   ROW_BUFFER(gathered);
-  ROWS_EACH (row, in) {
+  NODE_ROWS_EACH (row, in, &self->node) {
     Term *copy = self->kind.is_gated ? gathered : rows_add(&self->news, row_weight(in, row));
     row_gather(copy, row, self->columns);
     if (self->kind.is_gated || self->kind.is_whole)

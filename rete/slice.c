@@ -100,7 +100,7 @@ static void run(Node *node) {
   Slice *self = (Slice *)node;
   const Rows *in = &node->inputs.items[0]->out;
   Term gathered[ROW_WIDTH_MAX + 1];
-  ROWS_EACH (row, in) {
+  NODE_ROWS_EACH (row, in, node) {
     row_gather(gathered, row, self->columns);
     add_rough_key(&self->order, gathered);
     change(self, gathered, row_weight(in, row));

@@ -63,7 +63,8 @@ static void change(Stamp *self, const Term *row, int64_t weight, bool is_logged)
   words_copy(stamped, row, width);
   uint64_t content = self->salt && weight > 0 ? row_content_hash(row, width) : 0;
   for (int64_t left = weight < 0 ? -weight : weight; left; left--) {
-    if ((int64_t)out->count > node_budget(&self->node)) {
+    if ((int64_t)out->count > node_budget(&self->node) ||
+        !node_may_go_on(&self->node, out->count)) {
       node_break(&self->node);
       return;
     }
@@ -89,7 +90,7 @@ static void take_input(Stamp *self, bool is_logged) {
     apply_changes(self, -1, is_logged);
     self->renews = false;
   }
-  ROWS_EACH (row, in)
+  NODE_ROWS_EACH (row, in, &self->node)
     row_gather(rows_add(&self->changes, row_weight(in, row)), row, self->columns);
   rows_consolidate(&self->changes);
   apply_changes(self, 1, is_logged);

@@ -63,7 +63,7 @@ static void emit_products(Star *self, Term *row, size_t arm, size_t fixed, int64
   arm += arm == fixed;
   if (arm == self->arm_count) {
     rows_add_copy(out, row, weight);
-    if ((int64_t)out->count > node_budget(&self->node))
+    if ((int64_t)out->count > node_budget(&self->node) || !node_may_go_on(&self->node, out->count))
       node_break(&self->node);
     return;
   }
@@ -143,7 +143,7 @@ static const Term *without_failing_values(const Star *self, const Term *part, Te
 
 static void change_all(Star *self, const Rows *parts) {
   Term copy[2 + STAR_ARMS_MAX];
-  ROWS_EACH (part, parts)
+  NODE_ROWS_EACH (part, parts, &self->node)
     change(self, self->tests ? without_failing_values(self, part, copy) : part,
            row_weight(parts, part));
 }

@@ -19,7 +19,7 @@ typedef struct {
 static void switch_run(Node *node) {
   Switch *self = (Switch *)node;
   const Rows *in = &node->inputs.items[0]->out;
-  ROWS_EACH (row, in) {
+  NODE_ROWS_EACH (row, in, node) {
     self->found.count = 0;
     selector_find(&self->cases, row[self->column], &self->found);
     VEC_EACH (target, self->found) {

@@ -6,21 +6,21 @@ typedef struct {
   Columns *columns; /* for each input */
 } Union;
 
-static void pass_on(const Rows *in, Columns columns, Rows *out) {
-  ROWS_EACH (row, in)
+static void pass_on(Node *node, const Rows *in, Columns columns, Rows *out) {
+  NODE_ROWS_EACH (row, in, node)
     row_gather(rows_add(out, row_weight(in, row)), row, columns);
 }
 
 static void run(Node *node) {
   for (size_t i = 0; i < node->inputs.count; i++)
-    pass_on(&node->inputs.items[i]->out, ((Union *)node)->columns[i], &node->out);
+    pass_on(node, &node->inputs.items[i]->out, ((Union *)node)->columns[i], &node->out);
 }
 
 static void contents(Node *node, Rows *out) {
   for (size_t i = 0; i < node->inputs.count; i++) {
     Rows rows = {.width = node->inputs.items[i]->out.width};
     node_contents(node->inputs.items[i], &rows);
-    pass_on(&rows, ((Union *)node)->columns[i], out);
+    pass_on(node, &rows, ((Union *)node)->columns[i], out);
     rows_free(&rows);
   }
 }

@@ -10,7 +10,7 @@ import unittest
 import zlib
 from unittest import mock
 
-from tests.cli.support import EACH, PREFIXES, CliTest, counting, event, values
+from tests.cli.support import EACH, EX, PREFIXES, CliTest, counting, event, reports, values
 from tests.server.support import Server, url
 from tests.support import ROOT, WEIR
 
@@ -202,6 +202,100 @@ class Defaults(CliTest):
         ]:
             self.assertRegex(answer.complaint, rf"limit.*\b{limit}\b")
         self.assertEqual(server.select("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"), [("1000",)])
+
+
+class Explosions(CliTest):
+    """Statements that stand well, until a later input makes their results explode."""
+
+    CUBE = "?a :p ?b . ?c :p ?d . ?e :p ?f"
+    DERIVED = "SELECT ?s ?v { STREAM :in { :a :v ?v } OPTIONAL { ?s :with :a } } ORDER BY ?s"
+
+    def run_over(self, statements, size, *limits):
+        burst = " ".join(f":s{n} :p {n} ." for n in range(size))
+        events = [(1, ":a :p 1 ; :v 1"), (2, burst + " :a :v 2"), (30, ":a :v 3")]
+        arguments = [f"--limit={limit}" for limit in limits]
+        return self.query(statements, "".join(event(*e) for e in events), *arguments, status=1)
+
+    def derived(self, done):
+        rows = [row for report in reports(done.stdout) for row in report["added"]]
+        return [(row["v"]["value"], row.get("s", {}).get("value", "")[len(EX) :]) for row in rows]
+
+    def view(self, template, pattern):
+        return f"REGISTER VIEW DEFAULT AS CONSTRUCT {{ {template} }} WHERE {{ {pattern} }} ; "
+
+    def test_a_view_is_withdrawn_and_others_keep_their_quads(self):
+        views = self.view(
+            "?a :with ?c, ?e . :own :with :a . :both :with :a",
+            f"STREAM :in [ALL] {{ {self.CUBE} }}",
+        )
+        views += self.view(":both :with :a", "STREAM :in [ALL] { :a :p 1 }")
+        views += self.view(":loop :with :a", "{ :own :with :a } UNION { :loop :with :a }")
+        done = self.run_over(views + self.DERIVED, 200, "query-memory=8M")
+        self.assertRegex(done.stderr, "'q.1' passed .*limit query-memory=8M")
+        first = [("1", name) for name in ("a", "both", "loop", "own")]
+        self.assertEqual(self.derived(done), [*first, ("2", "both"), ("3", "both")])
+
+    def test_an_event_that_derives_too_much_is_rolled_back(self):
+        view = self.view("?a ?c ?e . ?a :with ?c", f"STREAM :in [ALL] {{ {self.CUBE} }}")
+        for limit, room in [("store-changes=40000", "16M"), ("memory=24M", "none")]:
+            done = self.run_over(view + self.DERIVED, 55, limit, f"query-memory={room}")
+            self.assertIn(f"(limit {limit})", done.stderr)
+            self.assertEqual(self.derived(done), [("1", "a"), ("3", "a")])
+
+    def test_an_expiry_stands_without_the_view_that_it_sets_off(self):
+        views = self.view(":kept :with :a", "STREAM :in [ALL] { :a :p 1 }")
+        views += self.view(
+            ":count :with :a ; :n ?n",
+            "{ STREAM :in [ALL] { :a :p ?n } "
+            "FILTER NOT EXISTS { STREAM :in [RANGE 10s] { :a :p 1 } } }"
+            " UNION { :count :n ?m BIND(?m + 1 AS ?n) }",
+        )
+        done = self.run_over(views + self.DERIVED, 1, "view-passes=20")
+        self.assertRegex(done.stderr, r"(?s)limit view-passes=20.*'q\.2' passed its limit")
+        self.assertEqual(self.derived(done), [("1", "kept"), ("2", "kept"), ("3", "kept")])
+
+    def test_a_query_that_fills_the_memory_gives_it_back(self):
+        cube = f"{{ STREAM :in [ALL] {{ {self.CUBE} }} }}"
+        for query in [
+            f"SELECT ?a ?c ?e (COUNT(*) AS ?n) {cube} GROUP BY ?a ?c ?e HAVING (?n > 1)",
+            f"SELECT DISTINCT ?a ?c ?e {{ {cube} FILTER(?a != :a) }} OFFSET 1000000",
+        ]:
+            done = self.run_over(f"{query} ; {EACH}", 70, "memory=24M", "query-memory=none")
+            self.assertIn("'q.1' ran out of memory (limit memory=24M)", done.stderr)
+            self.assertEqual(values(done.stdout), ["1", "2", "3"])
+
+    def test_copies_of_one_row(self):
+        parts = "{ SELECT ?k { STREAM :in [ALL] { ?s :p ?o } FILTER(?s != :a) } }" * 5
+        done = self.run_over(f"SELECT ?k {{ {parts} }} ; {EACH}", 200, "query-memory=8M")
+        self.assertRegex(done.stderr, "'q.1' passed .*limit query-memory=8M")
+        self.assertEqual(values(done.stdout), ["1", "2", "3"])
+
+    def test_a_server_withdraws_the_view_and_recovers_alike(self):
+        arguments = ["--db", "state.weir", "--limit=query-memory=8M"]
+        server = Server(arguments, self.folder)
+        self.addCleanup(server.stop)
+        view = self.view("?a ?c ?e", self.CUBE)
+        server.request("PUT", "/queries/v", PREFIXES + view)
+        count = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
+        server.update("INSERT DATA { :a :p 1 }")
+        self.assertEqual(server.select(count), [("2",)])
+        server.update(f"INSERT DATA {{ {' '.join(f':s{n} :p {n} .' for n in range(200))} }}")
+        self.assertEqual(server.select(count), [("201",)])
+        server.stop()
+        server = Server(arguments, self.folder)
+        self.addCleanup(server.stop)
+        self.assertEqual(server.select(count), [("201",)])
+
+    def test_a_view_may_outgrow_a_query_after_a_restart_too(self):
+        arguments = ["--db", "state.weir", "--limit=query-work=50"]
+        server = Server(arguments, self.folder)
+        self.addCleanup(server.stop)
+        server.request("PUT", "/queries/v", PREFIXES + self.view("?a ?c ?e", self.CUBE))
+        server.stop()
+        server = Server(arguments, self.folder)
+        self.addCleanup(server.stop)
+        server.update("INSERT DATA { :a :p 1 . :b :p 1 . :c :p 1 . :d :p 1 . :e :p 1 }")
+        self.assertEqual(server.select("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"), [("130",)])
 
 
 class Settings(CliTest):

@@ -302,33 +302,22 @@ void access_sweep(WeirEngine *engine) {
     VEC_FREE(engine->access->changed);
 }
 
+/* If rules run away on the new policy, the roll-back needs the old one. */
+static void restore_policy(void *object, const uint64_t *words) {
+  Access *access = object;
+  access->policy = (Policy *)(uintptr_t)words[0];
+  access->must_ask = true;
+}
+
 static void adopt(WeirEngine *engine, void *policy) {
   tick_start(engine, "the policy changes");
+  if (engine->network->undo.is_on)
+    *undo_add(&engine->network->undo, restore_policy, engine->access, 1) =
+        (uintptr_t)engine->access->policy;
   engine->access->policy = policy;
   engine->access->must_ask = engine->access_is_due = true;
   access_update(engine);
   tick_settle(engine);
-}
-
-/* If rules run away on the new policy, the roll-back needs the old one. */
-static void try_policy(WeirEngine *engine, Policy *policy) {
-  Policy *old = engine->access->policy;
-  transaction_begin(engine, engine->last_moved, engine_now(engine), false);
-  engine->transaction.is_forced = true;
-  adopt(engine, policy);
-  if (transaction_drain(engine) == WEIR_OK) {
-    transaction_commit(engine);
-    return;
-  }
-  engine->access->policy = old;
-  engine->access->must_ask = true;
-  transaction_roll_back(engine);
-  engine_tell(engine, WEIR_NOTICE_FAILURE, &engine->transaction.error);
-  transaction_begin(engine, engine->last_moved, engine_now(engine), false);
-  engine->transaction.mutes_rules = engine->transaction.is_forced = true;
-  adopt(engine, policy);
-  network_pass(engine->network);
-  transaction_commit(engine);
 }
 
 /* Only these are in the log, so nothing else may decide whether there is a tick. */
@@ -345,7 +334,7 @@ void engine_set_policy(WeirEngine *engine, Policy *policy) {
   if (policy)
     policy_retain(policy);
   if (has_restricted_programs(engine)) {
-    try_policy(engine, policy);
+    transaction_force(engine, engine->last_moved, engine_now(engine), adopt, policy);
   } else {
     access->policy = policy;
     VEC_EACH (viewer, access->viewers)

@@ -306,3 +306,19 @@ TEST(memory, refuses_input_until_there_is_room_again) {
   weir_set_allocator(&(WeirAllocator){0});
   CU_ASSERT_EQUAL(heap.bytes, 0);
 }
+
+TEST(memory, a_large_array_grows_by_less_than_the_reserve) {
+  heap.failing_call = 0;
+  weir_set_allocator(&(WeirAllocator){reallocate, release, .reserve = 4 * RESERVE_BYTES});
+  VEC(char) bytes = {0};
+  VEC_RESERVE(bytes, 16 * RESERVE_BYTES);
+  bytes.count = bytes.capacity;
+  heap.bytes_max = heap.bytes;
+  BreachMark mark = breach_mark();
+  VEC_PUSH(bytes, 'x');
+  CU_ASSERT(bytes.capacity >= bytes.count && VEC_LAST(bytes) == 'x');
+  CU_ASSERT_EQUAL(breach_of_memory(mark, NULL), WEIR_LIMIT);
+  heap.bytes_max = 0;
+  VEC_FREE(bytes);
+  weir_set_allocator(&(WeirAllocator){0});
+}
