@@ -11,9 +11,38 @@ enum { TESTING_STARS_MAX = 4 };
 
 typedef VEC(TriplePattern) Triples;
 
-static Plan plan_in_events(Planner *planner, const Site *site, const TriplePattern *triples,
-                           size_t count) {
-  return plan_window(planner, site->block, planner_bgp(planner, triples, count), site->stream,
+/* Takes out the conditions that read only these variables, as one; NULL if there is none. */
+static const Expr *take_tests(Planner *planner, Conjunction *conjunction, VarSet own) {
+  const Expr *all = NULL;
+  size_t kept = 0;
+  VEC_EACH (condition, conjunction->conditions) {
+    if (varset_is_empty(condition->mentions) || !varset_is_subset(condition->mentions, own) ||
+        expr_has_exists(condition->expr))
+      conjunction->conditions.items[kept++] = *condition;
+    else
+      all = all ? planner_call(planner, "&&", all, condition->expr) : condition->expr;
+  }
+  conjunction->conditions.count = kept;
+  return all;
+}
+
+/* A block with no window keeps nothing that statements could share. So it takes the conditions on
+ * its own variables, and its triggers can pass over the events that fail them. */
+static const Op *with_own_tests(Planner *planner, Conjunction *conjunction, const Op *bgp) {
+  const Expr *all = take_tests(planner, conjunction, op_bindings(bgp).certain);
+  if (!all)
+    return bgp;
+  Op *filter = planner_op(planner, OP_FILTER, bgp, NULL);
+  filter->expr = (Expr *)all;
+  return filter;
+}
+
+static Plan plan_in_events(Planner *planner, Conjunction *conjunction, const Site *site,
+                           const TriplePattern *triples, size_t count) {
+  const Op *pattern = planner_bgp(planner, triples, count);
+  if (site->block->source->window.kind == WINDOW_NONE)
+    pattern = with_own_tests(planner, conjunction, pattern);
+  return plan_window(planner, site->block, pattern, site->stream,
                      site->kind == SITE_EVENT ? site->graph.var : VAR_NONE);
 }
 
@@ -68,17 +97,7 @@ static void move_tests_into_star(Planner *planner, Conjunction *conjunction, Sta
   for (size_t i = 0; i < arms->count; i++) {
     if (arms->items[i].o.term)
       continue;
-    VarSet own = varset_of(&arms->items[i].o.var, 1);
-    const Expr *all = NULL;
-    size_t kept = 0;
-    VEC_EACH (condition, conjunction->conditions) {
-      if (varset_is_empty(condition->mentions) || !varset_is_subset(condition->mentions, own) ||
-          expr_has_exists(condition->expr))
-        conjunction->conditions.items[kept++] = *condition;
-      else
-        all = all ? planner_call(planner, "&&", all, condition->expr) : condition->expr;
-    }
-    conjunction->conditions.count = kept;
+    const Expr *all = take_tests(planner, conjunction, varset_of(&arms->items[i].o.var, 1));
     if (all) {
       node_note(&star->node, i);
       tests[i] = expr_for_node(&star->node, all, scope);
@@ -150,9 +169,9 @@ static Plan plan_triple_at(Planner *planner, Conjunction *conjunction, size_t in
   Triples triples = is_alone ? (Triples){0} : take_companions(conjunction, index, !is_one_event);
   Plan plan;
   if (triples.count < 2)
-    plan = plan_in_events(planner, site, triple, 1);
+    plan = plan_in_events(planner, conjunction, site, triple, 1);
   else if (is_one_event)
-    plan = plan_in_events(planner, site, triples.items, triples.count);
+    plan = plan_in_events(planner, conjunction, site, triples.items, triples.count);
   else
     plan = plan_star(planner, conjunction, site, &triples);
   if (triples.count < 2 && !is_one_event)
