@@ -126,6 +126,25 @@ static void run_to_duration(const Call *call, Value *result) {
   }
 }
 
+/* A float or a double counts as the decimal that it shows, if there is one. */
+static void run_canonical(const Call *call, Value *result) {
+  Value *value = &call->args[0];
+  if (term_tag(value->term) == TAG_INTEGER || value_decode(value) != VALUE_NUMBER ||
+      value->number.text) {
+    *result = *value;
+    return;
+  }
+  Number given = value->number, exact = given;
+  if (!number_is_exact(&given) && (!number_convert(&given, NUMBER_DECIMAL, &exact) ||
+                                   number_to_real(&exact, given.type) != given.real)) {
+    value_set_number(result, number_real(given.real, NUMBER_DOUBLE));
+    return;
+  }
+  number_trim(&exact);
+  value_set_number(result, number_exact(exact.digits, exact.scale,
+                                        exact.scale ? NUMBER_DECIMAL : NUMBER_INTEGER));
+}
+
 #define CAST(name, run, datatype)                                                                  \
   { NS_XSD name, 1, 1, 0, CALL_OTHER, run, datatype }
 
@@ -154,4 +173,5 @@ const Builtin cast_builtins[] = {
     CAST("duration", run_to_duration, TYPE_DURATION),
     CAST("dayTimeDuration", run_to_duration, TYPE_DAY_TIME_DURATION),
     CAST("yearMonthDuration", run_to_duration, TYPE_YEAR_MONTH_DURATION),
+    {NS_WEIR "canonical", 1, 1, 0, CALL_OTHER, run_canonical, 0},
     {0}};
