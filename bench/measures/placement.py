@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from datetime import timedelta
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote
 from urllib.request import urlopen
 
@@ -27,6 +27,9 @@ PATIENCE = 300
 
 # The node, the stream, the time, and the event as TriG.
 Event = tuple[str, str, str, str]
+
+# The query, the time of the report, and the row as JSON.
+Row = tuple[str, str | None, str]
 
 
 def events(count: int) -> Iterator[Event]:
@@ -116,8 +119,40 @@ def drain(urls: dict[str, str], plan: Any) -> None:
             time.sleep(0.05)
 
 
+def row_of(name: str, time: str | None, row: Any) -> Row:
+    return name, time, json.dumps(row, sort_keys=True)
+
+
+def follow(stack: ExitStack, urls: dict[str, str], plan: Any) -> list[tuple[str, str, IO[bytes]]]:
+    """For each place where a query reports: its set's URL, its name, and a subscription."""
+    followers = []
+    for part in plan["parts"]:
+        url, name = urls[part["node"]], f"part-{part['part']}"
+        for query in part["queries"]:
+            address = f"{url}/subscribe?query={name}&statement={quote(query)}"
+            answer = stack.enter_context(urlopen(address, timeout=PATIENCE))
+            next(notifications(answer))
+            followers.append((f"{url}/queries/{name}?format=json", query, answer))
+    return followers
+
+
+def notifications(answer: IO[bytes]) -> Iterator[Any]:
+    for line in answer:
+        if line.startswith(b"data: "):
+            yield json.loads(line.removeprefix(b"data: "))["notification"]
+
+
+def rows_followed(url: str, query: str, answer: IO[bytes]) -> Iterator[Row]:
+    left = next(each["added"] for each in call(url)["statements"] if each["name"] == query)
+    while left > 0:
+        notification = next(notifications(answer))
+        rows = notification["addedResults"]["results"]["bindings"]
+        yield from (row_of(query, notification["time"], row) for row in rows)
+        left -= len(rows)
+
+
 def simulate(count: int) -> tuple[int, int, Counter[str]]:
-    """The events taken and sent, and each query's rows, which must be as many as one engine's."""
+    """The events taken and sent, and each query's number of rows, which must be one engine's."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         urls, played = start_nodes(stack), list(events(count))
@@ -130,21 +165,19 @@ def simulate(count: int) -> tuple[int, int, Counter[str]]:
 
         query = [f"--base={EX}", "--data=near.ttl", *(f"--query={path}" for path in QUERIES)]
         plan = json.loads(weir("deploy", "--format=json", *query))
+        followers = follow(stack, urls, plan)
         play(urls, played)
         drain(urls, plan)
         (status,) = json.loads(weir("status", "--format=json"))["deployments"]
-        rows: Counter[str] = Counter()
-        for url in urls.values():
-            for each in call(f"{url}/queries")["queries"]:
-                rows.update({said["name"]: said["added"] for said in each["statements"]})
+        found = Counter(row for each in followers for row in rows_followed(*each))
         for stream in STREAMS.values():
             text = "".join(event[3] for event in played if event[1] == stream)
             (folder / f"{stream}.trig").write_text(traffic.PREFIXES + text)
             query.append(f"--stream={EX}{stream}={stream}.trig")
-        whole = [line.split("\t") for line in weir("run", "--format=count", *query).splitlines()]
-        found = Counter({name: rows[name] for name, _ in whole})
-        agree("rows of each query", sorted(found.items()), sorted((n, int(c)) for n, c in whole))
-        return status["taken"], status["sent"], found
+        reports = map(json.loads, weir("run", "--format=jsonl", *query).splitlines())
+        whole = Counter(row_of(r["query"], r["time"], row) for r in reports for row in r["added"])
+        agree("rows that only one way gives", sorted(found - whole), sorted(whole - found))
+        return status["taken"], status["sent"], Counter(name for name, _, _ in found.elements())
 
 
 def measure(options: Options) -> str:
