@@ -1,12 +1,11 @@
 #include "cli/expected.h"
 
 #include "cli/messages.h"
-#include "rdf/batch.h"
 
 void expected_look(Expectations *expected, const WeirStream *stream, const WeirBatch *batch) {
   WeirStreamInfo info;
   weir_stream_info(stream, &info);
-  expectations_note(expected, info.iri, batch->terms);
+  expectations_note(expected, info.iri, batch);
 }
 
 void expected_warn(const Expectations *expected) {

@@ -106,11 +106,6 @@ static bool is_url(const char *path) {
   return strncmp(path + strspn(path, "abcdefghijklmnopqrstuvwxyz"), "://", strlen("://")) == 0;
 }
 
-static void warn(void *data, const WeirError *warning) {
-  (void)data;
-  print_warning(warning);
-}
-
 static EventReader *reader_for(const char *path, const Input *input, const Timing *timing,
                                uint32_t number) {
   WeirReaderOptions options = timing->reader;
@@ -128,7 +123,7 @@ static EventReader *reader_for(const char *path, const Input *input, const Timin
   if (is_url(path))
     tables.default_sensor = strchr(strstr(path, "://") + strlen("://"), '/') + 1;
   tables.is_expected = path_names_table(path);
-  tables.on_warning = warn;
+  tables.on_warning = print_warning_to;
   EventReader *reader = event_reader_new(&options, &tables);
   buffer_free(&base);
   return reader;
@@ -289,6 +284,27 @@ static bool feed_hungry(Merge *merge, WeirTime deadline, Parcel *parcel) {
   }
   merge->hungry.count = kept;
   return has_moved;
+}
+
+/* The other inputs stand aside meanwhile, and a failure is left for the first parcel. */
+const WeirBatch *merge_peek(Merge *merge, size_t input, WeirTime deadline) {
+  Source *source = merge->all.items[input];
+  __typeof__(merge->hungry) others = merge->hungry;
+  VEC_REMOVE(others, source);
+  if (others.count == merge->hungry.count)
+    return source->batch;
+  merge->hungry = (__typeof__(others)){0};
+  VEC_PUSH(merge->hungry, source);
+  Parcel failed = {.failure = &(WeirError){0}};
+  do
+    feed_hungry(merge, deadline, &failed);
+  while (merge->hungry.count && !source->failure && steady_time() < deadline &&
+         !stop_is_requested());
+  if (merge->hungry.count)
+    VEC_PUSH(others, source);
+  VEC_FREE(merge->hungry);
+  merge->hungry = others;
+  return source->batch;
 }
 
 /* Takes the earliest input's items for as long as it stays the earliest. */

@@ -44,6 +44,10 @@ bool merge_add(Merge *merge, const char *path, const Timing *timing);
 /* Of all inputs; 0 if one is not a regular file. */
 uint64_t merge_size(const Merge *merge);
 
+/* Before the first parcel: that input's first batch, borrowed until then. NULL if it gives none by
+ * the deadline, which is a steady_time or WEIR_NEVER. */
+const WeirBatch *merge_peek(Merge *merge, size_t input, WeirTime deadline);
+
 /* Fills an empty parcel. It waits only once it has given a stalled parcel, and then at most until
  * `deadline`, a steady_time or WEIR_NEVER. After a request to stop, the parcel is the last. */
 void merge_next(Merge *merge, WeirTime deadline, Parcel *parcel);

@@ -65,3 +65,8 @@ void show_status(const char *line) {
   if (atomic_exchange(&status_is_shown, line[0] != '\0') || line[0])
     (void)fprintf(stderr, ERASE_LINE "%s", line);
 }
+
+void print_warning_to(void *unused, const WeirError *warning) {
+  (void)unused;
+  print_warning(warning);
+}

@@ -14,6 +14,7 @@ PRINTF_LIKE(1, 2) void caution(const char *format, ...);
 /* "file:line:column: message", the line and a caret; "weir: message" if it has no place. */
 void print_error(const WeirError *error);
 void print_warning(const WeirError *warning);
+void print_warning_to(void *unused, const WeirError *warning); /* the same, as a sink */
 
 /* Prints the error unless the status is WEIR_OK, and returns whether it is. */
 bool succeeds(WeirStatus status, const WeirError *error);

@@ -157,7 +157,8 @@ static const char *default_name(Planning *planning) {
 
 static bool read_request(Planning *planning) {
   PlanRequest *request = &planning->request;
-  request->catalogue = planning->setup.catalogue = planning->catalogue;
+  request->catalogue = planning->catalogue;
+  planning->setup.declared = catalogue_lookup(planning->catalogue);
   request->name = planning->name ? planning->name : default_name(planning);
   if (planning->destination &&
       !(request->destination = catalogue_site(planning->catalogue, planning->destination))) {
@@ -185,6 +186,7 @@ bool planning_make(Planning *planning) {
   if (!catalogue_open(planning->setup.catalogue_path, &planning->catalogue) ||
       !read_request(planning))
     return false;
+  plan_check_sinks(&planning->request, print_warning_to, NULL);
   Buffer details = {0};
   WeirError error;
   planning->plan = plan_new(&planning->request, &details, &error);

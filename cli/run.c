@@ -7,6 +7,7 @@
 #include "cli/driver.h"
 #include "cli/dump.h"
 #include "cli/expected.h"
+#include "cli/first_events.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/printer.h"
@@ -49,6 +50,7 @@ typedef struct {
   uint64_t bytes_read, late;
   bool prints_to_terminal, has_failed;
   Expectations expected;
+  FirstEvents first_events;
 } Run;
 
 static void catch_up(Run *run) {
@@ -166,8 +168,10 @@ static bool prepare(Run *run) {
 static void feed_slice(Run *run, const Slice *slice) {
   Feed *feed = &run->settings->feeds.items[slice->input];
   feed->has_items = true;
-  if (slice->first == 0)
+  if (slice->first == 0) {
     expected_look(&run->expected, feed->stream, slice->batch);
+    first_events_follow(&run->first_events, feed, slice->batch);
+  }
   bool may_wait = run->driver->follower && !run->settings->timing.clock.live;
   size_t step = run->settings->strict || may_wait ? 1 : slice->count;
   for (size_t done = 0; done < slice->count && !stop_is_requested(); done += step) {
@@ -248,6 +252,7 @@ static void end_input(Run *run) {
   if (!settings->database.folder || settings->ends)
     run->driver->finish(run->driver);
   expected_warn(&run->expected);
+  first_events_warn(&run->first_events);
   VEC_EACH (feed, settings->feeds)
     if (!feed->has_items)
       caution("no event came from %s",
@@ -295,6 +300,8 @@ static int run_with(RunSettings *settings) {
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;
   settings->setup.expected = &run.expected;
+  run.first_events = (FirstEvents){settings, run.merge, {0}};
+  settings->setup.seen = first_events_lookup(&run.first_events);
   run.driver = driver_open(&settings->setup, &settings->timing, &settings->database,
                            REMOTES_OF(settings), &settings->cluster);
 
@@ -323,8 +330,10 @@ static int run_with(RunSettings *settings) {
   if (run.driver && !run.driver->close(run.driver) && status == STATUS_OK)
     status = STATUS_FAILED;
   expectations_free(&run.expected);
+  first_events_free(&run.first_events);
   settings->setup.engine.data = NULL;
   settings->setup.expected = NULL;
+  settings->setup.seen = (AttributeLookup){0};
   return stop_signal() ? STATUS_SIGNAL + stop_signal() : status;
 }
 

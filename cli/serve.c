@@ -10,6 +10,7 @@
 #include "cli/limit_options.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/planning.h"
 #include "cli/remotes.h"
 #include "cli/statement_file.h"
 #include "cli/stored.h"
@@ -32,6 +33,7 @@ typedef struct {
   AnnounceSettings announce;
   const char *config, *policy;
   bool has_anonymous;
+  Catalogue *catalogue; /* may be NULL */
 } Settings;
 
 static const char *take_port(void *port, const char *value) {
@@ -85,6 +87,8 @@ static const Option options[] = {
     {"--config", "FILE", "read options from a JSON object", option_text, AT(config), 0},
     {"--base", "IRI", "resolve relative IRIs against it, and serve those under it", option_iri,
      AT(setup.base), 0},
+    {"--catalogue", "FILE", "the attributes of sources, for AQL and PASN-QL", option_text,
+     AT(setup.catalogue_path), 0},
     {"--live", NULL, "put streams on the live clock, however old their events", option_flag,
      AT(timing.clock.live), 0},
     {"--tokens", "FILE", "require the tokens that 'weir token' put in the file", option_text,
@@ -132,8 +136,11 @@ static bool complete(Settings *settings) {
   server->limits.query_work = limit_of(LIMIT_QUERY_WORK);
   server->allowed_origins = list_of(&settings->origins);
   server->allowed_hosts = list_of(&settings->hosts);
-  if (!remotes_complete(&settings->remotes))
+  const char *catalogue = settings->setup.catalogue_path;
+  if (!remotes_complete(&settings->remotes) ||
+      (catalogue && !catalogue_open(catalogue, &settings->catalogue)))
     return false;
+  server->catalogue = settings->setup.declared = catalogue_lookup(settings->catalogue);
   server->remotes = settings->remotes.options;
   server->registry = settings->remotes.registry;
   server->engine = settings->setup.engine;
@@ -161,21 +168,6 @@ static void announce(const char *url) {
   buffer_free(&out.text);
 }
 
-/* Texts in the small languages go in as they were written, so that they share with later ones. */
-static bool register_all(Server *server, const Setup *setup, const Sources *sources,
-                         const Sources *written, WeirError *error) {
-  Sources chosen = {0}; /* borrowed */
-  for (size_t i = 0; i < sources->count; i++) {
-    VEC_PUSH(chosen, written->items[i].text ? written->items[i] : sources->items[i]);
-    if (written->items[i].text && setup->base)
-      VEC_LAST(chosen).base = setup->base;
-  }
-  WeirStatus status =
-      state_register(server->state, chosen.items, chosen.count, &server->is_cancelled, error);
-  VEC_FREE(chosen);
-  return status == WEIR_OK;
-}
-
 static bool take_policy(Server *server, const WeirSource *policy, WeirError *error) {
   if (!server->options->tokens_file && engine_policy(server->state->engine))
     caution("the database's policy restricts no client, as there is no --tokens");
@@ -193,7 +185,8 @@ static int serve(const Settings *settings) {
                   (server = server_new(&settings->server, &error)) &&
                   take_policy(server, settings->policy ? &policy : NULL, &error) &&
                   stored_load_data(server->state, &settings->setup, &sources) &&
-                  register_all(server, &settings->setup, &sources, &written, &error);
+                  stored_register(server->state, &settings->setup, &sources, &written,
+                                  &server->is_cancelled, &error) == WEIR_OK;
   bool has_served = is_ready && server_run(server, announce, &error) == WEIR_OK;
   if (error.status != WEIR_OK)
     print_error(&error);
@@ -233,6 +226,7 @@ int command_serve(int argc, char **argv) {
     status = serve(&settings);
   arguments_free(&arguments);
   setup_free(&settings.setup);
+  catalogue_free(settings.catalogue);
   database_options_free(&settings.server.database);
   timing_free(&settings.timing);
   connector_settings_free(&settings.connectors);

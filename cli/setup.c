@@ -80,7 +80,7 @@ const Option translation_options[] = {
 const Option base_options[] = {{"--base", "IRI", "the base of names in .pasn, .smc and .aql files",
                                 option_iri, offsetof(Setup, base), 0},
                                {"--catalogue", "FILE",
-                                "nodes, links and streams, with the attributes of AQL's sources",
+                                "nodes, links and streams, with the attributes of sources",
                                 option_text, offsetof(Setup, catalogue_path), 0},
                                {0}};
 
@@ -123,11 +123,6 @@ static unsigned copy_number(const Sources *earlier, const WeirSource *source) {
   return copy;
 }
 
-static void on_warning(void *data, const WeirError *warning) {
-  (void)data;
-  print_warning(warning);
-}
-
 /* What the engine then says of the statements points into the translation, and says so. */
 static bool translate_small(WeirSource *source, WeirSource *written, LanguageContext *context) {
   if (language_of(source) == LANGUAGE_SPARQL)
@@ -168,17 +163,17 @@ bool setup_read_written(const Setup *setup, Sources *sources, Sources *written) 
   /* A server gives the warnings itself. */
   LanguageContext context = {.base = setup->base,
                              .agent = setup->access.agent,
-                             .warn = setup->is_served ? NULL : on_warning,
-                             .expected = setup->expected};
+                             .warn = setup->is_served ? NULL : print_warning_to,
+                             .expected = setup->expected,
+                             .seen = setup->seen};
   WeirError error;
   Catalogue *own = NULL;
-  if (setup->catalogue_path && !setup->catalogue &&
+  if (setup->catalogue_path && !setup->declared.at &&
       !(own = catalogue_read(setup->catalogue_path, &error))) {
     print_error(&error);
     return false;
   }
-  context.schema = own ? own : setup->catalogue;
-  context.attribute_at = context.schema ? catalogue_attribute_at : NULL;
+  context.declared = own ? catalogue_lookup(own) : setup->declared;
   bool is_read = read_statements(setup, sources, written, &context);
   catalogue_free(own);
   language_context_free(&context);

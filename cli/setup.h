@@ -16,8 +16,9 @@ typedef struct {
   Strings data;
   Expectations *expected;     /* borrowed, and added to; may be NULL */
   char *base;                 /* of the names in the small languages; owned, and may be NULL */
-  const char *catalogue_path; /* it gives the attributes of AQL's sources; may be NULL */
-  const void *catalogue;      /* borrowed: that Catalogue, if the caller has read it */
+  const char *catalogue_path; /* it gives the attributes of sources; may be NULL */
+  AttributeLookup declared;   /* by that catalogue, if the caller has read it */
+  AttributeLookup seen;       /* in the inputs, if the caller can look at them */
   VEC(StatementArgument) statements;
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */

@@ -11,6 +11,7 @@
 #include "rdf/batch.h"
 #include "server/entry.h"
 #include "server/log.h"
+#include "server/programs.h"
 #include "server/recovery.h"
 #include "server/startup.h"
 #include "server/workers.h"
@@ -65,6 +66,35 @@ bool stored_load_data(State *state, const Setup *setup, const Sources *sources) 
          succeeds(state_save_data(state, &error), &error);
 }
 
+/* A run's shows and sinks are not a server's, so of its texts only components go in as written. One
+ * that an earlier run stored in translation stays so, and keeps its windows. */
+static bool goes_as_written(const State *state, const Setup *setup, const WeirSource *translated,
+                            const WeirSource *written) {
+  if (setup->is_served || language_of(written) != LANGUAGE_SMC)
+    return setup->is_served;
+  Command command;
+  command_from_source(&command, translated);
+  bool is_stored = programs_have(state, &command);
+  command_free(&command);
+  return !is_stored;
+}
+
+WeirStatus stored_register(State *state, const Setup *setup, const Sources *sources,
+                           const Sources *written, const _Atomic bool *is_cancelled,
+                           WeirError *error) {
+  Sources chosen = {0}; /* borrowed */
+  for (size_t i = 0; i < sources->count; i++) {
+    bool is_written = i < written->count && written->items[i].text &&
+                      goes_as_written(state, setup, &sources->items[i], &written->items[i]);
+    VEC_PUSH(chosen, is_written ? written->items[i] : sources->items[i]);
+    if (is_written && setup->base)
+      VEC_LAST(chosen).base = setup->base;
+  }
+  WeirStatus status = state_register(state, chosen.items, chosen.count, is_cancelled, error);
+  VEC_FREE(chosen);
+  return status;
+}
+
 bool stored_close(State *state) {
   WeirError error;
   bool is_closed = succeeds(state_close(state, &error), &error);
@@ -90,14 +120,15 @@ static bool join_cluster(State *state) {
 
 static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
   State *state = ((StoredDriver *)driver)->state;
-  Sources sources = {0};
+  Sources sources = {0}, written = {0};
   Shows shows = {0};
   WeirError error;
-  bool is_ready =
-      setup_read_statements(setup, &sources) && shows_add(&shows, setup, &sources) &&
-      join_cluster(state) && stored_load_data(state, setup, &sources) &&
-      succeeds(state_register(state, sources.items, sources.count, NULL, &error), &error);
+  bool is_ready = setup_read_written(setup, &sources, &written) &&
+                  shows_add(&shows, setup, &sources) && join_cluster(state) &&
+                  stored_load_data(state, setup, &sources) &&
+                  succeeds(stored_register(state, setup, &sources, &written, NULL, &error), &error);
   sources_free(&sources);
+  sources_free(&written);
   shows_free(&shows);
   return is_ready ? engine_all_statements(state->engine) : NULL;
 }

@@ -17,6 +17,12 @@ State *stored_read(const ServerOptions *options); /* a copy in memory, of a fold
 bool stored_load_data(State *state, const Setup *setup, const Sources *sources);
 bool stored_close(State *state); /* frees it */
 
+/* Registers what setup_read_written gave; `sources` may have more at its end. Texts in the small
+ * languages go in as they were written, so that they share with later ones. */
+WeirStatus stored_register(State *state, const Setup *setup, const Sources *sources,
+                           const Sources *written, const _Atomic bool *is_cancelled,
+                           WeirError *error);
+
 Driver *stored_driver_open(const Setup *setup, const Timing *timing,
                            const DatabaseOptions *database, const struct Remotes *remotes,
                            const ClusterOptions *cluster);

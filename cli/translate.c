@@ -6,11 +6,6 @@
 #include "cli/output.h"
 #include "cli/setup.h"
 
-static void on_warning(void *data, const WeirError *warning) {
-  (void)data;
-  print_warning(warning);
-}
-
 static int translate(const Setup *setup) {
   Sources sources = {0};
   if (!setup_read_statements(setup, &sources)) {
@@ -19,8 +14,8 @@ static int translate(const Setup *setup) {
   }
   Output out = output_standard();
   WeirError error;
-  WeirStatus status =
-      translate_script(sources.items, setup->engine.instans, &out.text, on_warning, NULL, &error);
+  WeirStatus status = translate_script(sources.items, setup->engine.instans, &out.text,
+                                       print_warning_to, NULL, &error);
   if (status != WEIR_OK)
     print_error(&error);
   sources_free(&sources);

@@ -14,7 +14,6 @@ typedef VEC(Step *) Steps;
 
 typedef struct {
   Scanner *scanner;
-  const LanguageContext *context;
   Flow flow;
   Names sinks;
   unsigned depth;
@@ -358,6 +357,22 @@ static void parse_operator(Aql *aql, Steps *streams) {
   scan_expect(scanner, ")");
 }
 
+/* Whether the step's tuples come from that stream, directly or through the sinks before. */
+static bool depends_on(const Aql *aql, Step *step, const char *stream) {
+  if (step->visited_for == stream)
+    return false;
+  step->visited_for = stream;
+  VEC_EACH (input, step->inputs)
+    if (depends_on(aql, input->step, stream))
+      return true;
+  if (step->kind != STEP_SOURCE)
+    return false;
+  VEC_EACH (showing, aql->flow.showings)
+    if (strcmp(showing->sink, step->name.text) == 0 && depends_on(aql, showing->step, stream))
+      return true;
+  return strcmp(step->name.text, stream) == 0;
+}
+
 static void parse_sinks(Aql *aql, const Steps *streams) {
   Scanner *scanner = aql->scanner;
   size_t count = 0;
@@ -370,6 +385,11 @@ static void parse_sinks(Aql *aql, const Steps *streams) {
     if (scanner->status != WEIR_OK)
       return;
     Step *step = streams->items[count++];
+    if (depends_on(aql, step, sink.text))
+      scan_fail(scanner, WEIR_BAD_INPUT, sink.offset,
+                "'%s' is a source of this sink, so its tuples would go round in a circle; give "
+                "the sink another name",
+                sink.text);
     if (step->kind == STEP_SOURCE)
       step = add_step(aql, STEP_SELECT, step, sink.offset);
     LIST_PUSH(scanner, aql->sinks, sink.text);
@@ -381,30 +401,14 @@ static void parse_sinks(Aql *aql, const Steps *streams) {
               "there are %zu streams, and each needs a sink", streams->count);
 }
 
-/* An attribute outside the base has no name in AQL. */
-static Step *add_source(Aql *aql, Word name) {
-  Scanner *scanner = aql->scanner;
-  Step *source = flow_step(&aql->flow, STEP_SOURCE, name);
-  const char *base = aql->flow.draft->names, *iri = NULL;
-  const char *stream = scan_format(scanner, "%s%s", base, spell_encoded(scanner, name.text));
-  for (size_t i = 0; aql->context->attribute_at && scanner->status == WEIR_OK &&
-                     (iri = aql->context->attribute_at(aql->context->schema, stream, i));
-       i++) {
-    const char *own = strncmp(iri, base, strlen(base)) == 0 ? iri + strlen(base) : "";
-    if (*own && strcmp(spell_encoded(scanner, own), own) == 0 && !flow_find(source, own))
-      flow_add(&aql->flow, source,
-               (Attribute){.name = scan_format(scanner, "%s", own), .offset = name.offset});
-  }
-  return source;
-}
-
 static Steps parse_query(Aql *aql);
 
 static void parse_source(Aql *aql, Steps *streams) {
   Scanner *scanner = aql->scanner;
   if (!scan_accept(scanner, "(")) {
     Word name = scan_word(scanner, WORD_NAME, "a stream, or a subquery in brackets");
-    LIST_PUSH(scanner, *streams, add_source(aql, name));
+    LIST_PUSH(scanner, *streams, flow_step(&aql->flow, STEP_SOURCE, name));
+    flow_declare(&aql->flow, VEC_LAST(*streams));
     return;
   }
   if (++aql->depth > NESTING_MAX)
@@ -439,8 +443,8 @@ static Steps parse_query(Aql *aql) {
   return streams;
 }
 
-void aql_translate(Draft *draft, const char *scope, const LanguageContext *context) {
-  Aql aql = {draft->scanner, context, .flow = {.draft = draft, .scope = scope}};
+void aql_translate(Draft *draft, const char *scope) {
+  Aql aql = {draft->scanner, .flow = {.draft = draft, .scope = scope}};
   do {
     parse_query(&aql);
     scan_accept(aql.scanner, ";");

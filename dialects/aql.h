@@ -5,7 +5,7 @@
 #include "dialects/draft.h"
 
 /* `scope` names the text. */
-void aql_translate(Draft *draft, const char *scope, const LanguageContext *context);
+void aql_translate(Draft *draft, const char *scope);
 
 /* Whether an operator and its bracket come next. It takes words to find out. */
 bool aql_sees_operator(Scanner *scanner);

@@ -9,9 +9,6 @@
 #include "dialects/scanner.h"
 #include "rdf/vocab.h"
 
-/* Where the readers of logger files put the names of columns. */
-#define NS_COLUMN NS_WEIR "property:"
-
 typedef struct {
   Scanner *scanner;
   Buffer text;

@@ -1,7 +1,7 @@
 /* Building a flow, and settling which step has which attributes. */
 #include "dialects/flow.h"
 
-enum { STEPS_MAX = 1000, INPUTS_MAX = 64, ATTRIBUTES_MAX = 100 };
+enum { STEPS_MAX = 1000, INPUTS_MAX = 64 };
 
 Step *flow_step(Flow *flow, StepKind kind, Word name) {
   Scanner *scanner = flow->draft->scanner;
@@ -27,9 +27,10 @@ Attribute *flow_find(const Step *step, const char *name) {
 
 void flow_add(Flow *flow, Step *step, Attribute attribute) {
   Scanner *scanner = flow->draft->scanner;
-  if (step->attributes.count >= ATTRIBUTES_MAX)
+  if (step->attributes.count >= FLOW_ATTRIBUTES_MAX)
     scan_fail(scanner, WEIR_LIMIT, attribute.offset,
-              "a tuple is limited to %d attributes (fixed limit language-parts)", ATTRIBUTES_MAX);
+              "a tuple is limited to %d attributes (fixed limit language-parts)",
+              FLOW_ATTRIBUTES_MAX);
   else if (flow_find(step, attribute.name))
     scan_fail(scanner, WEIR_BAD_INPUT, attribute.offset, "'%s' has the attribute '%s' already",
               step->name.text, attribute.name);

@@ -1,7 +1,8 @@
 /* A graph of operators over streams of tuples: what PASN-QL and AQL both describe.
  *
- * Sources have no schema. A source has the attributes that the steps after it ask for, so the
- * graph is written out only when it is whole. A step's inputs are older than the step. */
+ * A source has the attributes that the steps after it ask for, and all that are known of it if it
+ * is shown whole. So the graph is written out only when it is complete. A step's inputs are older
+ * than the step. */
 #ifndef WEIR_DIALECTS_FLOW_H
 #define WEIR_DIALECTS_FLOW_H
 
@@ -13,6 +14,8 @@
 
 /* A source that is chosen by its annotations has this one too: the stream. */
 #define FLOW_SOURCE "source"
+
+enum { FLOW_ATTRIBUTES_MAX = 100 };
 
 typedef enum {
   STEP_SOURCE,
@@ -27,15 +30,17 @@ typedef enum {
 
 typedef enum { SPAN_NONE, SPAN_RANGE, SPAN_COUNT, SPAN_FROM, SPAN_ALL } SpanKind;
 
-/* The window on one input. */
+/* The window on one input. `kind` is that of its start. It may end early in any of three ways:
+ * `delay` before the clock, `skip` events before the newest, or at the time `to`. */
 typedef struct {
   SpanKind kind;
-  WeirDuration range, delay;
-  bool holds_start;      /* a range takes in its first instant */
-  bool leaves_end;       /* a delayed one does not take in its last */
-  uint64_t count, skip;  /* `skip` is the delay of a count */
-  WeirTime from, to;     /* `to` is outside, and may be WEIR_NEVER */
-  const char *partition; /* of a count: an attribute, or NULL */
+  WeirDuration range, delay; /* a range reaches back by both */
+  bool holds_start;          /* a range takes in its first instant */
+  bool leaves_end;           /* a delayed one does not take in its last */
+  uint64_t count, skip;      /* a count reaches back by both */
+  WeirTime from, to;         /* `to` is outside; of SPAN_FROM it may be WEIR_NEVER */
+  bool has_fixed_end;        /* `to` counts, though the start slides */
+  const char *partition;     /* of a count: an attribute, or NULL */
 } Span;
 
 typedef struct Step Step;
@@ -63,15 +68,19 @@ struct Step {
   Names asked;      /* of it so far */
   bool is_near;     /* a join's keys are not equal, and its filters compare them */
   bool descends;
-  uint64_t limit;         /* of a sort; 0 for none */
-  WeirDuration period;    /* it runs this often, */
-  uint64_t every;         /* or on each so many tuples, or else on every one */
-  bool is_once;           /* `period` is a time, since the epoch, and there is no second run */
-  const char *streams[2]; /* of its tuples and its arrivals, if they are shared with other texts */
-  size_t number;          /* tells steps of one name apart, from 0 */
-  bool is_open;           /* it has whatever is asked of its sources */
-  bool is_needed;         /* a showing depends on it */
-  bool is_read;           /* and does so through its stream */
+  uint64_t limit;          /* of a sort; 0 for none */
+  WeirDuration period;     /* it runs this often, */
+  uint64_t every;          /* or on each so many tuples, or else on every one */
+  bool is_once;            /* `period` is a time, since the epoch, and there is no second run */
+  const char *streams[2];  /* of its tuples and its arrivals, if they are shared with other texts */
+  size_t number;           /* tells steps of one name apart, from 0 */
+  bool is_open;            /* it has whatever is asked of its sources */
+  bool is_shown_whole;     /* and all of that reaches a showing */
+  bool has_unnamed;        /* a source has attributes that the text does not name */
+  bool compares_values;    /* its keys 2 and 2.0 are the same */
+  const char *visited_for; /* the mark of a search */
+  bool is_needed;          /* a showing depends on it */
+  bool is_read;            /* and does so through its stream */
 };
 
 typedef struct {
@@ -121,12 +130,13 @@ void flow_stamp_aggregate(Flow *flow, Step *step);
 /* Its readers can do its work in their own patterns, so it needs no stream. */
 bool flow_is_inline(const Step *step);
 
+/* Gives a source the attributes that the catalogue declares for it. */
+void flow_declare(Flow *flow, Step *source);
+
+/* Gives the sources that are shown whole all their known attributes, or warns that it cannot. */
+void flow_complete_sources(Flow *flow);
+
 /* Writes the showings, and the rules that they need. */
 void flow_write(Flow *flow);
-
-/* Writes the pattern of a source's tuples, inside a STREAM block. `number` tells apart the inputs
- * of one statement. `names_event` asks for ?_eventNUMBER, which keeps equal tuples apart. */
-void flow_write_source(Flow *flow, const Step *source, size_t number, bool names_event,
-                       VariableOf variable, void *data);
 
 #endif

@@ -87,6 +87,8 @@ static Formula *parse_operand(Scanner *scanner, unsigned depth) {
     return parse_bracketed(scanner, depth);
   if (scan_accept(scanner, "-"))
     return formula_call(scanner, "-", parse_operand(scanner, depth + 1));
+  if (scan_accept(scanner, "+"))
+    return formula_call(scanner, "+", parse_operand(scanner, depth + 1));
   if (scan_accept(scanner, "!"))
     return formula_call(scanner, "!", parse_operand(scanner, depth + 1));
   if (scan_accept(scanner, "not"))

@@ -104,7 +104,7 @@ WeirStatus language_translate(const WeirSource *source, LanguageContext *context
   if (language == LANGUAGE_SMC)
     smc_translate(&draft, &context->components);
   else if (language == LANGUAGE_AQL)
-    aql_translate(&draft, scope_of(source), context);
+    aql_translate(&draft, scope_of(source));
   else
     pasn_translate(&draft, scope_of(source));
   if (scanner.status == WEIR_OK)
@@ -122,22 +122,7 @@ void language_context_free(LanguageContext *context) {
     buffer_free(&part->text);
   }
   VEC_FREE(context->parts);
-}
-
-bool expectations_note(Expectations *expected, const char *stream, Dict *terms) {
-  bool is_unmet = false;
-  VEC_EACH (each, expected->attributes) {
-    bool is_due = !each->is_seen && strcmp(each->stream, stream) == 0;
-    each->is_fed |= is_due;
-    for (size_t i = 0; is_due && i < COUNT_OF(each->iris) && each->iris[i]; i++)
-      if (dict_find_iri(terms, each->iris[i], strlen(each->iris[i])))
-        each->is_seen = true;
-    is_unmet |= !each->is_seen;
-  }
-  return is_unmet;
-}
-
-void expectations_free(Expectations *expected) {
-  VEC_FREE(expected->attributes);
-  arena_free(&expected->arena);
+  VEC_EACH (stream, context->awaited)
+    mem_free(*stream);
+  VEC_FREE(context->awaited);
 }

@@ -2,10 +2,9 @@
 #ifndef WEIR_DIALECTS_LANGUAGES_H
 #define WEIR_DIALECTS_LANGUAGES_H
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "dialects/expectations.h"
+#include "dialects/schemas.h"
 #include "dialects/translate.h"
-#include "rdf/dict.h"
 
 typedef enum { LANGUAGE_SPARQL, LANGUAGE_PASN, LANGUAGE_SMC, LANGUAGE_AQL } Language;
 
@@ -19,25 +18,6 @@ typedef struct {
   uint64_t name, content; /* hashes */
 } KnownComponent;
 typedef VEC(KnownComponent) KnownComponents;
-
-/* An attribute that a stream should have. Whoever feeds the stream can tell whether it does. */
-typedef struct {
-  const char *stream;
-  const char *iris[3]; /* any of them shows the attribute; the last may be NULL */
-  WeirError warning;   /* for when none does */
-  bool is_fed, is_seen;
-} Expectation;
-
-/* All zero is an empty list. The caller frees both members. */
-typedef struct {
-  Arena arena;
-  VEC(Expectation) attributes;
-} Expectations;
-
-/* Marks the attributes that a batch of the stream's events shows. `terms` are the batch's. Returns
- * whether any expectation is still unmet. */
-bool expectations_note(Expectations *expected, const char *stream, Dict *terms);
-void expectations_free(Expectations *expected);
 
 /* Another text in a small language, whose definitions and components a text may name. */
 typedef struct {
@@ -53,9 +33,6 @@ typedef struct {
 } SharedPart;
 typedef VEC(SharedPart) SharedParts;
 
-/* The IRI of a stream's attribute with that index; NULL past the last. */
-typedef const char *(*AttributeLookup)(const void *schema, const char *stream, size_t index);
-
 /* What the texts of one registration share. All zero is a valid start. */
 typedef struct {
   const char *base;  /* of the names of streams and attributes; NULL takes each source's own */
@@ -70,8 +47,13 @@ typedef struct {
   bool is_subscription;  /* it is to report through one statement */
   bool splits_parts;     /* rules go to `parts`, and no longer into the translation */
   SharedParts parts;
-  AttributeLookup attribute_at; /* for AQL; may be NULL */
-  const void *schema;
+  AttributeLookup declared; /* by a catalogue */
+  AttributeLookup seen;     /* in events. The stream "" is any that annotations may choose */
+  bool can_wait;            /* the text will be translated again once `seen` knows more */
+  VEC(char *) awaited;      /* the streams that it then waits for; owned */
+  /* The text is from a database that weir's first release wrote. Its stored state and the names of
+   * its parts fit only that release's statements, so it gets those, to the letter. */
+  bool is_first_edition;
 } LanguageContext;
 
 void language_context_free(LanguageContext *context);

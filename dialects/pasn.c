@@ -136,6 +136,10 @@ bool pasn_next_entry(Scanner *scanner, Word *key) {
     return false;
   }
   *key = scan_name(scanner, "a name");
+  if (scanner->next.kind == WORD_SIGN && strchr("<>=", *scanner->next.text) &&
+      !scan_sees(scanner, "=>"))
+    scan_expected(scanner, scan_format(scanner, "'=>', as in %.40s => 3 or %.40s => (3..100]",
+                                       key->text, key->text));
   scan_expect(scanner, "=>");
   return scanner->status == WEIR_OK;
 }
@@ -151,9 +155,18 @@ static void take_attributes(Call *call) {
 
 static void take_conditions(Call *call) {
   Scanner *scanner = call->pasn->scanner;
+  Names given = {0};
   for (Word key = {0}; pasn_next_entry(scanner, &key);) {
+    if (names_have(&given, key.text))
+      scan_warn(scanner, key.offset,
+                "a tuple must meet both conditions on '%s'; for either, write %s => [1..2]|[5..6]",
+                key.text, key.text);
+    LIST_PUSH(scanner, given, key.text);
     flow_need(call->pasn->flow, input_of(call), key);
-    LIST_PUSH(scanner, call->step->filters, pasn_condition(scanner, key));
+    Formula *test = pasn_condition(scanner, key);
+    while (scan_accept(scanner, "|"))
+      test = formula_operator(scanner, test, "||", pasn_condition(scanner, key));
+    LIST_PUSH(scanner, call->step->filters, test);
   }
 }
 
@@ -194,8 +207,12 @@ static void take_trigger(Call *call) {
 static void take_keys(Call *call) {
   Scanner *scanner = call->pasn->scanner;
   Step *step = call->step;
+  step->compares_values =
+      step->kind != STEP_SORT && !call->pasn->flow->draft->context->is_first_edition;
   do {
     Word key = scan_name(scanner, "an attribute");
+    if (step->kind == STEP_JOIN && names_have(&step->keys, key.text))
+      continue;
     VEC_EACH (input, step->inputs)
       flow_need(call->pasn->flow, input->step, key);
     if (step->kind == STEP_AGGREGATE)

@@ -4,7 +4,7 @@
 #include "dialects/display.h"
 #include "dialects/pasn.h"
 
-enum { SHOWS_MAX = 1000, PAGE_SIZE = 25 };
+enum { SHOWS_MAX = 1000, PAGE_SIZE = 25, EVENTS_KEPT = 10000 };
 
 static void parse_dress(Pasn *pasn, Showing *showing, const char *option) {
   Scanner *scanner = pasn->scanner;
@@ -28,13 +28,17 @@ static const char *parse_format(Scanner *scanner, const char *const *formats) {
   return formats[scan_choose(scanner, scan_name(scanner, "a format in quotes"), formats, "format")];
 }
 
-/* A step with no window has no result to look at, unless all that it has given is kept. */
+/* A step with no window has no result to look at, unless what it has given is kept. A server
+ * runs on, so it keeps only the latest. */
 static Step *kept(Flow *flow, Step *step) {
   if (step->inputs.items[0].span.kind != SPAN_NONE)
     return step;
   Step *all = flow_step(flow, STEP_SELECT, step->name);
   flow_connect(flow, all, step);
-  all->inputs.items[0].span.kind = SPAN_ALL;
+  const LanguageContext *context = flow->draft->context;
+  all->inputs.items[0].span = context->is_served && !context->is_first_edition
+                                  ? (Span){.kind = SPAN_COUNT, .count = EVENTS_KEPT}
+                                  : (Span){.kind = SPAN_ALL};
   return all;
 }
 
@@ -120,7 +124,9 @@ void pasn_parse_show(Pasn *pasn, Definition *shown) {
   if (++pasn->shows > SHOWS_MAX)
     scan_fail(scanner, WEIR_LIMIT, offset,
               "a text is limited to %d shows (fixed limit language-parts)", SHOWS_MAX);
-  scan_expect(scanner, ",");
+  if (!scan_accept(scanner, ","))
+    scan_expected(scanner, scan_format(scanner, "',' and a view, as in show(%.60s, 'data')",
+                                       shown->step->name.text));
   bool is_lineage =
       scan_choose(scanner, scan_name(scanner, "'data' or 'provenance_graph'"), views, "view");
   const char *name = shown->step->name.text;

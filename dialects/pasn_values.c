@@ -123,6 +123,8 @@ static End parse_end(Scanner *scanner, const char *newest, bool may_lie_ahead) {
   return end;
 }
 
+/* The two ends need not be of one kind: a window holds what lies after its start and before its
+ * end. Only ends of one kind can show it to be always empty. */
 Span pasn_window(Scanner *scanner) {
   size_t offset = scanner->next.offset;
   bool holds_start = parse_bracket(scanner, "[", "(");
@@ -130,25 +132,26 @@ Span pasn_window(Scanner *scanner) {
   scan_expect(scanner, "..");
   End end = parse_end(scanner, "MAX_ID", true);
   bool holds_end = parse_bracket(scanner, "]", ")");
-  Span span = {.kind = start.kind};
-  bool is_empty = false;
-  if (start.kind == SPAN_RANGE && end.kind == SPAN_RANGE) {
-    span = (Span){SPAN_RANGE, start.amount - end.amount, end.amount, .holds_start = holds_start,
-                  .leaves_end = !holds_end};
-    is_empty = span.range <= 0;
-  } else if (start.kind == SPAN_COUNT && end.kind == SPAN_COUNT) {
+  Span span = {.kind = start.kind, .leaves_end = !holds_end, .to = WEIR_NEVER};
+  if (end.kind == SPAN_RANGE) {
+    span.delay = end.amount;
+  } else if (end.kind == SPAN_COUNT) {
     span.skip = end.amount ? (uint64_t)end.amount + !holds_end : 0;
-    is_empty = (uint64_t)start.amount + holds_start <= span.skip;
-    span.count = (uint64_t)start.amount + holds_start - span.skip;
-  } else if (start.kind == SPAN_FROM && (end.kind != SPAN_COUNT || !end.amount)) {
-    span.delay = end.kind == SPAN_RANGE ? end.amount : 0;
-    span.leaves_end = !holds_end;
-    span.from = start.amount + !holds_start;
-    span.to = end.kind == SPAN_FROM ? end.amount + holds_end : WEIR_NEVER;
-    is_empty = span.to <= span.from;
   } else {
-    scan_fail(scanner, WEIR_UNSUPPORTED, offset,
-              "a window is [NOW-1h..NOW], [MAX_ID-5..MAX_ID], ['TIME'..NOW] or ['TIME'..'TIME']");
+    span.to = end.amount + holds_end;
+    span.has_fixed_end = start.kind != SPAN_FROM;
+  }
+  bool is_empty = false;
+  if (start.kind == SPAN_RANGE) {
+    span.holds_start = holds_start;
+    span.range = start.amount - span.delay;
+    is_empty = span.range + holds_start <= (span.delay && !holds_end);
+  } else if (start.kind == SPAN_COUNT) {
+    span.count = (uint64_t)start.amount + holds_start - span.skip;
+    is_empty = (uint64_t)start.amount + holds_start <= span.skip;
+  } else {
+    span.from = start.amount + !holds_start;
+    is_empty = span.to <= span.from;
   }
   if (is_empty)
     scan_fail(scanner, WEIR_BAD_INPUT, offset, "this window is empty: the earlier end comes first");

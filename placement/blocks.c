@@ -69,7 +69,7 @@ static bool demands_rows(const Expr *test, const Op *group) {
       return true;
   if ((kind != CALL_GREATER && kind != CALL_GREATER_EQUAL) ||
       test->args[0]->kind != EXPR_VARIABLE || test->args[1]->kind != EXPR_CONSTANT ||
-      !term_number(test->args[1]->term, &least) || least < 0 ||
+      !term_finite(test->args[1]->term, &least) || least < 0 ||
       (least == 0 && kind == CALL_GREATER_EQUAL))
     return false;
   for (size_t i = 0; i < group->aggregate_count; i++)

@@ -42,12 +42,17 @@ const AttributeFacts *catalogue_attribute(const Catalogue *catalogue, Term prope
   return NULL;
 }
 
-const char *catalogue_attribute_at(const void *data, const char *iri, size_t index) {
+static const char *attribute_at(void *data, const char *iri, size_t index) {
   const Catalogue *catalogue = data;
-  const StreamFacts *stream = catalogue_stream(catalogue, dict_iri_string(catalogue->dict, iri));
+  const StreamFacts *stream =
+      catalogue_stream(catalogue, dict_find_iri(catalogue->dict, iri, strlen(iri)));
   return stream && index < stream->attributes.count
              ? term_entry(stream->attributes.items[index])->text
              : NULL;
+}
+
+AttributeLookup catalogue_lookup(Catalogue *catalogue) {
+  return (AttributeLookup){catalogue ? attribute_at : NULL, catalogue};
 }
 
 const Site *object_site(const Catalogue *catalogue, Facts *facts, const Fact *fact) {

@@ -5,6 +5,7 @@
 #ifndef WEIR_PLACEMENT_CATALOGUE_H
 #define WEIR_PLACEMENT_CATALOGUE_H
 
+#include "dialects/schemas.h"
 #include "placement/lists.h"
 #include "rdf/dict.h"
 #include "rdf/vocab.h"
@@ -117,8 +118,8 @@ const AttributeFacts *catalogue_attribute(const Catalogue *catalogue, Term prope
 DeployedPart *catalogue_part(const Catalogue *catalogue, const char *id);
 Deployment *catalogue_deployment(const Catalogue *catalogue, const char *name);
 
-/* An AttributeLookup, for the small languages. */
-const char *catalogue_attribute_at(const void *data, const char *iri, size_t index);
+/* For the small languages. It borrows the catalogue, which may be NULL. */
+AttributeLookup catalogue_lookup(Catalogue *catalogue);
 
 /* Whether it may name a node, a deployment or a part. */
 bool is_plain_word(const char *name);

@@ -78,7 +78,7 @@ static double comparison_share(const Guess *guess, const Expr *call) {
   if (kind == CALL_EQUAL || kind == CALL_SAME_TERM || kind == CALL_NOT_EQUAL)
     return kind == CALL_NOT_EQUAL ? 1 - equal : equal;
   const AttributeFacts *range = catalogue_attribute(guess->query->catalogue, property);
-  if (!range || range->maximum <= range->minimum || !term_number(constant->term, &limit))
+  if (!range || range->maximum <= range->minimum || !term_finite(constant->term, &limit))
     return SHARE_OTHER;
   double below = (limit - range->minimum) / (range->maximum - range->minimum);
   below = fmin(1 - SHARE_LEAST, fmax(SHARE_LEAST, below));

@@ -159,7 +159,7 @@ bool fact_declares(Fact *fact, const char *class) {
 
 double object_number(Facts *facts, const Fact *fact, double least, double absent) {
   double number = absent;
-  if (fact && !term_number(fact->object, &number))
+  if (fact && !term_finite(fact->object, &number))
     facts_fail(facts, fact, "place:%s takes a number, with no quotes", fact->name);
   else if (fact && (number < least || number > 1e15))
     facts_fail(facts, fact, "place:%s takes a number from %g to 1e+15", fact->name, least);

@@ -1,7 +1,9 @@
 #include "placement/lists.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+#include "dialects/schemas.h"
+#include "rdf/number.h"
 
 size_t terms_find(const Terms *terms, Term term) {
   size_t index = 0;
@@ -29,19 +31,10 @@ size_t terms_add(Arena *arena, Terms *terms, Term term) {
 }
 
 const char *local_name(Term iri) {
-  const char *text = term_entry(iri)->text, *name = text + term_entry(iri)->length;
-  while (name > text && !strchr("/#:", name[-1]))
-    name--;
+  const char *text = term_entry(iri)->text, *name = iri_last_name(text);
   return *name ? name : text;
 }
 
-bool term_number(Term term, double *out) {
-  if (term_kind(term) != WEIR_LITERAL || term_datatype(term) < TYPE_DOUBLE ||
-      term_datatype(term) > TYPE_POSITIVE_INTEGER)
-    return false;
-  WeirTermText text;
-  weir_term_text(term, &text);
-  char *end = NULL;
-  *out = strtod(text.text, &end);
-  return end != text.text && !*end && isfinite(*out);
+bool term_finite(Term term, double *out) {
+  return term_to_double(term, out) && isfinite(*out);
 }

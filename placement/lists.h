@@ -21,6 +21,6 @@ size_t terms_add(Arena *arena, Terms *terms, Term term);
 const char *local_name(Term iri);
 
 /* False unless it is a finite number. */
-bool term_number(Term term, double *out);
+bool term_finite(Term term, double *out);
 
 #endif

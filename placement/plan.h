@@ -5,6 +5,7 @@
 #ifndef WEIR_PLACEMENT_PLAN_H
 #define WEIR_PLACEMENT_PLAN_H
 
+#include "dialects/translate.h"
 #include "placement/catalogue.h"
 #include "sparql/algebra.h"
 
@@ -68,6 +69,9 @@ typedef struct {
 /* NULL on failure. If there is no placement, `details` is given lines that say why. */
 Plan *plan_new(const PlanRequest *request, Buffer *details, WeirError *error);
 void plan_free(Plan *plan);
+
+/* Warns of results that miss a place:deliverTo which may be meant for them. */
+void plan_check_sinks(const PlanRequest *request, WarningSink warn, void *data);
 
 /* ".rq", ".sql" or ".c". */
 const char *plan_part_extension(const PlanPart *part);

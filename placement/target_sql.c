@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "placement/sql_words.h"
 #include "placement/targets.h"
 #include "placement/tuples.h"
 #include "rdf/calendar.h"
@@ -26,6 +27,8 @@ static void refuse(Sql *self, const char *obstacle) {
 }
 
 static void add_quoted(Sql *self, const char *text, char quote) {
+  if (strchr(text, '\\'))
+    refuse(self, "has a backslash in a text or a name, which dialects of SQL read differently");
   buffer_add_char(self->out, quote);
   for (; *text; text++) {
     if (*text == quote)
@@ -35,23 +38,8 @@ static void add_quoted(Sql *self, const char *text, char quote) {
   buffer_add_char(self->out, quote);
 }
 
-static bool is_reserved(const char *name) {
-  static const char reserved[] =
-      " all and any as asc avg between by case cast check column count create cross current date "
-      "day default delete desc distinct drop else end exists false for from full group having hour "
-      "in index inner insert interval into is join key left like limit max min minute month "
-      "natural not now null of offset on or order outer over partition primary range references "
-      "right row rows second select set slide stream sum table then time timestamp to true union "
-      "unique update user using value values when where window with year ";
-  size_t length = strlen(name);
-  for (const char *at = reserved; at[1]; at = strchr(at + 1, ' '))
-    if (strncasecmp(at + 1, name, length) == 0 && at[length + 1] == ' ')
-      return true;
-  return false;
-}
-
 static void add_name(Sql *self, const char *name) {
-  if (is_plain_word(name) && !strpbrk(name, ".-") && *name > '9' && !is_reserved(name))
+  if (is_plain_word(name) && !strpbrk(name, ".-") && *name > '9' && !sql_is_reserved(name))
     add(self, name);
   else
     add_quoted(self, name, '"');
@@ -102,7 +90,7 @@ static bool may_fail(const TupleQuery *tuples, const Expr *expr) {
   bool fails =
       strcmp(name, NS_WEIR "sqrt") == 0 ||
       (strcmp(name, "/") == 0 && (expr->args[1]->kind != EXPR_CONSTANT ||
-                                  !term_number(expr->args[1]->term, &divisor) || divisor == 0));
+                                  !term_finite(expr->args[1]->term, &divisor) || divisor == 0));
   for (size_t i = 0; !fails && expr->builtin->kind != CALL_BOUND && i < expr->arg_count; i++)
     fails = may_fail(tuples, expr->args[i]);
   return fails;
@@ -185,7 +173,7 @@ static void add_constant(Sql *self, Term term) {
   double number = 0;
   if (term == TERM_TRUE || term == TERM_FALSE)
     add(self, term == TERM_TRUE ? "TRUE" : "FALSE");
-  else if (term_number(term, &number) && !text.text[strspn(text.text, "0123456789+-.eE")])
+  else if (term_finite(term, &number) && !text.text[strspn(text.text, "0123456789+-.eE")])
     add(self, text.text);
   else if (term_datatype(term) == TYPE_STRING && strlen(text.text) == text.length)
     add_quoted(self, text.text, '\'');
@@ -193,11 +181,55 @@ static void add_constant(Sql *self, Term term) {
     refuse(self, "has a constant that is no number, text or truth value");
 }
 
+typedef enum { SORT_UNKNOWN, SORT_TRUTH, SORT_NUMBER } Sort;
+
+/* An attribute is known to be a number if the catalogue gives its range. */
+static Sort sort_of(const Sql *self, const Expr *expr) {
+  double number = 0;
+  if (expr->kind == EXPR_CONSTANT)
+    return expr->term == TERM_TRUE || expr->term == TERM_FALSE ? SORT_TRUTH
+           : term_finite(expr->term, &number)                  ? SORT_NUMBER
+                                                               : SORT_UNKNOWN;
+  if (expr->kind == EXPR_VARIABLE) {
+    const TupleInput *input = NULL;
+    const TupleColumn *column = find_column(self->tuples, expr->var, &input);
+    const Aggregate *aggregate = tuples_aggregate(self->tuples, expr->var);
+    const Expr *definition = tuples_definition(self->tuples, expr->var);
+    const AttributeFacts *facts =
+        column ? catalogue_attribute(self->part->query->catalogue, column->property) : NULL;
+    if (aggregate)
+      return aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MAX ||
+                     aggregate->kind == AGGREGATE_SAMPLE
+                 ? SORT_UNKNOWN
+                 : SORT_NUMBER;
+    return definition                  ? sort_of(self, definition)
+           : facts && facts->has_range ? SORT_NUMBER
+                                       : SORT_UNKNOWN;
+  }
+  const char *name = expr->builtin->name;
+  if (strcmp(name, "IF") == 0)
+    return SORT_UNKNOWN;
+  return expr->builtin->kind != CALL_OTHER || strcmp(name, "IN") == 0 || strcmp(name, "NOT IN") == 0
+             ? SORT_TRUTH
+             : SORT_NUMBER;
+}
+
+/* SPARQL takes a number or a text as a truth value, and SQL does not. */
+static void add_truth(Sql *self, const Expr *expr, bool is_operand) {
+  Sort sort = sort_of(self, expr);
+  if (sort == SORT_UNKNOWN)
+    refuse(self,
+           "tests a value that may be no truth value; compare it, as in ?x = true or ?x != 0");
+  add(self, sort == SORT_NUMBER && is_operand ? "(" : "");
+  add_expr(self, expr, is_operand || sort == SORT_NUMBER);
+  add(self, sort != SORT_NUMBER ? "" : is_operand ? " <> 0)" : " <> 0");
+}
+
 static void add_list(Sql *self, const Expr *call, size_t first, const char *separator,
-                     bool are_operands) {
+                     bool are_tests) {
   for (size_t i = first; i < call->arg_count; i++) {
     add(self, i > first ? separator : "");
-    add_expr(self, call->args[i], are_operands);
+    (are_tests ? add_truth : add_expr)(self, call->args[i], are_tests);
   }
 }
 
@@ -242,7 +274,9 @@ static void add_call(Sql *self, const Expr *call) {
     refuse(self, arena_printf(self->part->query->arena, "calls %s, which SQL lacks", name));
   }
   for (; form && *form; form++) {
-    if (*form >= '1' && *form <= '3')
+    if (*form == '1' && (call->builtin->kind == CALL_NOT || strcmp(name, "IF") == 0))
+      add_truth(self, call->args[0], true);
+    else if (*form >= '1' && *form <= '3')
       add_expr(self, call->args[*form - '1'], true);
     else
       buffer_add_char(self->out, *(form += *form == '\\'));
@@ -271,7 +305,7 @@ static void add_tests(Sql *self, const Tests *tests, const char **keyword) {
       continue;
     add(self, *keyword);
     *keyword = "\n    AND ";
-    add_expr(self, *test, (*test)->kind == EXPR_CALL && (*test)->builtin->kind == CALL_OR);
+    add_truth(self, *test, (*test)->kind == EXPR_CALL && (*test)->builtin->kind == CALL_OR);
   }
 }
 

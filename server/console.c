@@ -97,7 +97,8 @@ static void add_small_warning(void *out, const WeirError *warning) {
 static bool write_small_check(Reading *reading, const WeirSource *source,
                               const ParseOptions *options) {
   Buffer *out = &reading->out;
-  LanguageContext context = {.warn = add_small_warning, .data = out, .is_served = true};
+  LanguageContext context = {
+      .warn = add_small_warning, .data = out, .is_served = true, .can_wait = true};
   char **texts = reading->columns.items;
   for (size_t i = 0; i < reading->columns.count; i += 2)
     VEC_PUSH(context.library, (KnownText){.source = {.file = texts[i],

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/suggest.h"
-#include "rdf/batch.h"
 #include "server/small_text.h"
 
 enum { SUGGESTED_STREAMS_MAX = 1000 };
@@ -41,22 +40,15 @@ static bool is_emitted(const State *state, const char *iri) {
 void expected_note_events(State *state, const char *stream, const WeirBatch *batch) {
   size_t kept = 0;
   VEC_EACH (program, state->expecting)
-    if (expectations_note((*program)->expected, stream, batch->terms))
+    if (expectations_note((*program)->expected, stream, batch))
       state->expecting.items[kept++] = *program;
   state->expecting.count = kept;
-}
-
-static const char *last_name(const char *iri) {
-  const char *name = iri + strlen(iri);
-  while (name > iri && !strchr("/#:", name[-1]))
-    name--;
-  return name;
 }
 
 /* Returns false if the source has had events. */
 static bool describe_silence(const State *state, const Expectation *expectation, WeirError *warning,
                              bool *has_suggestion) {
-  const char *name = last_name(expectation->stream);
+  const char *name = iri_last_name(expectation->stream);
   Suggestion suggestion = suggestion_start(name, strlen(name));
   const WeirStream *own = state_find_stream(state, expectation->stream);
   WeirStreamInfo info = {0};

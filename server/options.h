@@ -7,6 +7,7 @@
 #include "connect/tables/options.h"
 #include "connect/tls_files.h"
 #include "database/database.h"
+#include "dialects/schemas.h"
 #include "weir/engine.h"
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef struct {
   const char *bind; /* an address, or a name for one */
   uint64_t port;
   const char *base; /* may be NULL */
+  AttributeLookup catalogue;
   const char *tokens_file;
   unsigned anonymous_rights;
   bool allow_open; /* to bind beyond loopback with no tokens */

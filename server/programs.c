@@ -192,7 +192,8 @@ static Sha256 content_of(const Command *command) {
   if (command->acts_as)
     buffer_printf(&content, "<%s>%c", command->acts_as, '\0');
   VEC_EACH (field, command->dataset)
-    if (starts_with(field->name, SMALL_TEXT))
+    if (starts_with(field->name, SMALL_TEXT) || starts_with(field->name, SMALL_DECLARED) ||
+        starts_with(field->name, SMALL_SEEN))
       buffer_printf(&content, "%s%c%s%c", field->name, '\0', field->value, '\0');
   if (command->is_from_past && !form_get(&command->dataset, SMALL_PAST))
     buffer_add(&content, &command->time, sizeof command->time);

@@ -4,6 +4,7 @@
 #include "server/log.h"
 #include "server/past.h"
 #include "server/policy.h"
+#include "server/schemas.h"
 #include "server/small_text.h"
 
 static bool has_field(const Form *form, const char *name, const char *value) {
@@ -160,9 +161,12 @@ static void note_texts(Command *command, const KnownTexts *library) {
 static bool prepare(State *state, Command *command, Buffer *warnings, Problem *problem) {
   form_add(&command->dataset, SMALL_SERVED, command->base ? command->base : "");
   form_add(&command->dataset, SMALL_MODE, command->mode ? mode_name(command->mode) : "");
+  form_add(&command->dataset, SMALL_EDITION, "2");
   WeirSource source = small_source(command);
   Expectations expected = {0};
   LanguageContext context = small_context(command);
+  SchemaQuestion question = {state, command};
+  schemas_answer(&question, &context);
   context.warn = keep_warning;
   context.data = warnings;
   context.expected = &expected;
@@ -177,6 +181,8 @@ static bool prepare(State *state, Command *command, Buffer *warnings, Problem *p
       command->parameters.count ||
       problem_check(problem, language_translate(&source, &context, &text, &problem->error));
   note_texts(command, &context.library);
+  VEC_EACH (stream, context.awaited)
+    form_add(&command->dataset, SMALL_AWAITS, *stream);
   if (!state_restricted(state, command->acts_as))
     expected_add_misspelt(state, &expected, warnings);
   if (is_good && (command->kind == COMMAND_REGISTER || !context.parts.count))
@@ -231,8 +237,12 @@ static void apply_one(State *state, Command *command, Outcome *outcome) {
 static void renew(State *state, const Command *cause, const Program *set) {
   const char *base = form_get(&set->uses, SMALL_SERVED);
   const char *mode = form_get(&set->uses, SMALL_MODE);
-  Command command = command_like(cause, COMMAND_REGISTER, set->name);
+  Command command =
+      command_like(cause, set->is_named ? COMMAND_REGISTER : COMMAND_SUBSCRIBE, set->name);
   Outcome outcome = {0};
+  form_copy(&command.dataset, DATASET_DEFAULT, &set->uses, DATASET_DEFAULT);
+  form_copy(&command.dataset, DATASET_NAMED, &set->uses, DATASET_NAMED);
+  command.may_register = form_get(&set->uses, SMALL_PART);
   command.acts_as = mem_string(set->agent);
   command.is_delegated = true;
   command.base = *base ? mem_string(base) : NULL;
@@ -245,19 +255,41 @@ static void renew(State *state, const Command *cause, const Program *set) {
   command_free(&command);
 }
 
+static void list_with_field(const Link *programs, const char *name, const char *value,
+                            Form *names) {
+  LINK_EACH (link, programs) {
+    const Program *program = CONTAINER_OF(link, Program, link);
+    if (has_field(&program->uses, name, value))
+      form_add(names, program->name, "");
+  }
+}
+
+static void renew_all(State *state, const Command *cause, Form *names) {
+  VEC_EACH (each, *names) {
+    const Program *program = programs_find(state, each->name);
+    if (program)
+      renew(state, cause, program);
+  }
+  form_free(names);
+}
+
 static void renew_dependants(State *state, const Command *cause) {
   Buffer field = {0};
   Form names = {0};
   buffer_printf(&field, SMALL_TEXT "%s", cause->target);
-  LINK_EACH (link, &state->sets) {
-    const Program *set = CONTAINER_OF(link, Program, link);
-    if (has_field(&set->uses, buffer_string(&field), NULL))
-      form_add(&names, set->name, "");
-  }
-  VEC_EACH (each, names)
-    renew(state, cause, programs_find(state, each->name));
-  form_free(&names);
+  list_with_field(&state->sets, buffer_string(&field), NULL, &names);
+  renew_all(state, cause, &names);
   buffer_free(&field);
+}
+
+/* The log has the renewals before the events. They are the server's doing, and no publisher's. */
+void small_renew_waiting(State *state, const Command *events) {
+  if (state->is_replaying)
+    return;
+  Form names = {0};
+  list_with_field(&state->sets, SMALL_AWAITS, events->target, &names);
+  list_with_field(&state->unnamed, SMALL_AWAITS, events->target, &names);
+  renew_all(state, &(Command){0}, &names);
 }
 
 void small_apply(State *state, Command *command, Outcome *outcome) {

@@ -12,6 +12,9 @@
 bool small_concerns(const State *state, const Command *command);
 void small_apply(State *state, Command *command, Outcome *outcome);
 
+/* Translates again the texts that wait to learn the attributes of these events' stream. */
+void small_renew_waiting(State *state, const Command *events);
+
 /* Adds the texts of the named sets that the command's own may name. They are borrowed. */
 void small_list_texts(const State *state, const Command *command, KnownTexts *texts);
 

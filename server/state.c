@@ -11,6 +11,7 @@
 #include "server/policy.h"
 #include "server/programs.h"
 #include "server/provenance.h"
+#include "server/schemas.h"
 #include "server/small_sets.h"
 #include "server/workers.h"
 
@@ -52,6 +53,8 @@ State *state_new_empty(const ServerOptions *options) {
   link_init(&state->unnamed);
   table_init(&state->programs, SHA256_WORDS, sizeof(Program *));
   table_init(&state->topics, 1, sizeof(Topic *));
+  table_init(&state->schemas, 1, sizeof(Schema));
+  state->schema_seed = random_word();
   table_init(&state->stream_topics, 1, sizeof(Topic *));
   return state;
 }
@@ -81,6 +84,7 @@ void state_free(State *state) {
   parts_free(state);
   programs_free(state);
   VEC_FREE(state->expecting);
+  schemas_free(state);
   topics_free(state);
   weir_engine_free(state->engine);
   VEC_EACH (clock, state->clocks)
@@ -255,6 +259,8 @@ void state_apply_alone(State *state, Command *command, Prepared *prepared, const
 }
 
 void state_apply(State *state, Command *command, Prepared *prepared, Outcome *outcome) {
+  if (prepared->batch && schemas_note_events(state, command, prepared->batch))
+    small_renew_waiting(state, command);
   if (small_concerns(state, command))
     small_apply(state, command, outcome);
   else

@@ -56,12 +56,14 @@ struct State {
   Link sets, unnamed; /* of Programs, in order of registration */
   size_t unnamed_count;
   VEC(Program *) expecting; /* see expected.h */
-  Table programs;           /* by the digest of name or key */
-  Table topics;             /* by id */
-  Table stream_topics;      /* by WeirStream: the first of its topics */
-  uint64_t topic_serial;    /* starts at random, so that no id of an earlier run comes again */
-  uint64_t named_serial;    /* the same for named statements, whose ids a database keeps */
-  TaskList afterwards;      /* what sinks may not do themselves; run at the end of the command */
+  Table schemas;            /* by the hash of a stream's IRI; see schemas.h */
+  uint64_t schema_seed;
+  Table programs;        /* by the digest of name or key */
+  Table topics;          /* by id */
+  Table stream_topics;   /* by WeirStream: the first of its topics */
+  uint64_t topic_serial; /* starts at random, so that no id of an earlier run comes again */
+  uint64_t named_serial; /* the same for named statements, whose ids a database keeps */
+  TaskList afterwards;   /* what sinks may not do themselves; run at the end of the command */
   Buffer scratch;
 
   Parts *parts;           /* NULL until the first is deployed */

@@ -145,6 +145,16 @@ class Catalogues(PlacementTest):
                 self.assertIn(message, error)
                 self.assertIn(line, error)
 
+    def test_a_misspelt_sink_draws_a_warning(self):
+        text = (HOSPITAL / "catalogue.ttl").read_text()
+        self.write("catalogue.ttl", text)
+        self.assertEqual(self.weir("plan", HOSPITAL / "alerts.aql").stderr, "")
+        self.write("catalogue.ttl", text.replace(":PAT_STAT", ":PAT_STATS"))
+        (warning,) = self.weir("plan", HOSPITAL / "alerts.aql").stderr.splitlines()
+        self.assertRegex(
+            warning, "'PAT_STAT' has no place:deliverTo.*/PAT_STATS> has one.*misspelt"
+        )
+
     def test_it_reads_as_people_save_it(self):
         self.catalogue(LINE)
         expected = self.plan(self.query("q.rq", HIGH))
@@ -183,7 +193,7 @@ class Sql(PlacementTest):
         self.assertIn("CREATE STREAM PAT_STAT AS", ward["text"])
         self.assertIn(f"FROM {made} [RANGE 1s]", ward["text"])
         self.assertIn("[PARTITION BY Pat_ID ROWS 1]", ward["text"])
-        self.assertIn(f"{made}.Pat_ID = POSITION.Pat_ID", ward["text"])
+        self.assertIn(f'{made}.Pat_ID = "POSITION".Pat_ID', ward["text"])
 
     def test_the_sum_of_an_empty_window_is_zero(self):
         self.catalogue(LINE + ":edge place:target place:SQL .")
@@ -212,10 +222,19 @@ class Sql(PlacementTest):
             ("STREAM :S { ?x :k ?k ; :a ?v ; :A ?w }", "two attributes"),
             ("STREAM :S { ?x :k ?k ; :rowtime ?v }", "two attributes"),
             ("STREAM :S { ?x :k ?k ; :v ?K }", "two results"),
+            ("STREAM :S { ?x :k ?k FILTER(?k) }", "no truth value"),
+            ("STREAM :S { ?x :k ?k FILTER(?k > 1 || !?k) }", "no truth value"),
+            (r"STREAM :S { ?x :k ?k FILTER(?k = 'a\\b') }", "backslash"),
         ]:
             with self.subTest(where):
                 name = self.query("q.rq", f"SELECT ?k {'?K' * ('?K' in where)} {{ {where} }}")
                 self.assertIn(reason, self.weir("plan", name, status=2).stderr)
+
+    def test_a_number_is_no_truth_value(self):
+        self.catalogue(LINE + ":edge place:target place:SQL .")
+        text = "SELECT ?v { STREAM :S { [] :v ?v } FILTER(?v - 1) FILTER(!(?v * 2) || ?v > 3) }"
+        (part,) = self.plan(self.query("q.rq", text), "--to", "edge")["parts"]
+        self.assertIn("WHERE (v - 1) <> 0\n    AND ((NOT ((v * 2) <> 0)) OR (v > 3))", part["text"])
 
     def test_sqlite_gives_the_same_rows_for_one_window(self):
         self.catalogue(LINE + ":edge place:target place:SQL .")

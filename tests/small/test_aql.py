@@ -70,6 +70,14 @@ class AqlTest(LanguageCase):
         self.assert_rows(rows_of(found["M"]), means)
         self.assert_rows(rows_of(found["High"]), [row for row in means if row["m"] > 4])
 
+    def test_signs(self):
+        found = self.run_text("S: Filter(a > +1), Map(b = -a * +2): T", S=[{"timed": 0, "a": 2}])
+        self.assertEqual(rows_of(found["T"]), [{"b": -4}])
+
+    def test_a_source_with_no_attribute_draws_one_warning(self):
+        self.run_text("S: : T", S=[{"timed": 0, "a": 2}])
+        self.assertEqual(self.warnings.count("only 'timed'"), 1)
+
     def test_refusals(self):
         self.assert_refusals(
             [
@@ -78,6 +86,8 @@ class AqlTest(LanguageCase):
                 ("S, R: ^Filter(a > 1): T", "combine them first"),
                 ("S, R: $^3.Filter(a > 1): T", "from 1 to 2"),
                 ("S, R: Join(Predicate = '^a = 1'): T", "say whose"),
+                ("S: Filter(a > 1): ^S", "in a circle"),
+                ("S: Map(a): T  R, T: Union(): ^S", "in a circle"),
                 ("S: ^Union(): T", "two streams"),
                 ("S: Map(speed), Filter(^sped > 1): T", "did you mean 'speed'?"),
                 ("S: Filter(a > 1): T, ^U", "no stream is left"),

@@ -99,6 +99,13 @@ class LoggerSourceTest(LanguageCase):
             ],
         )
 
+    def test_columns_that_are_named_like_a_traces_attributes(self):
+        table = "time,position,temperature,value\n2009-01-01 12:00,1,3,9\n2009-01-01 12:01,2,4,8\n"
+        text = """x = data(S, attributes => position|temperature|value,
+                           conditions => {position => [2..3]}); show(x, 'data');"""
+        found = self.run_text(text, S=self.save("cart.csv", table))
+        self.assertEqual(rows_of(found["x"]), [{"position": 2, "temperature": 4, "value": 8}])
+
     def test_toa5_columns(self):
         file = shared("data", "loggers", "toa5-cr1000x-10min.dat")
         _, names, _, _, *table = csv.reader(file.read_text().splitlines())

@@ -88,6 +88,7 @@ class PasnTest(LanguageCase):
             ("a => [1,'bt044',3,'ct010']", ["bt044", "ct010", 1, 3]),
             ("a => [-2..1.0]", [1]),
             ("a => 5.5", [5.5]),
+            ("a => [0..3)|(5..6]|'ct010'", ["ct010", 1, 5.5]),
             ("timed => ('01.01.2009 12:00:00'..'01.01.2009 12:00:03')", ["bt044", "bt100"]),
             ("timed => ['2009-01-01T13:00:07+01:00'..'2.1.2009']", [5.5]),
         ]:
@@ -157,6 +158,17 @@ class PasnTest(LanguageCase):
             "[MAX_ID-6..MAX_ID-2]": lambda rows, now: came(rows, now)[-7:-2],
             "(MAX_ID-6..MAX_ID-2)": lambda rows, now: came(rows, now)[-6:-3],
             "['01.01.2009 12:10:00'..NOW-5m]": lambda rows, now: within(rows, 600, now - 300),
+            "[MAX_ID-5..NOW]": lambda rows, now: came(rows, now)[-6:],
+            "(MAX_ID-9..NOW-3m]": lambda rows, now: came(came(rows, now)[-9:], now - 180),
+            "[NOW-20m..MAX_ID-2)": lambda rows, now: within(came(rows, now)[:-3], now - 1200, now),
+            "['01.01.2009 12:10:00'..MAX_ID-2]": lambda rows, now: within(
+                came(rows, now)[:-2], 600, now
+            ),
+            "[NOW-30m..'01.01.2009 12:40:00']": lambda rows, now: within(
+                rows, now - 1800, min(now, 2400)
+            ),
+            "(MAX_ID-9..'01.01.2009 12:40:00')": lambda rows, now: came(came(rows, now)[-9:], 2399),
+            "[NOW..NOW]": lambda rows, now: within(rows, now, now),
         }
         spelled = list(windows)
         for first, second in zip(spelled, spelled[1:] + spelled[:1], strict=True):
@@ -239,6 +251,21 @@ class PasnTest(LanguageCase):
         found = self.run_text(text, A=left, B=[{"timed": 2, "k": 2, "v": 30}])
         self.assertEqual(rows_of(found["x"]), [{"k": 2, "v": 20, "b_v": 30}])
 
+    def test_keys_are_compared_by_value(self):
+        text = """a = data(A, attributes => k|v); b = data(B, attributes => k|w);
+                  j = join(a|b, on => k, window => [NOW-1m..NOW]); show(j, 'data');
+                  g = aggregate(a, by => k, compute => {n => count(k)}, trigger => LAST < NOW-1m);
+                  show(g, 'data');"""
+        keys = ["2", "2.0", "2e0", "'2'", "0.10", "1e-1", "1e-50", "0", "9007199254740993"]
+        left = trig([{"timed": t, "k": f"@{k}@", "v": t} for t, k in enumerate(keys)])
+        left = self.save("left.trig", left.replace('"@', "").replace('@"', ""))
+        right = [{"timed": 20 + t, "k": k, "w": t} for t, k in enumerate([2.0, 0.1, 0, 2**53])]
+        found = self.run_text(text, A=left, B=right)
+        pairs = [(row["v"], row["w"]) for row in rows_of(found["j"])]
+        self.assertCountEqual(pairs, [(0, 0), (1, 0), (2, 0), (4, 1), (5, 1), (7, 2)])
+        groups = [(row["k"], row["n"]) for row in rows_of(found["g"])]
+        self.assertCountEqual(groups, [(2, 3), ("2", 1), (0.1, 2), (0, 1), (0, 1), (2**53, 1)])
+
     def test_sources_by_annotation_and_removal(self):
         notes = self.save(
             "notes.ttl", "PREFIX : <http://example.org/> :A :site 1, 2 . :B :site 3 ."
@@ -267,6 +294,7 @@ class PasnTest(LanguageCase):
         text = "x = data(S, attributes => a|vlaue); show(x, 'data')"
         self.assertEqual(self.run_text(text, S=[{"timed": 0, "a": 1, "value": 2}]), {})
         self.assertRegex(self.warnings, r"q.pasn:1:29: .*no tuple of 'S' had the attribute 'vlaue'")
+        self.assertIn("did you mean 'value'?", self.warnings)
         self.assertNotIn("attribute 'a'", self.warnings)
 
     def test_refusals(self):
@@ -279,8 +307,10 @@ class PasnTest(LanguageCase):
                 (t + "u = select(t, conditions => {^valeu => 1});", "did you mean 'value'?"),
                 (t + "u = select(t, conditions => {value => [7..^3]});", "empty"),
                 (t + "u = select(t, conditions => {timed => ^'31.02.2009'});", "is no time"),
-                (t + "u = union(t|t, window => ^[MAX_ID-5..NOW]);", "a window is"),
+                (t + "u = union(t|t, window => ^(NOW..MAX_ID]);", "empty"),
                 (t + "u = union(t|t, trigger => LAST < ^'01.01.1969');", "after 01.01.1970"),
+                (t + "u = select(t, conditions => {value ^> 3});", "value => (3..100]"),
+                (t + "show(t^);", "show(t, 'data')"),
                 (t + "^u = join(t|t);", "needs 'on"),
                 (t + "u = union(t|t); ^remove(t);", "'u' reads 't'"),
                 (t + "show(t, 'data', format => ^'htlm');", "did you mean 'html'?"),

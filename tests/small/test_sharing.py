@@ -159,6 +159,19 @@ class Components(Case):
         self.feed("Depth", [{"timed": 2, "location": 1, "v": 1}])
         self.assertEqual(self.values("count"), [("1",)])
 
+    def test_one_that_a_run_left_in_the_database_is_shared(self):
+        run = ["run", "--db", "db", "--base", BASE, "-q", self.write("one.smc", SWELL)]
+        for timed in (0, 1):
+            depth = self.write("depth.trig", trig([{"timed": timed, "location": 1, "v": 1}]))
+            done = weir(*run, depth, cwd=self.folder)
+            self.assertEqual((done.returncode, done.stdout, done.stderr), (0, "", ""))
+        self.start("--db", "db")
+        self.put("two", SWELL)
+        self.assertEqual(self.sets(), ["smc.Swell", "one", "two"])
+        self.put("count", "SELECT (COUNT(*) AS ?n) { STREAM <Swell> [ALL] { ?e <class> ?c } }")
+        self.feed("Depth", [{"timed": 2, "location": 1, "v": 1}])
+        self.assertEqual(self.values("count"), [("1",)])
+
     def test_subscriptions_by_topic_and_region(self):
         self.start()
         self.put("flood", FLOOD)
