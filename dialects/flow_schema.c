@@ -2,6 +2,7 @@
  * those that its events have shown. */
 #include <stdlib.h>
 
+#include "base/suggest.h"
 #include "dialects/flow_input.h"
 #include "rdf/chars.h"
 
@@ -132,6 +133,22 @@ static void complete_source(Flow *flow, Step *source) {
               source->name.text, iris.count ? " under this base" : " yet");
 }
 
+/* A catalogue need not list every attribute, so only a near miss is suspect. */
+static void check_declared(const Flow *flow, const Step *source) {
+  Scanner *scanner = flow->draft->scanner;
+  Names iris = attributes_in(flow, flow->draft->context->declared, source);
+  Names names = names_of(flow, &iris);
+  VEC_EACH (each, source->attributes) {
+    Suggestion suggestion = suggestion_start(each->name, strlen(each->name));
+    VEC_EACH (name, names)
+      suggestion_consider(&suggestion, *name);
+    if (suggestion.best && !names_have(&names, each->name) && strcmp(each->name, FLOW_TIME) != 0)
+      scan_warn(scanner, each->offset,
+                "the catalogue gives '%.60s' no attribute '%.60s'; did you mean '%.60s'?",
+                source->name.text, each->name, suggestion.best);
+  }
+}
+
 void flow_complete_sources(Flow *flow) {
   VEC_EACH (showing, flow->showings)
     showing->step->is_shown_whole = showing->step->is_open;
@@ -140,6 +157,8 @@ void flow_complete_sources(Flow *flow) {
       input->step->is_shown_whole |= flow->steps.items[i]->is_shown_whole && input->step->is_open;
   VEC_EACH (each, flow->steps) {
     Step *source = *each;
+    if (source->kind == STEP_SOURCE)
+      check_declared(flow, source);
     if (source->kind != STEP_SOURCE || !source->is_shown_whole)
       continue;
     if (flow->reads_loggers)

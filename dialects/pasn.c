@@ -3,8 +3,6 @@
 
 #include "base/hash.h"
 
-enum { TEXTS_DEPTH_MAX = 20 };
-
 /* What a definition's options say, until all of them are read. */
 typedef struct {
   Pasn *pasn;
@@ -13,115 +11,6 @@ typedef struct {
   VEC(Word) attributes;    /* of a data() or a project() */
   WeirDuration delta_time; /* of a join */
 } Call;
-
-static Definition *find(const Pasn *pasn, const char *name) {
-  VEC_EACH (each, pasn->definitions)
-    if (strcmp((*each)->step->name.text, name) == 0)
-      return *each;
-  return NULL;
-}
-
-static void parse_command(Pasn *pasn);
-
-/* Adds the names that a text leaves defined, without reading it closely. */
-static void list_definitions(Scanner *scanner, const WeirSource *source, Names *names) {
-  Scanner reader = {.source = source};
-  Names own = {0};
-  for (scan_range(&reader, 0, source->length); scan_goes_on(&reader);) {
-    bool removes = scan_sees(&reader, "remove");
-    const char *first = scan_take(&reader).text;
-    if (scan_sees(&reader, "="))
-      LIST_PUSH(scanner, own, scan_format(scanner, "%s", first));
-    else if (removes && scan_accept(&reader, "("))
-      VEC_EACH (name, own)
-        *name = *name && strcmp(*name, reader.next.text) != 0 ? *name : NULL;
-    while (scan_goes_on(&reader) && !scan_accept(&reader, ";"))
-      scan_take(&reader);
-  }
-  VEC_EACH (name, own)
-    if (*name)
-      LIST_PUSH(scanner, *names, *name);
-  arena_free(&reader.arena);
-}
-
-static bool is_being_read(const Pasn *pasn, const KnownText *text) {
-  return pasn && (pasn->known == text || is_being_read(pasn->outer, text));
-}
-
-/* Later errors about its steps are placed at `offset`, where this text names it. */
-static const Pasn *read_other(Pasn *pasn, KnownText *text, size_t offset) {
-  Scanner *scanner = pasn->scanner;
-  VEC_EACH (other, pasn->others)
-    if ((*other)->known == text)
-      return *other;
-  size_t depth = 0;
-  for (const Pasn *at = pasn; at; at = at->outer)
-    depth++;
-  if (depth > TEXTS_DEPTH_MAX)
-    scan_fail(scanner, WEIR_LIMIT, offset,
-              "texts may name each other's definitions %d deep (fixed limit language-parts)",
-              TEXTS_DEPTH_MAX);
-  Pasn *other = ARENA_NEW(&scanner->arena, Pasn);
-  *other = (Pasn){scanner, pasn->flow, pasn, text, .shows = 0};
-  text->is_used = true;
-  size_t first_step = pasn->flow->steps.count;
-  Scanner before = scan_enter(scanner, &text->source);
-  while (scan_goes_on(scanner))
-    parse_command(other);
-  scan_leave(scanner, &before);
-  for (size_t i = first_step; i < pasn->flow->steps.count; i++) {
-    pasn->flow->steps.items[i]->name.offset = offset;
-    VEC_EACH (attribute, pasn->flow->steps.items[i]->attributes)
-      attribute->offset = offset;
-  }
-  LIST_PUSH(scanner, pasn->others, other);
-  return other;
-}
-
-/* The definition of that name in the other texts, or NULL. Adds all their names to `known`. */
-static Definition *find_elsewhere(Pasn *pasn, Word name, Names *known) {
-  Scanner *scanner = pasn->scanner;
-  Definition *first = NULL;
-  VEC_EACH (text, pasn->flow->draft->context->library) {
-    Names names = {0};
-    if (!is_being_read(pasn, text) && language_of(&text->source) == LANGUAGE_PASN)
-      list_definitions(scanner, &text->source, &names);
-    VEC_EACH (each, names)
-      LIST_PUSH(scanner, *known, *each);
-    Definition *found = scanner->status == WEIR_OK && names_have(&names, name.text)
-                            ? find(read_other(pasn, text, name.offset), name.text)
-                            : NULL;
-    if (!found)
-      continue;
-    found->home = text->source.file;
-    if (first && first->digest != found->digest)
-      scan_fail(scanner, WEIR_BAD_INPUT, name.offset,
-                "both %.100s and %.100s define '%s', differently; rename one, or define it here",
-                first->home, found->home, name.text);
-    first = first ? first : found;
-  }
-  return first;
-}
-
-static Definition *parse_defined(Pasn *pasn) {
-  Scanner *scanner = pasn->scanner;
-  Word name = scan_word(scanner, WORD_NAME, "the name of a definition");
-  Definition *found = find(pasn, name.text);
-  if (found || scanner->status != WEIR_OK)
-    return found;
-  Names known = {0};
-  VEC_EACH (each, pasn->definitions)
-    LIST_PUSH(scanner, known, (*each)->step->name.text);
-  found = find_elsewhere(pasn, name, &known);
-  if (!found) {
-    scan_unknown(scanner, name, "no data() or other definition above is named", known.items,
-                 known.count);
-    return NULL;
-  }
-  found->shows = 0;
-  LIST_PUSH(scanner, pasn->definitions, found);
-  return found;
-}
 
 static Step *input_of(const Call *call) {
   return call->step->inputs.items[0].step;
@@ -323,7 +212,7 @@ static void parse_inputs(Call *call, const Method *method, Definition *definitio
   Scanner *scanner = call->pasn->scanner;
   bool is_plural = method->kind == STEP_UNION || method->kind == STEP_JOIN;
   for (;;) {
-    Definition *input = parse_defined(call->pasn);
+    Definition *input = pasn_parse_defined(call->pasn);
     if (!input)
       return;
     flow_connect(call->pasn->flow, call->step, input->step);
@@ -396,7 +285,7 @@ static uint64_t digest_of_words(const Scanner *scanner, size_t start, const Defi
 
 static void parse_definition(Pasn *pasn, Word name) {
   Scanner *scanner = pasn->scanner;
-  if (find(pasn, name.text))
+  if (pasn_find(pasn, name.text))
     scan_fail(scanner, WEIR_BAD_INPUT, name.offset,
               "'%s' is defined already; choose another name, or remove(%s) first", name.text,
               name.text);
@@ -451,12 +340,12 @@ static void parse_remove(Pasn *pasn, Definition *removed, size_t offset) {
   scan_expect(pasn->scanner, ")");
 }
 
-static void parse_command(Pasn *pasn) {
+void pasn_parse_command(Pasn *pasn) {
   Scanner *scanner = pasn->scanner;
   Word word = scan_word(scanner, WORD_NAME, "a definition or a show");
   if (scan_accept(scanner, "(")) {
     bool removes = scan_choose(scanner, word, (const char *[]){"show", "remove", NULL}, "command");
-    Definition *definition = parse_defined(pasn);
+    Definition *definition = pasn_parse_defined(pasn);
     if (definition && removes)
       parse_remove(pasn, definition, word.offset);
     else if (definition)
@@ -473,7 +362,7 @@ void pasn_translate(Draft *draft, const char *scope) {
   Flow flow = {.draft = draft, .scope = scope, .reads_loggers = true};
   Pasn pasn = {.scanner = draft->scanner, .flow = &flow};
   while (scan_goes_on(pasn.scanner))
-    parse_command(&pasn);
+    pasn_parse_command(&pasn);
   draft_line(draft, "PREFIX column: <" NS_COLUMN ">");
   draft_line(draft, "PREFIX sosa: <" NS_SOSA ">");
   draft_line(draft, "PREFIX xsd: <" NS_XSD ">");

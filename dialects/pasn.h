@@ -1,6 +1,6 @@
 /* PASN-QL, from section 5.2.5 of the thesis on provenance-aware sensor networks: what its
- * commands (pasn.c) share with show() (pasn_show.c), and with its intervals, windows and triggers
- * (pasn_values.c). */
+ * commands (pasn.c) share with its names (pasn_names.c), with show() (pasn_show.c), and with its
+ * intervals, windows and triggers (pasn_values.c). */
 #ifndef WEIR_DIALECTS_PASN_H
 #define WEIR_DIALECTS_PASN_H
 
@@ -40,6 +40,14 @@ typedef struct Pasn {
   VEC(Lineage) lineages;
   size_t shows;
 } Pasn;
+
+void pasn_parse_command(Pasn *pasn);
+
+/* Among the definitions that the text has made or named so far; NULL if there is none. */
+Definition *pasn_find(const Pasn *pasn, const char *name);
+
+/* Reads a name, and looks for it in the other texts too. NULL after an error. */
+Definition *pasn_parse_defined(Pasn *pasn);
 
 /* Reads what follows "show(NAME". */
 void pasn_parse_show(Pasn *pasn, Definition *shown);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/hash.h"
+#include "base/suggest.h"
 #include "dialects/pasn.h"
 
 enum { COMPONENTS_MAX = 1000, ELEMENTS_MAX = 26, COMPUTATIONS_MAX = 100 };
@@ -33,6 +34,12 @@ static void parse_selector(Scanner *scanner, Element *element, bool is_first) {
   for (size_t i = 0; selectors[i]; i++)
     is_selector = is_selector || word_is(word, selectors[i]);
   if (is_first && !is_selector) {
+    Suggestion suggestion = suggestion_start(word.text, strlen(word.text));
+    for (size_t i = 0; selectors[i]; i++)
+      suggestion_consider(&suggestion, selectors[i]);
+    if (suggestion.best)
+      scan_warn(scanner, word.offset, "'%s' is taken as a minor name; did you mean '%s'?",
+                word.text, suggestion.best);
     element->minor = word.text;
     return;
   }
@@ -81,7 +88,12 @@ static void resolve(Scanner *scanner, const Component *component, Formula *formu
     Word owner = name->owner.text ? name->owner : name->word;
     while (name->side < known.count && strcmp(known.items[name->side], owner.text) != 0)
       name->side++;
-    if (name->side == known.count)
+    if (name->side == known.count && !name->owner.text)
+      scan_fail(
+          scanner, WEIR_BAD_INPUT, owner.offset,
+          "there is no data element '%.60s'; for an attribute, say whose it is, as in %.60s.%.60s",
+          owner.text, known.items[0], owner.text);
+    else if (name->side == known.count)
       scan_unknown(scanner, owner, "there is no data element", known.items, known.count);
     else if (!is_exit && component->elements.items[name->side].kind == ELEMENT_STATE)
       scan_fail(scanner, WEIR_BAD_INPUT, owner.offset,

@@ -129,4 +129,10 @@ double gate_selectivity(const GlobalQuery *query, const Gate *gate);
 
 unsigned job_operators(const Job *job);
 
+/* What lies below the filters and binds that use no EXISTS. */
+const Op *op_below_expressions(const Op *op);
+
+/* The last step of query_analyse. */
+WeirStatus query_form_units(GlobalQuery *query, WeirError *error);
+
 #endif

@@ -155,6 +155,13 @@ class Catalogues(PlacementTest):
             warning, "'PAT_STAT' has no place:deliverTo.*/PAT_STATS> has one.*misspelt"
         )
 
+    def test_a_misspelt_source_or_attribute_gets_a_suggestion(self):
+        self.write("catalogue.ttl", (HOSPITAL / "catalogue.ttl").read_text())
+        name = self.query("q.aql", "PAT_SENSOR_1: Filter(Heartbeet > 1): PAT_STAT")
+        self.assertRegex(self.weir("plan", name).stderr, r"q.aql:1:22: .*did you mean 'Heartbeat'")
+        name = self.query("q.aql", "PAT_SENSOR1: Filter(Heartbeat > 1): PAT_STAT")
+        self.assertIn("did you mean PAT_SENSOR_1?", self.weir("plan", name, status=2).stderr)
+
     def test_it_reads_as_people_save_it(self):
         self.catalogue(LINE)
         expected = self.plan(self.query("q.rq", HIGH))

@@ -142,6 +142,12 @@ class ComponentTest(LanguageCase):
         found = self.run_text("SMC X: {A=S} [A.v > 1 ;; A.v < 1]", S=self.save("s.trig", events))
         self.assertEqual([row["class"] for row in timed_rows(found["X"])], ["ingress", "egress"])
 
+    def test_a_misspelt_selector_draws_a_warning(self):
+        self.run_text(
+            "SMC F: {A=D.ingres} [A.v > 9 ;; true]", D=[{"timed": 0, "location": 1, "v": 1}]
+        )
+        self.assertRegex(self.warnings, "1:13: .*minor name; did you mean 'ingress'")
+
     def test_refusals(self):
         self.assert_refusals(
             [
