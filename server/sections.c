@@ -149,6 +149,7 @@ static WeirStatus restore(State *state, const Section *section, const Buffer *da
 }
 
 WeirStatus sections_restore(State *state, const Stored *stored, WeirError *error) {
+  const Buffer *found[SECTIONS] = {0};
   VEC_EACH (each, stored->sections) {
     size_t known = 0;
     while (known < SECTIONS && strcmp(sections[known]->name, each->name) != 0)
@@ -157,12 +158,14 @@ WeirStatus sections_restore(State *state, const Stored *stored, WeirError *error
       return error_set(error, WEIR_UNSUPPORTED,
                        "the database holds '%s', from a newer weir, and this one would lose it",
                        each->name);
+    if (found[known])
+      return database_damaged(state->database, error, "it has the section '%s' twice", each->name);
+    found[known] = &each->data;
   }
   WeirStatus status = WEIR_OK;
-  for (size_t i = 0; i < SECTIONS; i++) {
-    VEC_EACH (each, stored->sections)
-      if (status == WEIR_OK && strcmp(sections[i]->name, each->name) == 0)
-        status = restore(state, sections[i], &each->data, error);
+  for (size_t i = 0; status == WEIR_OK && i < SECTIONS; i++) {
+    if (found[i])
+      status = restore(state, sections[i], found[i], error);
     if (status == WEIR_OK && !state->engine)
       status = database_damaged(state->database, error, "its settings are missing");
   }
