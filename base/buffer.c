@@ -27,6 +27,12 @@ void buffer_printf(Buffer *buffer, const char *format, ...) {
   va_end(arguments);
 }
 
+void buffer_add_hex(Buffer *buffer, const void *bytes, size_t count) {
+  static const char digits[] = "0123456789abcdef";
+  for (const unsigned char *at = bytes; count--; at++)
+    buffer_add(buffer, (char[]){digits[*at >> 4], digits[*at & 15]}, 2);
+}
+
 const char *buffer_string(Buffer *buffer) {
   *buffer_reserve(buffer, 1) = '\0';
   return buffer->bytes;

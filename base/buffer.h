@@ -38,6 +38,9 @@ static inline void buffer_add_string(Buffer *buffer, const char *string) {
   buffer_add(buffer, string, strlen(string));
 }
 
+/* Two small hexadecimal digits for each byte. */
+void buffer_add_hex(Buffer *buffer, const void *bytes, size_t count);
+
 PRINTF_LIKE(2, 3) void buffer_printf(Buffer *buffer, const char *format, ...);
 PRINTF_LIKE(2, 0) void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments);
 

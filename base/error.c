@@ -40,6 +40,8 @@ void error_place(WeirError *error, const char *file, unsigned line, unsigned col
   size_t length = file ? strlen(file) : 0;
   /* The end of a long path says more than its start. */
   size_t skipped = length < sizeof error->file ? 0 : length - sizeof error->file + 1;
+  while (skipped && continues_character(file[skipped]))
+    skipped++;
   memmove(error->file, file ? file + skipped : "", length - skipped + 1);
   error->line = line;
   error->column = column;

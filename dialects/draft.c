@@ -52,8 +52,7 @@ static const char *name_by_digest(Draft *draft) {
   unsigned char digest[SHA256_DIGEST_LENGTH];
   SHA256((const unsigned char *)buffer_string(&draft->text), draft->text.length, digest);
   Buffer name = {0};
-  for (size_t i = 0; name.length < strlen(OWN_DIGEST); i++)
-    buffer_printf(&name, "%02x", digest[i]);
+  buffer_add_hex(&name, digest, (strlen(OWN_DIGEST) + 1) / 2);
   char *own = strstr(draft->text.bytes + draft->prologue_length, OWN_DIGEST);
   if (own)
     memcpy(own, name.bytes, name.length);

@@ -253,32 +253,6 @@ void checkpoint_free(Checkpoint *checkpoint) {
   mem_free(checkpoint);
 }
 
-void engine_apply_limits(WeirEngine *engine) {
-  Network *network = engine->network;
-  TABLE_EACH (id, &network->nodes)
-    (*(Node **)table_payload(&network->nodes, id))->limits = (NodeLimits){0};
-  NodeList nodes = {0};
-  STATEMENTS_EACH (statement, engine) {
-    NodeLimits limits = statement_limits(*statement);
-    nodes.count = 0;
-    network->walk++;
-    node_collect(&(*statement)->compiled.outlet->node, &nodes);
-    VEC_EACH (node, nodes)
-      node_raise_limits(*node, limits);
-  }
-  VEC_FREE(nodes);
-  VEC_EACH (program, engine->programs)
-    program_lift_view_limits(*program);
-}
-
-void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit) {
-  VEC_EACH (program, engine->programs) {
-    (*program)->options.memory_limit = memory_limit;
-    (*program)->options.work_limit = work_limit;
-  }
-  engine_apply_limits(engine);
-}
-
 static WeirStatus check(const RecordReader *reader, WeirError *error) {
   return reader->is_damaged ? error_set(error, WEIR_BAD_INPUT, "the checkpoint is malformed")
                             : WEIR_OK;

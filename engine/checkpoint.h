@@ -40,11 +40,4 @@ typedef struct {
 WeirStatus checkpoint_restore(WeirEngine *engine, RecordReader *reader,
                               const RestoredProgram *programs, size_t count, WeirError *error);
 
-/* Gives each node the limits of the statements that use it. Priming a node looks at more rows than
- * any one change did, so what is rebuilt has none until this is called. */
-void engine_apply_limits(WeirEngine *engine);
-
-/* Gives every program these limits in place of those of its RegisterOptions. */
-void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit);
-
 #endif

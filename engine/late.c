@@ -1,23 +1,9 @@
 #include "engine/late.h"
 
-#include <inttypes.h>
-
 #include "base/error.h"
 #include "engine/emit.h"
 #include "rdf/calendar.h"
 #include "rdf/vocab.h"
-
-static Term seconds_term(Dict *dict, WeirDuration duration) {
-  Buffer text = {0};
-  buffer_printf(&text, "PT%" PRId64 ".%06d", duration / WEIR_SECOND, (int)(duration % WEIR_SECOND));
-  while (text.bytes[text.length - 1] == '0')
-    text.length--;
-  text.length -= text.bytes[text.length - 1] == '.';
-  buffer_add_char(&text, 'S');
-  Term term = dict_literal(dict, text.bytes, text.length, TYPE_DAY_TIME_DURATION);
-  buffer_free(&text);
-  return term;
-}
 
 static void queue_announcement(WeirEngine *engine, const Event *event, WeirDuration delay) {
   Dict *dict = engine->dict;
@@ -29,7 +15,7 @@ static void queue_announcement(WeirEngine *engine, const Event *event, WeirDurat
        dict_iri_string(dict, NS_WEIR "LateEvent")},
       {event->name, dict_iri_string(dict, NS_WEIR "stream"), event->stream},
       {event->name, dict_iri_string(dict, NS_WEIR "eventTime"), dict_date_time(dict, event->time)},
-      {event->name, dict_iri_string(dict, NS_WEIR "lateBy"), seconds_term(dict, delay)},
+      {event->name, dict_iri_string(dict, NS_WEIR "lateBy"), dict_seconds(dict, delay)},
   };
   emit_event(engine, stream, triples, COUNT_OF(triples));
 }

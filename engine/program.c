@@ -162,8 +162,10 @@ WeirStatus program_compile(WeirProgram *program, const Births *inherited, bool l
     bool is_query = statement->compiled.outlet->kind.reader == READER_QUERY;
     if (!is_query)
       rule_prepare(statement);
-    footprint_add(&statement->compiled.outlet->listener.footprint, statement,
-                  is_query ? offsetof(WeirStatement, compiled.births) : sizeof *statement);
+    Listener *listener = &statement->compiled.outlet->listener;
+    if (listener->channels.count)
+      footprint_add(&listener->footprint, statement,
+                    is_query ? offsetof(WeirStatement, compiled.births) : sizeof *statement);
   }
   return WEIR_OK;
 }
@@ -304,4 +306,30 @@ void weir_statement_info(const WeirStatement *statement, WeirStatementInfo *out)
                              .removed = statement->removed,
                              .firings = statement->firings,
                              .passed_over = statement->passed_over};
+}
+
+void engine_apply_limits(WeirEngine *engine) {
+  Network *network = engine->network;
+  TABLE_EACH (id, &network->nodes)
+    (*(Node **)table_payload(&network->nodes, id))->limits = (NodeLimits){0};
+  NodeList nodes = {0};
+  STATEMENTS_EACH (statement, engine) {
+    NodeLimits limits = statement_limits(*statement);
+    nodes.count = 0;
+    network->walk++;
+    node_collect(&(*statement)->compiled.outlet->node, &nodes);
+    VEC_EACH (node, nodes)
+      node_raise_limits(*node, limits);
+  }
+  VEC_FREE(nodes);
+  VEC_EACH (program, engine->programs)
+    program_lift_view_limits(*program);
+}
+
+void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit) {
+  VEC_EACH (program, engine->programs) {
+    (*program)->options.memory_limit = memory_limit;
+    (*program)->options.work_limit = work_limit;
+  }
+  engine_apply_limits(engine);
 }

@@ -21,6 +21,13 @@ NodeLimits statement_limits(const WeirStatement *statement);
  */
 void program_lift_view_limits(const WeirProgram *program);
 
+/* Gives each node the limits of the statements that use it. Priming a node looks at more rows than
+ * any one change did, so what is rebuilt has none until this is called. */
+void engine_apply_limits(WeirEngine *engine);
+
+/* Gives every program these limits in place of those of its RegisterOptions. */
+void engine_set_limits(WeirEngine *engine, size_t memory_limit, uint64_t work_limit);
+
 /* Frees its part of the network, which is at rest. `label` is what its plan shows instead. */
 void statement_give_up_nodes(WeirStatement *statement, const char *label, bool keeps_windows);
 

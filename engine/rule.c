@@ -98,8 +98,9 @@ static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row,
   rule_load(rule, row);
   /* Further copies of a match do nothing new, unless each makes a node or an event. */
   for (int64_t copy = rule->makes_blanks || rule->emits ? copies : 1; copy; copy--) {
-    size_t changes = round->deletes.count + round->inserts.count;
-    RoundMark mark = round_mark(round);
+    RoundMark mark = {round->constructed.count, round->deletes.count, round->inserts.count,
+                      round->emitted.count};
+    size_t changes = mark.deletes + mark.inserts;
     if (rule->makes_blanks)
       bind_blanks(engine, rule, row);
     construct(round, rule, 1);
@@ -108,8 +109,7 @@ static void fire_match(WeirEngine *engine, WeirStatement *rule, const Term *row,
     if (rule->emits)
       emit_match(engine, rule, named_group);
     if (UNLIKELY(rule->program->viewer != NULL))
-      access_check_match(engine, rule,
-                         (WritesMark){changes - mark.inserts, mark.inserts, mark.emitted});
+      access_check_match(engine, rule, mark);
     if (UNLIKELY(rule->trace != NULL))
       lineage_match(engine, rule, row, mark);
     if (round->deletes.count + round->inserts.count != changes)

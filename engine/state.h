@@ -156,6 +156,11 @@ typedef struct {
   Rows constructed;
 } Round;
 
+/* How long a round's lists were before a match added to them. */
+typedef struct {
+  size_t constructed, deletes, inserts, emitted;
+} RoundMark;
+
 typedef struct {
   Table supports;       /* from a derived quad to its Support */
   Quads suspects;       /* have lost support */

@@ -2,6 +2,7 @@
  * pattern of the other, going by their constants. */
 #include "engine/view.h"
 #include "sparql/builtin.h"
+#include "sparql/predicates.h"
 
 typedef struct {
   Quad pattern;        /* 0 for anything; as a graph, for any named one */
@@ -73,7 +74,7 @@ static void read_op(Place place, const Op *op) {
     place.graph = op->name.term;
   } else if (op->kind == OP_GROUP) {
     place = behind(place, "an aggregate");
-  } else if (op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT)) {
+  } else if (select_is_sliced(op)) {
     place = behind(place, "LIMIT or OFFSET");
   }
   if (op->expr)

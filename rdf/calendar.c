@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/memory.h"
+#include "rdf/chars.h"
 
 #define MINUTE (60 * WEIR_SECOND)
 #define HOUR (60 * MINUTE)
@@ -131,7 +131,7 @@ static Cursor trimmed(const char *text, size_t length) {
 const char *zone_parse(const char *text, size_t length, int *minutes) {
   *minutes = 0;
   if ((length == 1 && (*text == 'Z' || *text == 'z')) ||
-      (length == 3 && strncasecmp(text, "UTC", 3) == 0))
+      (length == 3 && same_in_any_case(text, "UTC", 3)))
     return NULL;
   Cursor cursor = {text, text + length};
   bool negative = take(&cursor, '-');

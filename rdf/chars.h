@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "rdf/term.h"
 
 enum { UTF8_LENGTH_MAX = 4 };
@@ -16,6 +17,11 @@ size_t utf8_decode(const char *text, size_t available, uint32_t *code);
 
 /* Writes a Unicode scalar value with no terminator, and returns its length. */
 size_t utf8_encode(uint32_t code, char out[UTF8_LENGTH_MAX]);
+
+static inline void utf8_add(Buffer *out, uint32_t code) {
+  char *bytes = buffer_reserve(out, UTF8_LENGTH_MAX);
+  out->length += utf8_encode(code, bytes);
+}
 
 /* The offset of the first byte that starts no valid character, or `length`. */
 size_t utf8_valid_length(const char *text, size_t length);
@@ -34,6 +40,14 @@ static inline bool char_is_digit(uint32_t code) {
 
 static inline bool char_is_letter(uint32_t code) {
   return (code | 0x20) - 'a' < 26;
+}
+
+/* Whether strncasecmp would give 0 in the C locale. In a Turkish one, 'I' is not a capital 'i'. */
+static inline bool same_in_any_case(const char *a, const char *b, size_t length) {
+  for (size_t i = 0; i < length && (a[i] || b[i]); i++)
+    if (a[i] != b[i] && !((a[i] ^ b[i]) == ' ' && char_is_letter((unsigned char)a[i])))
+      return false;
+  return true;
 }
 
 static inline bool char_is_space(uint32_t code) {

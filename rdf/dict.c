@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/keyed_hash.h"
 #include "base/vec.h"
 #include "rdf/calendar.h"
@@ -353,6 +354,18 @@ Term dict_integer(Dict *dict, int64_t value) {
   char text[24];
   int length = snprintf(text, sizeof text, "%" PRId64, value);
   return dict_literal(dict, text, (size_t)length, TYPE_INTEGER);
+}
+
+Term dict_seconds(Dict *dict, WeirDuration duration) {
+  Buffer text = {0};
+  buffer_printf(&text, "PT%" PRId64 ".%06d", duration / WEIR_SECOND, (int)(duration % WEIR_SECOND));
+  while (text.bytes[text.length - 1] == '0')
+    text.length--;
+  text.length -= text.bytes[text.length - 1] == '.';
+  buffer_add_char(&text, 'S');
+  Term term = dict_literal(dict, text.bytes, text.length, TYPE_DAY_TIME_DURATION);
+  buffer_free(&text);
+  return term;
 }
 
 Term dict_date_time(Dict *dict, WeirTime time) {

@@ -41,7 +41,8 @@ Term dict_typed_literal(Dict *dict, const char *text, size_t length, const char 
 Term dict_language_literal(Dict *dict, const char *text, size_t length, const char *tag,
                            size_t tag_length);
 Term dict_integer(Dict *dict, int64_t value);
-Term dict_date_time(Dict *dict, WeirTime time); /* in UTC */
+Term dict_date_time(Dict *dict, WeirTime time);       /* in UTC */
+Term dict_seconds(Dict *dict, WeirDuration duration); /* such as PT90.5S; it is not negative */
 
 /* A blank node that no document can name; equal arguments give the same one. */
 Term dict_fresh_blank(Dict *dict, uint64_t high, uint64_t low);

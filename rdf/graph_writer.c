@@ -1,7 +1,6 @@
 #include "rdf/graph_writer.h"
 
-#include <strings.h>
-
+#include "rdf/chars.h"
 #include "rdf/graph_syntax.h"
 #include "rdf/write.h"
 
@@ -25,7 +24,7 @@ static const struct {
 bool graph_format_find(const char *name, size_t length, GraphFormat *format) {
   for (size_t i = 0; i < GRAPH_FORMAT_COUNT; i++) {
     for (const char *const *known = formats[i].names; *known; known++) {
-      if (strlen(*known) == length && strncasecmp(*known, name, length) == 0) {
+      if (strlen(*known) == length && same_in_any_case(*known, name, length)) {
         *format = (GraphFormat)i;
         return true;
       }

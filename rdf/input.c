@@ -144,6 +144,8 @@ static size_t unpack(Input *input) {
   if (result == Z_STREAM_END) {
     input->is_in_member = false;
     inflateReset(gzip);
+  } else if (result == Z_MEM_ERROR) {
+    fail_content(input, "there is no memory to unpack the gzip data", NULL);
   } else if (result != Z_OK && result != Z_BUF_ERROR) {
     fail_content(input, "the gzip data is damaged: ", gzip->msg);
   } else if (input->is_exhausted && input->is_in_member) {

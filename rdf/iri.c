@@ -1,10 +1,10 @@
 #include "rdf/iri.h"
 
 #include <limits.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "rdf/chars.h"
+#include "rdf/percent.h"
 
 /* Where each component of a reference ends, its delimiters included. An absent one is empty. */
 typedef struct {
@@ -105,13 +105,7 @@ void iri_resolve(Buffer *out, const char *base, const char *reference, size_t le
 }
 
 static void add_encoded_path(Buffer *out, const char *path) {
-  for (; *path; path++) {
-    unsigned char byte = (unsigned char)*path;
-    if (char_is_letter(byte) || char_is_digit(byte) || strchr("/-._~!$&'()*+,;=:@", byte))
-      buffer_add_char(out, *path);
-    else
-      buffer_printf(out, "%%%02X", byte);
-  }
+  percent_encode_but(out, path, strlen(path), "/-._~!$&'()*+,;=:@");
 }
 
 void iri_from_path(Buffer *out, const char *path) {
@@ -130,9 +124,9 @@ void iri_from_path(Buffer *out, const char *path) {
 bool iri_to_path(Buffer *out, const char *iri) {
   size_t length = strlen(iri);
   Ends ends = split(iri, length);
-  if (ends.scheme != 5 || strncasecmp(iri, "file:", 5) != 0 || iri[ends.authority] != '/')
+  if (ends.scheme != 5 || !same_in_any_case(iri, "file:", 5) || iri[ends.authority] != '/')
     return false;
-  if (ends.authority > 7 && (ends.authority != 16 || strncasecmp(iri + 7, "localhost", 9) != 0))
+  if (ends.authority > 7 && (ends.authority != 16 || !same_in_any_case(iri + 7, "localhost", 9)))
     return false;
   if (strstr(iri, "%00"))
     return false;

@@ -1,9 +1,8 @@
 #include "rdf/load.h"
 
-#include <strings.h>
-
 #include "base/breach.h"
 #include "base/error.h"
+#include "rdf/chars.h"
 #include "rdf/input.h"
 #include "rdf/iri.h"
 #include "rdf/markup.h"
@@ -26,11 +25,11 @@ WeirSyntax syntax_of_path(const char *path) {
                {".nq", WEIR_NQUADS},  {".nquads", WEIR_NQUADS}, {".rdf", WEIR_RDFXML},
                {".html", WEIR_RDFA},  {".htm", WEIR_RDFA},      {".xhtml", WEIR_RDFA}};
   size_t length = strlen(path);
-  if (length > 3 && strcasecmp(path + length - 3, ".gz") == 0)
+  if (length > 3 && same_in_any_case(path + length - 3, ".gz", 3))
     length -= 3;
   for (size_t i = 0; i < COUNT_OF(known); i++) {
     size_t size = strlen(known[i].extension);
-    if (length >= size && strncasecmp(path + length - size, known[i].extension, size) == 0)
+    if (length >= size && same_in_any_case(path + length - size, known[i].extension, size))
       return known[i].syntax;
   }
   return WEIR_SYNTAX_GUESS;
@@ -39,7 +38,7 @@ WeirSyntax syntax_of_path(const char *path) {
 static bool holds(const char *text, size_t length, const char *word) {
   size_t size = strlen(word);
   for (size_t i = 0; i + size <= length; i++)
-    if (strncasecmp(text + i, word, size) == 0)
+    if (same_in_any_case(text + i, word, size))
       return true;
   return false;
 }

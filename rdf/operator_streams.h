@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "rdf/chars.h"
+#include "rdf/percent.h"
 #include "rdf/vocab.h"
 
 #define OPERATOR_STREAMS NS_WEIR "flow:"
@@ -21,12 +21,7 @@ static inline bool is_agents_operator_stream(const char *iri) {
 /* Appends how the streams of the agent's texts start. No agent's start is a prefix of another's. */
 static inline void operator_streams_of(Buffer *out, const char *agent) {
   buffer_add_string(out, AGENTS_OPERATOR_STREAMS);
-  for (const unsigned char *at = (const unsigned char *)agent; *at; at++) {
-    if (char_is_letter(*at) || char_is_digit(*at))
-      buffer_add_char(out, (char)*at);
-    else
-      buffer_printf(out, "%%%02X", *at);
-  }
+  percent_encode_but(out, agent, strlen(agent), "");
   buffer_add_char(out, '/');
 }
 

@@ -4,7 +4,10 @@
 
 #include "base/buffer.h"
 
-/* Appends the text, with every byte encoded but ASCII letters, digits and -._~ */
+/* Appends the text, with every byte encoded but ASCII letters, digits and those of `kept`. */
+void percent_encode_but(Buffer *out, const char *text, size_t length, const char *kept);
+
+/* The same, keeping -._~ */
 void percent_encode_bytes(Buffer *out, const char *text, size_t length);
 
 #endif

@@ -74,7 +74,13 @@ static void add_nodes(Buffer *out, unsigned long *line, const xmlNode *node) {
   }
 }
 
-static void on_error(void *context, xmlError *problem) {
+#if LIBXML_VERSION >= 21200
+typedef const xmlError Problem;
+#else
+typedef xmlError Problem;
+#endif
+
+static void on_error(void *context, Problem *problem) {
   WeirError *error = ((htmlParserCtxt *)context)->_private;
   bool loses_text = problem->level == XML_ERR_FATAL || problem->code == XML_ERR_NO_MEMORY ||
                     problem->code == XML_ERR_INTERNAL_ERROR;
@@ -97,11 +103,13 @@ WeirStatus plain_xml_from_html(const char *text, size_t length, Buffer *out, Wei
     return error_set(error, WEIR_LIMIT, "there is no memory for an HTML parser");
   bool is_utf8 = utf8_valid_length(text, length) == length;
   context->_private = &problem;
+  xmlStructuredErrorFunc hosts_handler = xmlStructuredError; /* of a program that embeds weir */
+  void *hosts_data = xmlStructuredErrorContext;
   xmlSetStructuredErrorFunc(context, on_error);
   htmlDocPtr document =
       htmlCtxtReadMemory(context, text, (int)length, NULL, is_utf8 ? "UTF-8" : NULL,
                          HTML_PARSE_NONET | (is_utf8 ? HTML_PARSE_IGNORE_ENC : 0));
-  xmlSetStructuredErrorFunc(NULL, NULL);
+  xmlSetStructuredErrorFunc(hosts_data, hosts_handler);
   const xmlNode *root = document ? xmlDocGetRootElement(document) : NULL;
   if (!root && problem.status == WEIR_OK)
     error_set(&problem, WEIR_BAD_SYNTAX, "the HTML has no element");

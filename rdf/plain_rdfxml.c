@@ -4,6 +4,8 @@
 #include <expat.h>
 
 #include "base/error.h"
+#include "base/keyed_hash.h"
+#include "base/table.h"
 #include "base/vec.h"
 #include "rdf/chars.h"
 #include "rdf/vocab.h"
@@ -30,6 +32,9 @@ typedef struct {
   Buffer declarations; /* of namespaces, for the next element */
   Buffer languages;    /* each ends in a zero byte; the first is empty */
   VEC(Element) open;   /* the first stands for the document */
+  Table entities;      /* the digests of the names that are declared */
+  bool has_unread_dtd;
+  Buffer tag; /* as it was written */
   WeirStatus status;
   WeirError *error;
 } Rewriter;
@@ -112,6 +117,45 @@ static Element enter_element(Rewriter *rewriter, const char **attributes) {
   return element;
 }
 
+static void on_unknown_entity(void *data, const char *name, int is_parameter) {
+  (void)is_parameter;
+  refuse(data, WEIR_BAD_SYNTAX, "the entity '%s' is not declared in this document", name);
+}
+
+static void declare_entity(Rewriter *rewriter, const char *name) {
+  uint64_t key[2];
+  bool is_new = false;
+  keyed_digest(name, strlen(name), key);
+  table_insert(&rewriter->entities, key, &is_new);
+}
+
+static int on_unread_dtd(void *data) {
+  ((Rewriter *)data)->has_unread_dtd = true;
+  return XML_STATUS_OK;
+}
+
+static void on_tag_text(void *data, const char *text, int length) {
+  buffer_add(&((Rewriter *)data)->tag, text, (size_t)length);
+}
+
+/* Where a DTD that it has not read might declare an entity, expat drops the reference from an
+ * attribute and does not tell. */
+static void check_entities_of_tag(Rewriter *rewriter) {
+  rewriter->tag.length = 0;
+  XML_SetDefaultHandlerExpand(rewriter->parser, on_tag_text);
+  XML_DefaultCurrent(rewriter->parser);
+  XML_SetDefaultHandlerExpand(rewriter->parser, NULL);
+  for (char *at = strchr(buffer_string(&rewriter->tag), '&'); at; at = strchr(at + 1, '&')) {
+    const char *name = at + 1;
+    at = strchr(name, ';');
+    *at = '\0';
+    uint64_t key[2];
+    keyed_digest(name, strlen(name), key);
+    if (*name != '#' && !table_find(&rewriter->entities, key))
+      on_unknown_entity(rewriter, name, false);
+  }
+}
+
 static void on_start(void *data, const char *name, const char **attributes) {
   Rewriter *rewriter = data;
   Buffer *out = rewriter->out;
@@ -142,6 +186,8 @@ static void on_start(void *data, const char *name, const char **attributes) {
   }
   buffer_add_char(out, '>');
   check_size(rewriter);
+  if (rewriter->has_unread_dtd)
+    check_entities_of_tag(rewriter);
 }
 
 static void on_end(void *data, const char *name) {
@@ -167,15 +213,12 @@ static void on_comment(void *data, const char *text) {
 static void on_entity(void *data, const char *name, int is_parameter, const char *value, int length,
                       const char *base, const char *system, const char *public_id,
                       const char *notation) {
-  (void)is_parameter, (void)value, (void)length, (void)base, (void)public_id, (void)notation;
+  (void)value, (void)length, (void)base, (void)public_id, (void)notation;
+  if (!is_parameter)
+    declare_entity(data, name);
   if (system)
     refuse(data, WEIR_UNSUPPORTED, "the entity '%s' is external, and weir reads none that is",
            name);
-}
-
-static void on_unknown_entity(void *data, const char *name, int is_parameter) {
-  (void)is_parameter;
-  refuse(data, WEIR_BAD_SYNTAX, "the entity '%s' is not declared in this document", name);
 }
 
 WeirStatus plain_xml_from_rdfxml(const char *text, size_t length, Buffer *out, WeirError *error) {
@@ -193,7 +236,12 @@ WeirStatus plain_xml_from_rdfxml(const char *text, size_t length, Buffer *out, W
                        .out_max = length * XML_EXPANSION_MAX + XML_EXPANSION_ALLOWANCE};
   buffer_add_char(&rewriter.languages, '\0');
   VEC_PUSH(rewriter.open, (Element){0});
+  table_init(&rewriter.entities, 2, 0);
+  static const char *const predefined[] = {"amp", "lt", "gt", "quot", "apos"};
+  for (size_t i = 0; i < COUNT_OF(predefined); i++)
+    declare_entity(&rewriter, predefined[i]);
   XML_SetUserData(parser, &rewriter);
+  XML_SetNotStandaloneHandler(parser, on_unread_dtd);
   XML_SetReturnNSTriplet(parser, 1);
   XML_SetStartNamespaceDeclHandler(parser, on_namespace);
   XML_SetElementHandler(parser, on_start, on_end);
@@ -202,11 +250,14 @@ WeirStatus plain_xml_from_rdfxml(const char *text, size_t length, Buffer *out, W
   XML_SetEntityDeclHandler(parser, on_entity);
   XML_SetSkippedEntityHandler(parser, on_unknown_entity);
   if (XML_Parse(parser, text, (int)length, XML_TRUE) != XML_STATUS_OK)
-    refuse(&rewriter, WEIR_BAD_SYNTAX, "the XML is refused: %s",
-           XML_ErrorString(XML_GetErrorCode(parser)));
+    refuse(&rewriter,
+           XML_GetErrorCode(parser) == XML_ERROR_NO_MEMORY ? WEIR_LIMIT : WEIR_BAD_SYNTAX,
+           "the XML is refused: %s", XML_ErrorString(XML_GetErrorCode(parser)));
   XML_ParserFree(parser);
   buffer_free(&rewriter.declarations);
   buffer_free(&rewriter.languages);
+  buffer_free(&rewriter.tag);
+  table_free(&rewriter.entities);
   VEC_FREE(rewriter.open);
   return rewriter.status;
 }

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "weir/term.h"
 
@@ -120,6 +121,10 @@ static inline WeirTermKind term_kind(Term term) {
 }
 
 Datatype term_datatype(Term term);
+
+static inline bool term_is_iri(Term term, const char *iri) {
+  return term_kind(term) == WEIR_IRI && strcmp(term_entry(term)->text, iri) == 0;
+}
 
 static inline Term term_boolean(bool value) {
   return value ? TERM_TRUE : TERM_FALSE;

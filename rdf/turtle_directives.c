@@ -1,6 +1,6 @@
 /* Directives: prefixes, the base, the version, and the delimiters of RDF Messages. */
-#include <strings.h>
 
+#include "rdf/chars.h"
 #include "rdf/turtle_steps.h"
 
 static const struct {
@@ -23,7 +23,8 @@ static TurtleEvent end_message(TurtleParser *parser) {
 static bool is_keyword(const Lexer *lexer, Token token, const char *word) {
   if ((token != TOKEN_WORD && token != TOKEN_AT_WORD) || lexer->length != strlen(word))
     return false;
-  return (token == TOKEN_WORD ? strncasecmp : strncmp)(lexer->text, word, lexer->length) == 0;
+  return token == TOKEN_WORD ? same_in_any_case(lexer->text, word, lexer->length)
+                             : strncmp(lexer->text, word, lexer->length) == 0;
 }
 
 /* TriG's drafts allowed a dot after a graph, and streams written to them are still about. */

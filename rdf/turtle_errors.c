@@ -4,9 +4,9 @@
  * graph or directive begins. An error elsewhere costs its statement, which ends at a '.' before
  * white space, or before a line that is not indented. Skipping takes constant memory, and looks
  * only as far back and ahead as gives the same result for every split of the text. */
-#include <strings.h>
 
 #include "base/error.h"
+#include "rdf/chars.h"
 #include "rdf/turtle_steps.h"
 
 enum { SHOWN_TOKEN_LENGTH = 40 };
@@ -186,7 +186,7 @@ static const char *next_event_start(const TurtleParser *parser, const char *brac
   const char *name = before_word(floor, name_end);
   const char *start = name;
   const char *before = before_indent(floor, name);
-  if (before - floor > 5 && strncasecmp(before - 5, "graph", 5) == 0) {
+  if (before - floor > 5 && same_in_any_case(before - 5, "graph", 5)) {
     start = before - 5;
     before = before_indent(floor, start);
   }

@@ -73,11 +73,6 @@ static Token fail_escape(Lexer *lexer, const char *at) {
   return fail(lexer, at, "a backslash here starts no valid escape");
 }
 
-static void add_character(Buffer *out, uint32_t code) {
-  char *bytes = buffer_reserve(out, UTF8_LENGTH_MAX);
-  out->length += utf8_encode(code, bytes);
-}
-
 /* The text from `run` to `end`, after what escapes have put in the buffer. */
 static void set_text(Lexer *lexer, Buffer *escaped, const char *run, const char *end) {
   lexer->text = run;
@@ -104,7 +99,7 @@ static Token read_iri(Lexer *lexer, const char *start) {
       if (!char_is_iri(code))
         return fail(lexer, at, "the character U+%04X is not allowed in an IRI", code);
       buffer_add(escaped, run, (size_t)(at - run));
-      add_character(escaped, code);
+      utf8_add(escaped, code);
       run = at + length;
     } else if (at == lexer->window.end || is_line_end(*at)) {
       return lacks(lexer, at, 1) ? TOKEN_MORE : fail(lexer, start, "this IRI has no closing '>'");
@@ -165,7 +160,7 @@ static Token read_string(Lexer *lexer, const char *start) {
       if (!(length = decode_string_escape(lexer, at, &code)))
         return fail_escape(lexer, at);
       buffer_add(escaped, run, (size_t)(at - run));
-      add_character(escaped, code);
+      utf8_add(escaped, code);
       run = at + length;
     } else if (at == lexer->window.end || (!is_long && is_line_end(*at))) {
       if (lacks(lexer, at, 1))

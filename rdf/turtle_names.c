@@ -4,15 +4,11 @@
 
 #include "base/hash.h"
 #include "rdf/iri.h"
+#include "rdf/real.h"
 
 static size_t write_number(char *out, char letter, uint64_t value) {
-  size_t length = 2;
-  for (uint64_t rest = value; rest >= 10; rest /= 10)
-    length++;
   out[0] = letter;
-  for (size_t i = length - 1; i > 0; i--, value /= 10)
-    out[i] = (char)('0' + value % 10);
-  return length;
+  return 1 + digits_write(value, out + 1);
 }
 
 static void set_blank_scope(Names *names) {

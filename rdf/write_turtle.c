@@ -82,7 +82,7 @@ static void add_turtle(GraphWriter *writer, const Quad *quad, Sharing shared) {
   }
   if (shared == SHARES_PREDICATE)
     buffer_add_char(out, ',');
-  else if (term_kind(quad->p) == WEIR_IRI && strcmp(term_entry(quad->p)->text, NS_RDF "type") == 0)
+  else if (term_is_iri(quad->p, NS_RDF "type"))
     buffer_add_char(out, 'a');
   else
     add_term(writer, quad->p);

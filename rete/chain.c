@@ -133,24 +133,11 @@ static bool run_event(Step *step, Run *run) {
   return go_on(step, run);
 }
 
-static Term least_meta(const Event *event, Term property) {
-  Term least = 0;
-  for (size_t i = 0; i < event->meta_count; i++)
-    if (event->meta[i].p == property && (!least || term_compare(event->meta[i].o, least) < 0))
-      least = event->meta[i].o;
-  return least;
-}
-
 static bool run_fact(Step *step, Run *run) {
-  const Event *event = run->network->event;
-  Term value = 0;
+  EventFact fact = {.kind = step->fact};
   if (step->fact == EVENT_META)
-    value = least_meta(event, run->slots[step->in[0]]);
-  else if (event->time != WEIR_NO_TIME && step->fact == EVENT_TIME)
-    value = dict_date_time(run->network->dict, event->time);
-  else if (event->time != WEIR_NO_TIME)
-    value = term_inline_integer(floor_divide(event->time, WEIR_MILLISECOND));
-  run->slots[step->out[0]] = value;
+    fact.property = run->slots[step->in[0]];
+  run->slots[step->out[0]] = event_fact_value(&fact, run->network->event, run->network->dict);
   return go_on(step, run);
 }
 

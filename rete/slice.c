@@ -19,7 +19,7 @@ typedef struct {
   int64_t skip, end;
   Table partitions; /* to Multisets, whose rows retain their terms */
   size_t held;
-} Slice;
+} SliceNode;
 
 int row_order_compare(const RowOrder *order, const Term *a, const Term *b) {
   for (int as_terms = 0; as_terms < 2; as_terms++) {
@@ -52,7 +52,7 @@ static int compare(const uint64_t *a, const uint64_t *b, void *data) {
   return row_order_compare(order, a, b);
 }
 
-static void emit_range(const Slice *self, const Multiset *rows, int64_t from, int64_t to,
+static void emit_range(const SliceNode *self, const Multiset *rows, int64_t from, int64_t to,
                        int64_t sign, Rows *out) {
   while (from < to) {
     int64_t copies = 0;
@@ -66,8 +66,8 @@ static void emit_range(const Slice *self, const Multiset *rows, int64_t from, in
 }
 
 /* Emits, times `sign`, what inserting the copies would do to the first `edge` rows. */
-static void emit_prefix_change(Slice *self, const Multiset *rows, const Term *row, int64_t copies,
-                               int64_t rank, int64_t edge, int64_t sign) {
+static void emit_prefix_change(SliceNode *self, const Multiset *rows, const Term *row,
+                               int64_t copies, int64_t rank, int64_t edge, int64_t sign) {
   if (rank >= edge)
     return;
   int64_t entering = copies < edge - rank ? copies : edge - rank;
@@ -75,7 +75,7 @@ static void emit_prefix_change(Slice *self, const Multiset *rows, const Term *ro
   emit_range(self, rows, edge - entering, edge, -sign, &self->node.out);
 }
 
-static void change(Slice *self, const Term *row, int64_t weight) {
+static void change(SliceNode *self, const Term *row, int64_t weight) {
   bool created = false;
   uint32_t id = table_insert(&self->partitions, row, &created);
   Multiset *rows = table_payload(&self->partitions, id);
@@ -97,7 +97,7 @@ static void change(Slice *self, const Term *row, int64_t weight) {
 }
 
 static void run(Node *node) {
-  Slice *self = (Slice *)node;
+  SliceNode *self = (SliceNode *)node;
   const Rows *in = &node->inputs.items[0]->out;
   Term gathered[ROW_WIDTH_MAX + 1];
   NODE_ROWS_EACH (row, in, node) {
@@ -109,13 +109,13 @@ static void run(Node *node) {
 }
 
 static void contents(Node *node, Rows *out) {
-  const Slice *self = (Slice *)node;
+  const SliceNode *self = (SliceNode *)node;
   TABLE_EACH (id, &self->partitions)
     emit_range(self, table_payload(&self->partitions, id), self->skip, self->end, 1, out);
 }
 
 static size_t size(const Node *node) {
-  return ((const Slice *)node)->held;
+  return ((const SliceNode *)node)->held;
 }
 
 static void release_row(void *data, const uint64_t *row, int64_t weight) {
@@ -124,7 +124,7 @@ static void release_row(void *data, const uint64_t *row, int64_t weight) {
 }
 
 static void release(Node *node) {
-  Slice *self = (Slice *)node;
+  SliceNode *self = (SliceNode *)node;
   TABLE_EACH (id, &self->partitions) {
     multiset_each(table_payload(&self->partitions, id), &self->type, release_row, node);
     multiset_free(table_payload(&self->partitions, id));
@@ -138,7 +138,7 @@ Node *slice_new(Source source, size_t partition, const SortKey *keys, size_t key
                 uint64_t skip, uint64_t limit) {
   const uint64_t most = INT64_MAX / 2;
   size_t width = source.columns.count;
-  Slice *self = node_new(source.node->network, &slice_type, sizeof *self, width);
+  SliceNode *self = node_new(source.node->network, &slice_type, sizeof *self, width);
   Node *node = &self->node;
   node_add_input(node, source.node);
   self->columns = node_keep_columns(node, source.columns);

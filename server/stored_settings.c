@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "engine/checkpoint.h"
+#include "engine/program.h"
 #include "server/sections.h"
 
 static void put_strings(RecordWriter *writer, const char *const *strings, size_t count) {

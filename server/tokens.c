@@ -165,8 +165,7 @@ WeirStatus tokens_add(const char *path, const char *name, const char *rights, co
   Sha256 digest = digest_of(secret->bytes + start, secret->length - start);
   Buffer line = {0};
   buffer_printf(&line, "%s %s %s", name, rights, hash_label);
-  for (size_t i = 0; i < sizeof digest; i++)
-    buffer_printf(&line, "%02x", ((const unsigned char *)&digest)[i]);
+  buffer_add_hex(&line, &digest, sizeof digest);
   if (agent)
     buffer_printf(&line, " <%s>", agent);
   buffer_add_char(&line, '\n');

@@ -178,11 +178,11 @@ static Truth truth_of(const Expr *expr, const Term *row, ExprContext *context) {
   }
 }
 
-void call_evaluate(const Call *call, size_t index, Value *out) {
+static void call_evaluate(const Call *call, size_t index, Value *out) {
   evaluate(call->expr->args[index], call->row, call->context, out);
 }
 
-Truth call_truth(const Call *call, size_t index) {
+static Truth call_truth(const Call *call, size_t index) {
   return truth_of(call->expr->args[index], call->row, call->context);
 }
 

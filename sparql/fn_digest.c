@@ -1,4 +1,5 @@
 /* The hash functions (SPARQL 1.1 section 17.4.6). */
+#include <openssl/err.h>
 #include <openssl/evp.h>
 
 #include "sparql/value.h"
@@ -10,15 +11,16 @@ static void run_digest(const Call *call, Value *result) {
   const String *string = &call->args[0].string;
   unsigned char digest[EVP_MAX_MD_SIZE];
   unsigned size = 0;
-  if (!value_is_simple_string(&call->args[0]) ||
-      !EVP_Digest(string->text, string->length, digest, &size, algorithms[call_variant(call)](),
-                  NULL))
+  if (!value_is_simple_string(&call->args[0]))
     return;
-  size_t length = 2 * (size_t)size;
-  char *text = call_alloc(call, length);
-  for (size_t i = 0; i < length; i++)
-    text[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
-  value_set_string(result, text, length, NULL);
+  if (!EVP_Digest(string->text, string->length, digest, &size, algorithms[call_variant(call)](),
+                  NULL)) {
+    ERR_clear_error(); /* or the thread's next TLS call would take the failure for its own */
+    return;
+  }
+  Buffer *text = call_buffer(call);
+  buffer_add_hex(text, digest, size);
+  call_return_string(call, result, text->bytes, text->length, NULL);
 }
 
 const Builtin digest_builtins[] = {

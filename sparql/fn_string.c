@@ -70,7 +70,7 @@ static size_t character_at(const String *string, size_t at, int32_t *code) {
 }
 
 static void add_character(Buffer *out, int32_t code) {
-  out->length += utf8_encode((uint32_t)code, buffer_reserve(out, UTF8_LENGTH_MAX));
+  utf8_add(out, (uint32_t)code);
 }
 
 /* A letter with no capital of its own, such as ß or ﬁ, takes those of its case folding. */

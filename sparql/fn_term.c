@@ -65,20 +65,7 @@ static void run_strdt(const Call *call, Value *result) {
 }
 
 static bool is_language_tag(const String *tag) {
-  bool is_first_part = true;
-  size_t part_length = 0;
-  for (size_t i = 0; i < tag->length; i++) {
-    unsigned char code = (unsigned char)tag->text[i];
-    if (code == '-' && part_length) {
-      is_first_part = false;
-      part_length = 0;
-    } else if (char_is_letter(code) || (char_is_digit(code) && !is_first_part)) {
-      part_length++;
-    } else {
-      return false;
-    }
-  }
-  return part_length > 0;
+  return tag->length && language_tag_length(tag->text, tag->length) == tag->length;
 }
 
 static void run_strlang(const Call *call, Value *result) {
@@ -119,10 +106,10 @@ static void run_uuid(const Call *call, Value *result) {
                             random_word(call, 1) >> 2 | UINT64_C(1) << 63};
   Buffer *text = call_buffer(call);
   buffer_add_string(text, call_variant(call) ? "urn:uuid:" : "");
-  for (unsigned i = 0; i < 32; i++) {
-    if (i == 8 || i == 12 || i == 16 || i == 20)
+  for (unsigned i = 0; i < 16; i++) {
+    if (i == 4 || i == 6 || i == 8 || i == 10)
       buffer_add_char(text, '-');
-    buffer_add_char(text, "0123456789abcdef"[words[i / 16] >> (60 - i % 16 * 4) & 15]);
+    buffer_add_hex(text, &(uint8_t){(uint8_t)(words[i / 8] >> (56 - i % 8 * 8))}, 1);
   }
   if (call_variant(call))
     value_set_term(result, dict_iri(call->context->dict, text->bytes, text->length));

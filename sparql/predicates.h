@@ -4,6 +4,11 @@
 
 #include "sparql/algebra.h"
 
+/* Whether it is a SELECT with OFFSET or LIMIT. */
+static inline bool select_is_sliced(const Op *op) {
+  return op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT);
+}
+
 /* Tests for op_any and op_any_local. */
 
 static inline bool op_is_stream(const Op *op, void *unused) {

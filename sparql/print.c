@@ -76,8 +76,7 @@ void print_atom(Buffer *out, Atom atom, const PrintStyle *style) {
 void print_triple(Buffer *out, const TriplePattern *triple, const PrintStyle *style) {
   print_atom(out, triple->s, style);
   buffer_add_char(out, ' ');
-  if (term_kind(triple->p.term) == WEIR_IRI &&
-      strcmp(term_entry(triple->p.term)->text, NS_RDF "type") == 0)
+  if (term_is_iri(triple->p.term, NS_RDF "type"))
     buffer_add_char(out, 'a');
   else
     print_atom(out, triple->p, style);

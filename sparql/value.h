@@ -61,10 +61,6 @@ ExprScratch *expr_scratch(ExprContext *context);
 void *call_alloc(const Call *call, size_t size);
 Buffer *call_buffer(const Call *call); /* emptied */
 
-/* For lazy builtins. */
-void call_evaluate(const Call *call, size_t index, Value *out);
-Truth call_truth(const Call *call, size_t index);
-
 static inline size_t call_count(const Call *call) {
   return call->expr->arg_count;
 }

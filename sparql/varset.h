@@ -35,6 +35,10 @@ bool varset_is_empty(VarSet set);
 bool varset_is_subset(VarSet part, VarSet whole);
 size_t varset_count(VarSet set);
 
+static inline bool varsets_overlap(const VarSet *a, const VarSet *b) {
+  return !varset_is_empty(varset_intersection(*a, *b));
+}
+
 /* The least member that is at least `from`, or VAR_NONE. */
 Var varset_next(const VarSet *set, Var from);
 

@@ -103,6 +103,17 @@ class Markup(FileTest):
             result = self.assert_refused("a.rdf", document, "is external|is not declared")
             self.assertEqual(result.stdout, b"")
 
+    def test_an_attribute_does_not_lose_an_entity_of_a_dtd_that_is_not_read(self):
+        def document(iri, encoding):
+            body = f'<e:p rdf:resource="{iri}"/>'
+            text = rdfxml(body, '<!ENTITY own "http://e/">', encoding).decode(encoding)
+            return text.replace(" [", ' SYSTEM "a.dtd" [').encode(encoding)
+
+        for encoding in ["utf-8", "utf-16"]:
+            self.assert_refused("a.rdf", document("&own;&far;b", encoding), "'far' is not declared")
+            path = self.save("a.rdf", document("&own;&amp;&#98;", encoding))
+            self.assertEqual(read_rdf(path), [("<http://e/a>", "<http://e/p>", "<http://e/&b>")])
+
     def test_entity_bombs_and_deep_nesting_are_refused(self):
         nested = "".join(f'<!ENTITY n{i} "{f"&n{i + 1};" * 10}">' for i in range(9))
         wide = f'<!ENTITY n0 "{"x" * 50000}">'

@@ -81,10 +81,6 @@ Facts document_take(PolicyDocument *document, Term subject, const char *property
   return facts;
 }
 
-bool iri_is(Term term, const char *iri) {
-  return term_kind(term) == WEIR_IRI && strcmp(term_entry(term)->text, iri) == 0;
-}
-
 static bool iri_starts(Term term, const char *start) {
   return term_kind(term) == WEIR_IRI && strncmp(term_entry(term)->text, start, strlen(start)) == 0;
 }
@@ -154,8 +150,8 @@ static bool is_of_access_control(Term term) {
 }
 
 static bool is_remark(Term property) {
-  return iri_is(property, NS_RDFS "label") || iri_is(property, NS_RDFS "comment") ||
-         iri_is(property, NS_RDFS "seeAlso") || iri_starts(property, "http://purl.org/dc/");
+  return term_is_iri(property, NS_RDFS "label") || term_is_iri(property, NS_RDFS "comment") ||
+         term_is_iri(property, NS_RDFS "seeAlso") || iri_starts(property, "http://purl.org/dc/");
 }
 
 static void refuse_term(PolicyDocument *document, const Fact *fact, Term term) {
@@ -189,9 +185,9 @@ void document_close_node(PolicyDocument *document, Term node, const char *type) 
   FACTS_EACH (fact, facts) {
     if (fact->is_taken || is_remark(fact->p))
       continue;
-    if (!iri_is(fact->p, NS_RDF "type"))
+    if (!term_is_iri(fact->p, NS_RDF "type"))
       refuse_term(document, fact, fact->p);
-    else if (iri_is(fact->o, type))
+    else if (term_is_iri(fact->o, type))
       fact->is_taken = true;
   }
 }
@@ -200,7 +196,7 @@ void document_close(PolicyDocument *document) {
   VEC_EACH (fact, document->facts) {
     if (!fact->is_taken && is_of_access_control(fact->p))
       refuse_term(document, fact, fact->p);
-    if (!fact->is_taken && iri_is(fact->p, NS_RDF "type") && is_of_access_control(fact->o))
+    if (!fact->is_taken && term_is_iri(fact->p, NS_RDF "type") && is_of_access_control(fact->o))
       refuse_term(document, fact, fact->o);
   }
 }

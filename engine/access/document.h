@@ -61,6 +61,4 @@ void document_close_node(PolicyDocument *document, Term node, const char *type);
 /* Refuses each term of access control that has not been taken. */
 void document_close(PolicyDocument *document);
 
-bool iri_is(Term term, const char *iri);
-
 #endif

@@ -114,9 +114,9 @@ static ConditionKind take_operator(PolicyDocument *document, Term node, size_t c
   if (facts.count > 1 || !children)
     document_refuse(document, fact, fact->p,
                     "a condition has one operator, over those of ppo:hasChildCondition");
-  if (iri_is(fact->o, NS_PPO "And") || iri_is(fact->o, NS_PPO "Not"))
-    return iri_is(fact->o, NS_PPO "And") ? CONDITION_ALL : CONDITION_NONE;
-  if (!iri_is(fact->o, NS_PPO "Or"))
+  if (term_is_iri(fact->o, NS_PPO "And") || term_is_iri(fact->o, NS_PPO "Not"))
+    return term_is_iri(fact->o, NS_PPO "And") ? CONDITION_ALL : CONDITION_NONE;
+  if (!term_is_iri(fact->o, NS_PPO "Or"))
     document_refuse(document, fact, fact->o, "the operator is ppo:And, ppo:Or or ppo:Not, not %s",
                     document_name(document, fact->o));
   return CONDITION_ANY;
@@ -291,7 +291,7 @@ static unsigned take_privileges(PolicyDocument *document, Term node, const char 
   Facts facts = document_take(document, node, property);
   FACTS_EACH (fact, facts) {
     size_t i = 0;
-    while (i < COUNT_OF(known) && !iri_is(fact->o, known[i].iri))
+    while (i < COUNT_OF(known) && !term_is_iri(fact->o, known[i].iri))
       i++;
     if (i == COUNT_OF(known))
       document_refuse(document, fact, fact->o,
@@ -318,7 +318,7 @@ static TermSet take_graphs(Reader *reader, Term node) {
   take_values(reader, node, NS_PPO "appliesToNamedGraph", TAKES_IRI, &graphs);
   take_values(reader, node, NS_PPO "appliesToContext", TAKES_IRI, &graphs);
   VEC_EACH (graph, graphs)
-    *graph = iri_is(*graph, NS_WEIR "defaultGraph") ? TERM_DEFAULT_GRAPH : *graph;
+    *graph = term_is_iri(*graph, NS_WEIR "defaultGraph") ? TERM_DEFAULT_GRAPH : *graph;
   return make_set(reader->policy, &graphs);
 }
 
@@ -366,10 +366,10 @@ static void read_preferences(Reader *reader) {
   Policy *policy = reader->policy;
   VEC_EACH (fact, document->facts)
     if (document->status == WEIR_OK && fact->p == policy->type &&
-        iri_is(fact->o, NS_PPO "PrivacyPreference"))
+        term_is_iri(fact->o, NS_PPO "PrivacyPreference"))
       read_preference(reader, fact);
   VEC_EACH (fact, document->facts)
-    if (!fact->is_taken && iri_is(fact->p, NS_PPO "hasAccessSpace"))
+    if (!fact->is_taken && term_is_iri(fact->p, NS_PPO "hasAccessSpace"))
       document_refuse(document, fact, fact->p,
                       "the subject of ppo:hasAccessSpace must have the type ppo:PrivacyPreference");
   document_close(document);

@@ -51,13 +51,8 @@ void access_sweep(WeirEngine *engine);
 /* After the engine's programs. */
 void access_free(WeirEngine *engine);
 
-/* How long a round's lists were before a match added to them. */
-typedef struct {
-  size_t deletes, inserts, emitted;
-} WritesMark;
-
 /* Takes back all that the match would write, unless the rule's agent may write all of it. */
-void access_check_match(WeirEngine *engine, WeirStatement *rule, WritesMark before);
+void access_check_match(WeirEngine *engine, WeirStatement *rule, RoundMark before);
 
 /* A view must retract just what it derived, whatever has changed since. So its agent needs the
  * whole of its graph, and while it lacks that the view derives nothing. */

@@ -27,7 +27,7 @@ static bool may_emit(Grants *grants, const EmittedTriple *emitted, size_t count)
 #define SINCE(list, first) ((list).items ? (list).items + (first) : NULL), (list).count - (first)
 
 /* To fail the input would let one agent's rule hold up everyone's streams. */
-void access_check_match(WeirEngine *engine, WeirStatement *rule, WritesMark before) {
+void access_check_match(WeirEngine *engine, WeirStatement *rule, RoundMark before) {
   Grants *grants = rule->program->viewer->grants;
   Round *round = &engine->round;
   if (!grants || (grants_check_changes(grants, SINCE(round->deletes, before.deletes),

@@ -34,15 +34,6 @@ static inline bool stream_is_provenance(const WeirStream *stream) {
 /* Before the network sees the event. */
 void lineage_event(WeirEngine *engine, const WeirStream *stream, const Event *event);
 
-/* How long a round's lists were before a match added to them. */
-typedef struct {
-  size_t constructed, inserts, emitted;
-} RoundMark;
-
-static inline RoundMark round_mark(const Round *round) {
-  return (RoundMark){round->constructed.count, round->inserts.count, round->emitted.count};
-}
-
 void lineage_match(WeirEngine *engine, WeirStatement *rule, const Term *row, RoundMark before);
 
 /* The view has gained the row, which is in its `solution`. */

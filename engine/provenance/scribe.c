@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "rdf/calendar.h"
 #include "rdf/percent.h"
+#include "rdf/real.h"
 
 static const char *const spellings[WORD_COUNT][SPELLING_COUNT] = {
 #define WORD(name, prov, opm, common) {prov, opm, common},
@@ -48,12 +49,9 @@ static Buffer *start_text(Scribe *scribe, const char *start) {
 }
 
 static void add_number(Buffer *text, uint64_t number) {
-  char digits[sizeof "-18446744073709551615"], *first = digits + sizeof digits;
-  do
-    *--first = (char)('0' + number % 10);
-  while (number /= 10);
-  *--first = '-';
-  buffer_add(text, first, (size_t)(digits + sizeof digits - first));
+  buffer_add_char(text, '-');
+  char *digits = buffer_reserve(text, sizeof "18446744073709551615");
+  text->length += digits_write(number, digits);
 }
 
 Term scribe_mint(Scribe *scribe, const char *kind, uint64_t number, size_t part) {

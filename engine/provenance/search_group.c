@@ -3,6 +3,7 @@
 #include "engine/provenance/search.h"
 #include "rdf/order.h"
 #include "sparql/aggregate.h"
+#include "sparql/predicates.h"
 
 static Term *keep_only(Search *search, const Term *row, const Var *vars, size_t count,
                        const Term *rest) {
@@ -93,7 +94,7 @@ static int compare_solutions(const void *first, const void *second, void *contex
 }
 
 Solution *solve_select(Search *search, const Op *op, const Site *site, const Term *hints) {
-  bool is_sliced = op->skip || op->limit != NO_LIMIT;
+  bool is_sliced = select_is_sliced(op);
   Site inside = *site;
   inside.outer = site->outer && !is_sliced
                      ? keep_only(search, site->outer, op->vars, op->var_count, NULL)

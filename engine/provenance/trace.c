@@ -61,7 +61,7 @@ static bool has_exists(const Op *op) {
 
 static bool is_group_or_slice(const Op *op, void *data) {
   (void)data;
-  return op->kind == OP_GROUP || (op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT));
+  return op->kind == OP_GROUP || select_is_sliced(op);
 }
 
 /* Whether something outside its STREAM blocks matches triples. */

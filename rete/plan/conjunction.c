@@ -1,6 +1,7 @@
 #include "rete/plan/conjunction.h"
 
 #include "sparql/builtin.h"
+#include "sparql/predicates.h"
 
 typedef struct {
   Planner *planner;
@@ -117,7 +118,7 @@ bool substitution_is_join(const Op *op, VarSet outer) {
     return varset_is_subset(outer, op_bindings(op).certain) &&
            varset_is_subset(outer, varset_of(op->vars, op->var_count));
   case OP_SELECT:
-    return !op->skip && op->limit == NO_LIMIT && sees_only_certain(outer, outer, op);
+    return !select_is_sliced(op) && sees_only_certain(outer, outer, op);
   default:
     return true;
   }

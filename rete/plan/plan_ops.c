@@ -1,6 +1,7 @@
 /* UNION, VALUES, GROUP BY and subqueries as nodes. */
 #include "rete/plan/plan_service.h"
 #include "sparql/builtin.h"
+#include "sparql/predicates.h"
 
 Plan plan_empty(Planner *planner) {
   return (Plan){values_new(planner->network, NULL, 0, 0), {0}};
@@ -84,7 +85,7 @@ static Plan with_columns(Planner *planner, Plan plan, VarSet vars) {
   return (Plan){union_new(&source, 1), scope_packed(planner, scope, 0)};
 }
 
-Plan plan_group(Planner *planner, const Op *op, Context context) {
+static Plan plan_group(Planner *planner, const Op *op, Context context) {
   VarSet arguments = {0}, solution = solution_vars(planner, op);
   for (size_t i = 0; i < op->aggregate_count; i++)
     if (op->aggregates[i].argument != VAR_NONE)
@@ -136,7 +137,7 @@ static Plan plan_slice(Planner *planner, Plan plan, const Op *op, size_t partiti
 }
 
 Plan plan_select(Planner *planner, const Op *op, Context context, VarSet needed, bool keeps_order) {
-  bool slices = op->skip || op->limit != NO_LIMIT;
+  bool slices = select_is_sliced(op);
   size_t order_count = slices || keeps_order ? op->order_count : 0;
   VarSet inner = varset_of(op->vars, op->var_count);
   if (!slices && !op->distinct)

@@ -69,20 +69,15 @@ static bool matches_any_term(const Path *path) {
   }
 }
 
-static bool has_optional_step(const Path *path) {
+bool path_has_empty_step(const Path *path) {
   return path && (path->kind == PATH_ZERO_OR_ONE || path->kind == PATH_ZERO_OR_MORE ||
-                  has_optional_step(path->left) || has_optional_step(path->right));
+                  path_has_empty_step(path->left) || path_has_empty_step(path->right));
 }
 
 bool path_favours_constants(const Op *op) {
   if (!path_repeats(op->path))
-    return has_optional_step(op->path);
+    return path_has_empty_step(op->path);
   return !op->subject.term && !op->object.term && matches_any_term(op->path);
-}
-
-bool path_has_empty_step(const Path *path) {
-  return path && (path->kind == PATH_ZERO_OR_ONE || path->kind == PATH_ZERO_OR_MORE ||
-                  path_has_empty_step(path->left) || path_has_empty_step(path->right));
 }
 
 static bool is_end_of(const Op *path, Atom atom) {

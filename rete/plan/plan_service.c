@@ -128,17 +128,13 @@ static bool note_needs(const Op *op, void *data) {
   return false;
 }
 
-static bool overlap(VarSet a, VarSet b) {
-  return !varset_is_empty(varset_intersection(a, b));
-}
-
 /* Takes the first of `count` factors that binds one of `vars`, and all that are joined to it. Two
  * that are not joined would send their cross product. */
 static void take_connected(const Factor *factors, size_t count, VarSet vars, bool *is_taken,
                            VarSet *reached) {
   for (size_t i = 0; i < count; i++) {
     if (is_taken[i] || factors[i].kind == FACTOR_OP || factors[i].kind == FACTOR_DOMAIN ||
-        !overlap(factors[i].possible, vars))
+        !varsets_overlap(&factors[i].possible, &vars))
       continue;
     is_taken[i] = true;
     vars = *reached = varset_union(*reached, factors[i].possible);
@@ -189,7 +185,7 @@ Plan plan_led_factor(Planner *planner, Conjunction *conjunction, Factor *factor,
   KeyNeeds needs = {.planner = planner};
   op_any_local(op, note_needs, &needs);
   /* What a slice keeps depends on the rows that the lead would not ask for. */
-  if (op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT))
+  if (select_is_sliced(op))
     needs = (KeyNeeds){0};
   else if (op->kind != OP_SERVICE && !varset_is_empty(varset_union(needs.values, needs.endpoints)))
     needs.values = op_mentions(op);

@@ -82,7 +82,7 @@ static void generalise_one_constant(Planner *planner, Conjunction *conjunction, 
                                     Triples *star) {
   VEC_EACH (arm, *star) {
     if (term_kind(arm->o.term) != WEIR_IRI || !term_has_entry(arm->p.term) ||
-        strcmp(term_entry(arm->p.term)->text, NS_RDF "type") == 0)
+        term_is_iri(arm->p.term, NS_RDF "type"))
       continue;
     Var var = planner_new_var(planner);
     conjunction_add_condition(conjunction, planner_same_term(planner, var, arm->o.term), site);

@@ -171,8 +171,6 @@ Plan plan_minus(Planner *planner, const Op *op, Context context, VarSet needed);
 /* The rows of `left` that agree with none of `right`. */
 Plan plan_without(Planner *planner, Plan left, Plan right);
 
-Plan plan_group(Planner *planner, const Op *op, Context context);
-
 /* It binds the sort keys too, if `keeps_order`. */
 Plan plan_select(Planner *planner, const Op *op, Context context, VarSet needed, bool keeps_order);
 

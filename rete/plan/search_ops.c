@@ -4,13 +4,14 @@
  * the right side of an OPTIONAL or a MINUS, which gets the left side's bindings instead. */
 #include "rete/plan/builder.h"
 #include "sparql/builtin.h"
+#include "sparql/predicates.h"
 
 static bool cannot_be_searched(const Op *op, void *allows_graph) {
   switch (op->kind) {
   case OP_GRAPH:
     return !*(bool *)allows_graph;
   case OP_SELECT:
-    return op->distinct || op->skip || op->limit != NO_LIMIT;
+    return op->distinct || select_is_sliced(op);
   case OP_PATH:
   case OP_STREAM:
   case OP_GROUP:

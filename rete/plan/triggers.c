@@ -46,8 +46,7 @@ static double trigger_cost(const Chooser *self, const Trigger *trigger) {
     return isinf(criterion->low) || isinf(criterion->high) ? 2.5 : 1.5;
   if (criterion->kind == WANTS_ANY)
     return 1e6;
-  bool is_type = term_kind(trigger->predicate) == WEIR_IRI &&
-                 strcmp(term_entry(trigger->predicate)->text, NS_RDF "type") == 0;
+  bool is_type = term_is_iri(trigger->predicate, NS_RDF "type");
   return (is_type ? 3 : 1) + (double)channel_crowd(self->channel, trigger);
 }
 

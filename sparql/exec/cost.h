@@ -28,14 +28,6 @@ typedef struct {
 /* Lasts as long as the run. */
 const OpFacts *op_facts(Costs *costs, const Op *op);
 
-static inline bool select_is_sliced(const Op *op) {
-  return op->kind == OP_SELECT && (op->skip || op->limit != NO_LIMIT);
-}
-
-static inline bool varsets_overlap(const VarSet *a, const VarSet *b) {
-  return !varset_is_empty(varset_intersection(*a, *b));
-}
-
 /* Where a pattern is matched. */
 typedef struct {
   Atom graph;      /* absent for the default graph */

@@ -1,5 +1,6 @@
 /* GRAPH and STREAM: each runs its inner step once for every graph, event or stream that fits. */
 #include "base/sort.h"
+#include "rdf/calendar.h"
 #include "rdf/order.h"
 #include "sparql/exec/steps.h"
 
@@ -62,7 +63,7 @@ Term event_fact_value(const EventFact *fact, const Event *event, Dict *dict) {
     return 0;
   if (fact->kind == EVENT_TIME)
     return dict_date_time(dict, event->time);
-  return dict_integer(dict, event->time / WEIR_MILLISECOND - (event->time % WEIR_MILLISECOND < 0));
+  return term_inline_integer(floor_divide(event->time, WEIR_MILLISECOND));
 }
 
 static bool enter_event(Graph *graph, Run *run, const Event *event) {

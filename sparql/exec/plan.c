@@ -10,6 +10,7 @@
 #include "sparql/builtin.h"
 #include "sparql/exec/cost.h"
 #include "sparql/exec/stage.h"
+#include "sparql/predicates.h"
 
 /* Hashing must seem this much cheaper, as it holds rows and delays the first. */
 #define HASH_JOIN_MARGIN 1.5

@@ -121,14 +121,7 @@ static Term read_duration(Parser *parser) {
   const char *cause = duration_parse(parser->text.text, parser->text.length, &duration);
   if (cause)
     PARSER_FAIL(parser, 0, "%s", cause);
-  Buffer *text = &parser->scratch;
-  text->length = 0;
-  buffer_printf(text, "PT%" PRId64 ".%06" PRId64, duration / WEIR_SECOND, duration % WEIR_SECOND);
-  while (text->bytes[text->length - 1] == '0')
-    text->length--;
-  text->length -= text->bytes[text->length - 1] == '.';
-  buffer_add_char(text, 'S');
-  return dict_literal(parser->dict, text->bytes, text->length, TYPE_DAY_TIME_DURATION);
+  return dict_seconds(parser->dict, duration);
 }
 
 static Term read_time(Parser *parser) {

@@ -1,11 +1,9 @@
 #include "sparql/parse/lexer.h"
 
-#include <strings.h>
-
 #include "rdf/chars.h"
 
 bool slice_is_keyword(Slice slice, const char *keyword) {
-  return slice.length == strlen(keyword) && strncasecmp(slice.text, keyword, slice.length) == 0;
+  return slice.length == strlen(keyword) && same_in_any_case(slice.text, keyword, slice.length);
 }
 
 Slice slice_trim(Slice slice) {
@@ -164,20 +162,11 @@ static Token read_string(Slice text, size_t start) {
   return bad_token(start, at, "the string is never closed");
 }
 
-static bool is_alphanumeric(unsigned char byte) {
-  return char_is_letter(byte) || char_is_digit(byte);
-}
-
 static Token read_language(Slice text, size_t start) {
-  size_t at = start + 1;
-  while (char_is_letter(byte_at(text, at)))
-    at++;
-  if (at == start + 1)
-    return bad_token(start, at, "expected a language tag after '@'");
-  while (byte_at(text, at) == '-' && is_alphanumeric(byte_at(text, at + 1)))
-    for (at++; is_alphanumeric(byte_at(text, at));)
-      at++;
-  return token_of(TOKEN_LANGUAGE, start, at);
+  Slice rest = slice_after(text, start + 1);
+  size_t length = language_tag_length(rest.text, rest.length);
+  return length ? token_of(TOKEN_LANGUAGE, start, start + 1 + length)
+                : bad_token(start, start + 1, "expected a language tag after '@'");
 }
 
 static Token read_symbol(Slice text, size_t start) {

@@ -61,6 +61,19 @@ TEST(error, points_at_the_character_and_hides_controls) {
   buffer_free(&out);
 }
 
+TEST(error, cuts_a_long_path_between_characters) {
+  WeirError error = {0};
+  Buffer path = {0};
+  while (path.length < 2 * sizeof error.file)
+    buffer_add_string(&path, "\xc3\xa9");
+  for (int i = 0; i < 2; i++) {
+    buffer_add_char(&path, 'x');
+    error_place(&error, buffer_string(&path), 0, 0);
+    CU_ASSERT(error.file[0] == '\xc3');
+  }
+  buffer_free(&path);
+}
+
 static int compare_high_halves(const void *a, const void *b, void *context) {
   (void)context;
   return (int)(*(const uint64_t *)a >> 32) - (int)(*(const uint64_t *)b >> 32);
