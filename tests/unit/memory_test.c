@@ -297,6 +297,7 @@ TEST(memory, refuses_input_until_there_is_room_again) {
   read_events(&world);
   heap.failing_call = heap.calls + 1;
   weir_engine_stream(world.engine, "x:other");
+  heap.bytes_max -= RESERVE_BYTES / 2; /* malloc may have rounded the first reserve up to pages */
   CU_ASSERT_EQUAL(feed(&world), WEIR_LIMIT);
   ASSERT_TEXT(world.error.message, "out of memory: the system's limit was reached");
   heap.bytes_max = 0;
