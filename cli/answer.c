@@ -34,12 +34,6 @@ static bool gives_rows(const Statement *statement) {
   return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK;
 }
 
-bool statement_has_answer(const Statement *statement) {
-  return gives_rows(statement) || statement->kind == STATEMENT_DESCRIBE ||
-         (statement->kind == STATEMENT_RULE && !statement->deletes.is_present &&
-          !statement->inserts.is_present);
-}
-
 WeirStatus answer_check(const Statement *statement, const char *format, WeirError *error) {
   ResultFormat rows;
   if (!format || !gives_rows(statement) || result_format_by_name(format, &rows))
@@ -97,13 +91,6 @@ static WeirStatus write_solutions(Answer *answer, const EvalOptions *options) {
   return status;
 }
 
-static bool names_graphs(const Statement *statement) {
-  for (size_t i = 0; i < statement->construct.count; i++)
-    if (atom_is_present(statement->construct.quads[i].graph))
-      return true;
-  return false;
-}
-
 static WeirStatus add_quad_row(void *answer, const Quad *quad) {
   return add_row(answer, (Term[]){quad->s, quad->p, quad->o, quad->g});
 }
@@ -111,7 +98,7 @@ static WeirStatus add_quad_row(void *answer, const Quad *quad) {
 static WeirStatus write_quad_rows(Answer *answer, const EvalOptions *options) {
   const char *columns[] = {"subject", "predicate", "object", "graph"};
   answer->columns = columns;
-  answer->width = names_graphs(answer->statement) ? 4 : 3;
+  answer->width = template_names_graphs(&answer->statement->construct) ? 4 : 3;
   WeirStatus status =
       end_rows(answer, eval_graph(answer->statement, options, add_quad_row, answer, answer->error));
   answer->columns = NULL;
@@ -126,7 +113,7 @@ static WeirStatus add_quad(void *data, const Quad *quad) {
 
 static WeirStatus write_graph(Answer *answer, const EvalOptions *options, GraphFormat format) {
   const Statement *statement = answer->statement;
-  if (names_graphs(statement) && !graph_format_has_graphs(format))
+  if (template_names_graphs(&statement->construct) && !graph_format_has_graphs(format))
     caution("this format has no named graphs, so they are merged; trig and nquads keep them");
   answer->graph = graph_writer_new(format, &answer->out->text);
   VEC_EACH (prefix, statement->script->prefixes) {
@@ -153,7 +140,7 @@ WeirStatus answer_write(const Statement *statement, const EvalOptions *options, 
       results_boolean(&out->text, answer.format, is_true);
     return status;
   }
-  GraphFormat syntax = names_graphs(statement) ? GRAPH_TRIG : GRAPH_TURTLE;
+  GraphFormat syntax = template_names_graphs(&statement->construct) ? GRAPH_TRIG : GRAPH_TURTLE;
   if (is_row_format && answer.format == RESULTS_JSON)
     syntax = GRAPH_JSONLD;
   else if (format && !graph_format_find(format, strlen(format), &syntax))

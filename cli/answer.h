@@ -8,8 +8,6 @@
 /* The taker of --format, for a const char *. */
 const char *answer_take_format(void *name, const char *value);
 
-bool statement_has_answer(const Statement *statement);
-
 /* Refuses a format that cannot hold the statement's answer. NULL is the default format. */
 WeirStatus answer_check(const Statement *statement, const char *format, WeirError *error);
 

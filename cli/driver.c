@@ -2,7 +2,7 @@
 
 #include "cli/cluster_driver.h"
 #include "cli/run_services.h"
-#include "cli/stored.h"
+#include "cli/stored_driver.h"
 
 static const WeirProgram *set_up(Driver *driver, const Setup *setup) {
   return setup_apply(setup, driver->engine);

@@ -198,7 +198,7 @@ static int run_script(Session *session, const Script *script) {
   bool has_unseen_changes = false;
   for (size_t i = 0; i < script->statements.count && status == WEIR_OK; i++) {
     session->statement = script->statements.items[i];
-    has_unseen_changes = !statement_has_answer(session->statement);
+    has_unseen_changes = !statement_only_reads(session->statement);
     status = has_unseen_changes ? update(session, &error) : ask(session, &out, &error);
   }
   if (status == WEIR_STOPPED && !session->settings->timeout)
@@ -232,7 +232,7 @@ static WeirStatus check_script(const Script *script, const Settings *settings, W
   for (size_t i = 0; i < script->statements.count && status == WEIR_OK; i++) {
     const Statement *statement = script->statements.items[i];
     status = eval_check(statement, &(EvalOptions){.services = settings->services}, error);
-    if (status == WEIR_OK && statement_has_answer(statement))
+    if (status == WEIR_OK && statement_only_reads(statement))
       status = answer_check(statement, settings->format, error);
     else if (status == WEIR_OK)
       status = update_check(statement, error);

@@ -23,10 +23,6 @@ WeirStatus stored_register(State *state, const Setup *setup, const Sources *sour
                            const Sources *written, const _Atomic bool *is_cancelled,
                            WeirError *error);
 
-Driver *stored_driver_open(const Setup *setup, const Timing *timing,
-                           const DatabaseOptions *database, const struct Remotes *remotes,
-                           const ClusterOptions *cluster);
-
 typedef struct {
   const char *folder, *format, *dump;
   const Strings *data;

@@ -94,12 +94,12 @@ static bool check_source(const StoredQuery *query, const WeirSource *source, boo
   WeirStatus status = script_parse(source, &(ParseOptions){.dict = dict}, &script, &error);
   for (size_t i = 0; status == WEIR_OK && i < script->statements.count; i++) {
     const Statement *statement = script->statements.items[i];
-    if (i && *is_update == statement_has_answer(statement))
+    if (i && *is_update == statement_only_reads(statement))
       status = script_error(script, statement->offset, &error, WEIR_BAD_INPUT,
                             "with --db, give either queries or updates");
-    else if (statement_has_answer(statement))
+    else if (statement_only_reads(statement))
       status = answer_check(statement, query->format, &error);
-    *is_update = !statement_has_answer(statement);
+    *is_update = !statement_only_reads(statement);
   }
   if (status != WEIR_OK)
     print_error(&error);

@@ -39,7 +39,8 @@ static const Option options[] = {
      offsetof(Settings, source.resolver), 0},
     {"--graph", "IRI", "replace this graph of the server, and print nothing", take_iri,
      offsetof(Settings, graph), 0},
-    {"--follow", "DURATION", "with --graph, look for changes this often", option_duration,
+    {"--follow", "DURATION", NULL, option_duration, offsetof(Settings, interval), 0},
+    {"--every", "DURATION", "with --graph, stay and look for changes this often", option_duration,
      offsetof(Settings, interval), 0},
     {0}};
 
@@ -114,8 +115,8 @@ static const char *refusal_of(const Settings *settings) {
   if (!settings->asks.count && !settings->pages.count)
     return "say what to read, with --ask QUERY or --page TITLE";
   if (settings->interval >= 0 && !settings->graph)
-    return "--follow needs --graph IRI, the graph of the server to keep up to date";
-  return settings->interval == 0 ? "--follow needs a duration, such as 10s" : NULL;
+    return "--every needs --graph IRI, the graph of the server to keep up to date";
+  return settings->interval == 0 ? "--every needs a duration, such as 10s" : NULL;
 }
 
 static int import(Settings *settings) {
@@ -145,7 +146,7 @@ int command_wiki(int argc, char **argv) {
                "of a server. URL is that of the wiki's api.php.\n",
       .examples =
           "  weir wiki https://wiki.example.org/w/api.php --ask '[[Category:Pond]]|?Depth'\n"
-          "  weir wiki URL --ask '[[Category:Pond]]' --export --graph urn:wiki --follow 10s\n",
+          "  weir wiki URL --ask '[[Category:Pond]]' --export --graph urn:wiki --every 10s\n",
       .groups = OPTION_GROUPS({options, &settings}, {client_options, &settings.client}),
       .take_operand = option_list,
       .operands = &settings.operands};

@@ -2,16 +2,9 @@
 
 #include "base/hash.h"
 
-static bool only_reads(const Statement *statement) {
-  if (statement->kind == STATEMENT_RULE)
-    return !statement->inserts.is_present && !statement->deletes.is_present;
-  return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK ||
-         statement->kind == STATEMENT_DESCRIBE;
-}
-
 bool script_check_subscription(const Script *script, Problem *problem) {
   VEC_EACH (each, script->statements)
-    if (!only_reads(*each))
+    if (!statement_only_reads(*each))
       return problem_check(problem,
                            script_error(script, (*each)->offset, &problem->error, WEIR_BAD_INPUT,
                                         "a subscription cannot change the store or emit "

@@ -54,9 +54,7 @@ static bool write_ask(Reading *reading, const Statement *statement) {
 }
 
 static bool write_graph(Reading *reading, const Statement *statement) {
-  bool has_graphs = false;
-  for (size_t i = 0; i < statement->construct.count; i++)
-    has_graphs |= atom_is_present(statement->construct.quads[i].graph);
+  bool has_graphs = template_names_graphs(&statement->construct);
   GraphAnswer answer;
   if (!graph_answer_begin(&answer, reading, has_graphs ? dataset_offers : graph_offers, "Results",
                           statement->script))

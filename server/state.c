@@ -59,12 +59,30 @@ State *state_new_empty(const ServerOptions *options) {
   return state;
 }
 
+/* Reads a document of the command that is being applied, for LOAD. */
+static WeirStatus fetch(void *data, const char *iri, QuadSink sink, void *sink_data,
+                        WeirError *error) {
+  State *state = data;
+  for (const Command *command = state->applying; command < state->applying + state->applying_count;
+       command++) {
+    VEC_EACH (document, command->documents) {
+      if (strcmp(document->name, iri) != 0)
+        continue;
+      if (!document->failure)
+        return command_read(command, document, engine_dict(state->engine), sink, sink_data, error);
+      return error_set(error, document->is_forbidden ? WEIR_FORBIDDEN : WEIR_IO, "%s",
+                       document->failure);
+    }
+  }
+  return error_set(error, WEIR_LIMIT, "a request may LOAD at most %d documents", LOADS_MAX);
+}
+
 void state_make_engine(State *state) {
   WeirEngineOptions settings = state->options->engine;
   settings.on_notice = on_notice;
   settings.data = state;
   state->engine = weir_engine_new(&settings);
-  engine_set_fetch(state->engine, state_fetch, state);
+  engine_set_fetch(state->engine, fetch, state);
   following_allow(state);
   clocks_start(state);
   if (state->database)
@@ -127,23 +145,6 @@ WeirStream *state_stream(State *state, const char *iri, bool is_to_feed, Problem
     problem_set(problem, HTTP_UNPROCESSABLE, "the server is at its limit of %d streams",
                 STREAMS_MAX);
   return stream;
-}
-
-WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_data,
-                       WeirError *error) {
-  State *state = data;
-  for (const Command *command = state->applying; command < state->applying + state->applying_count;
-       command++) {
-    VEC_EACH (document, command->documents) {
-      if (strcmp(document->name, iri) != 0)
-        continue;
-      if (!document->failure)
-        return command_read(command, document, engine_dict(state->engine), sink, sink_data, error);
-      return error_set(error, document->is_forbidden ? WEIR_FORBIDDEN : WEIR_IO, "%s",
-                       document->failure);
-    }
-  }
-  return error_set(error, WEIR_LIMIT, "a request may LOAD at most %d documents", LOADS_MAX);
 }
 
 static bool is_tick_without_event(CommandKind kind) {

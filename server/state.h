@@ -130,10 +130,6 @@ WeirStream *state_stream(State *state, const char *iri, bool is_to_feed, Problem
 /* Appends the members that describe a clock. */
 void state_add_clock_json(Buffer *out, const State *state, const NamedClock *clock);
 
-/* Reads a document of the command that is being applied, for LOAD. */
-WeirStatus state_fetch(void *data, const char *iri, QuadSink sink, void *sink_data,
-                       WeirError *error);
-
 void clocks_start(State *state);
 
 /* As state_find_clock, but makes a recorded one if the limit allows. */

@@ -30,3 +30,17 @@ WeirStatus script_error(const Script *script, size_t offset, WeirError *error, W
   error_locate(error, script->file, script->text, script->length, offset);
   return status;
 }
+
+bool statement_only_reads(const Statement *statement) {
+  if (statement->kind == STATEMENT_RULE)
+    return !statement->inserts.is_present && !statement->deletes.is_present;
+  return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_ASK ||
+         statement->kind == STATEMENT_DESCRIBE;
+}
+
+bool template_names_graphs(const Template *template) {
+  for (size_t i = 0; i < template->count; i++)
+    if (atom_is_present(template->quads[i].graph))
+      return true;
+  return false;
+}

@@ -340,6 +340,11 @@ struct Script {
   size_t sharers;             /* owners beyond the first */
 };
 
+/* Whether it is a query of any form, and so has an answer and changes nothing. */
+bool statement_only_reads(const Statement *statement);
+
+bool template_names_graphs(const Template *template);
+
 /* Adds an owner, on the same thread. The script lasts until each has called script_free. */
 Script *script_share(const Script *script);
 void script_free(Script *script);

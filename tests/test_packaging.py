@@ -12,7 +12,9 @@ def found(pattern, file):
 
 class Packaging(unittest.TestCase):
     def test_debian_builds_with_every_library(self):
-        needed = set(found(r"^build (\S+-dev)$", "scripts/packages.txt")) - {"libc6-dev"}
+        needed = set(found(r"^(?:build|package) (\S+-dev)$", "scripts/packages.txt")) - {
+            "libc6-dev"
+        }
         listed = set(found(r"^ (\S+-dev)\b", "debian/control"))
         self.assertEqual(listed, needed, "Build-Depends of debian/control")
 

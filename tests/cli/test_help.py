@@ -12,7 +12,6 @@ OPTION = re.compile(r"^  (?:(-\w), )?(--\S+) (\S*)", re.MULTILINE)
 SYNONYMS = {"FOLDER": "DIR", "PATH": "FILE", "NUMBER": "N", "COUNT": "N", "BYTES": "SIZE"}
 SYNONYMS |= {"SECONDS": "DURATION", "URI": "IRI"}
 # Scripts depend on these departures. -s is --server where a command has one, and else --stream.
-TWO_MEANINGS = {"--follow": {"FILE", "DURATION"}}
 SHARED_LETTERS = {("-s", "--server"), ("", "--stream"), ("-p", "--provenance")}
 
 
@@ -78,7 +77,7 @@ class Help(unittest.TestCase):
         kinds = (
             (command, name, re.sub(r"^\[IRI=]|(?<=^IRI)=FILE$", "", value))
             for command, _, name, value in self.all
-            if value not in TWO_MEANINGS.get(name, ())
+            if name != "--follow" or value.isupper()  # elsewhere it takes no value
         )
         self.assertEqual(disagreements(kinds), {})
         self.assertEqual({n: SYNONYMS[v] for _, _, n, v in self.all if v in SYNONYMS}, {})

@@ -183,7 +183,7 @@ class Importing(ServerTest):
             done = weir("wiki", self.url, "--ask", "[[+]]")
             self.assertEqual((done.returncode, done.stdout), (1, ""))
             self.assertIn(words, done.stderr)
-        self.assertEqual(weir("wiki", self.url, "--page", "A", "--follow", "1s").returncode, 2)
+        self.assertEqual(weir("wiki", self.url, "--page", "A", "--every", "1s").returncode, 2)
 
     def test_following_reports_only_what_changed_and_outlasts_an_outage(self):
         server = self.serve()
