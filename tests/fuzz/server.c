@@ -5,6 +5,7 @@
  * likewise. A server lasts for some inputs, so a fault may need those before it. */
 #include "server/server.h"
 
+#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -16,7 +17,7 @@
 
 #include "tests/fuzz/target.h"
 
-enum { INPUTS_PER_SERVER = 300, QUIET_MILLISECONDS = 50, MESSAGE_BYTES_MAX = 0xffff };
+enum { INPUTS_PER_SERVER = 300, QUIET_MILLISECONDS = 10, MESSAGE_BYTES_MAX = 0xffff };
 
 static struct {
   pthread_t thread;
@@ -67,7 +68,8 @@ static int connect_to_server(void) {
   /* A reset at the end leaves no port waiting, of which there would soon be none left. */
   setsockopt(client, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
   setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  REQUIRE(connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+  /* libFuzzer's alarm may interrupt it, and the connection is then made all the same. */
+  REQUIRE(connect(client, (struct sockaddr *)&address, sizeof address) == 0 || errno == EINTR);
   return client;
 }
 
