@@ -78,4 +78,4 @@ test-programs: $(check_PROGRAMS)
 # For clang-tidy and clangd, which take its paths as relative to the build folder.
 CLEANFILES += compile_flags.txt
 compile_flags.txt: Makefile
-	$(AM_V_GEN)printf '%s\n' $(DEFS) $(AM_CPPFLAGS) -std=c11 >$@
+	$(AM_V_GEN)printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(SERD_CFLAGS) -std=c11 >$@

@@ -29,7 +29,6 @@ LT_INIT([disable-static])
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 PKG_CHECK_MODULES([CORE], [libxxhash >= 0.8 libpcre2-8 libutf8proc libcrypto zlib raptor2 expat libxml-2.0])
-PKG_CHECK_MODULES([SERD], [serd-0], [], [:]) dnl for bench-serd only
 PKG_CHECK_MODULES([TABLES], [jansson])
 PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
 AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])

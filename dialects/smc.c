@@ -88,7 +88,7 @@ static void resolve(Scanner *scanner, const Component *component, Formula *formu
     Word owner = name->owner.text ? name->owner : name->word;
     while (name->side < known.count && strcmp(known.items[name->side], owner.text) != 0)
       name->side++;
-    if (name->side == known.count && !name->owner.text)
+    if (name->side == known.count && known.count && !name->owner.text)
       scan_fail(
           scanner, WEIR_BAD_INPUT, owner.offset,
           "there is no data element '%.60s'; for an attribute, say whose it is, as in %.60s.%.60s",

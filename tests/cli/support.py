@@ -1,5 +1,6 @@
 """Small streams and statements in a scratch folder, and a weir that is still running."""
 
+import io
 import json
 import os
 import select
@@ -56,6 +57,15 @@ def read_until(descriptor, end):
     return text.decode()
 
 
+class WholeWriter(io.BufferedWriter):
+    """Holds nothing back. A raw write to a pipe may stop short, when a child's signal comes."""
+
+    def write(self, data):
+        count = super().write(data)
+        self.flush()
+        return count
+
+
 class CliTest(unittest.TestCase):
     maxDiff = None
 
@@ -81,6 +91,8 @@ class CliTest(unittest.TestCase):
         process = subprocess.Popen(
             [WEIR, *arguments], cwd=self.folder, bufsize=0, **pipes | options
         )
+        if process.stdin:
+            process.stdin = WholeWriter(process.stdin)
         self.enterContext(process)
         self.addCleanup(process.kill)
         return process
