@@ -54,7 +54,6 @@ static char *server_of(const char *url) {
   return mem_text(url, (size_t)(host - url) + strcspn(host, "/"));
 }
 
-/* libnats reads a port with atoi, and takes what is no number for 0. */
 const char *nats_server_refusal(const char *url) {
   char *server = server_of(url), *label = url_label(server);
   const char *host = strstr(label, "://") + strlen("://");
