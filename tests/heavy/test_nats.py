@@ -1,8 +1,12 @@
 """Sources and outputs with a real nats-server, on loopback."""
 
+import contextlib
 import json
+import select
 import signal
+import socket
 import subprocess
+import threading
 
 from tests.cli.support import PATIENCE, read_until, values
 from tests.heavy.nats import NatsServer
@@ -13,6 +17,22 @@ from tests.support import WEIR, weir
 
 def reading(minute, value):
     return f'{{"time":"2024-01-02 10:{minute:02}","v":{value}}}'
+
+
+def lose_one_answer(listener, port):
+    """Relays one connection at a time, and ends the first that publishes an alert at its answer."""
+    marker = b"PUB alerts"
+    with contextlib.suppress(OSError):
+        while True:
+            with listener.accept()[0] as near, socket.create_connection(("127.0.0.1", port)) as far:
+                sent = b""
+                while data := (source := select.select([near, far], [], [])[0][0]).recv(65536):
+                    if source is near:
+                        sent += data
+                    elif marker and marker in sent and b"PONG" in data:
+                        marker = None
+                        break
+                    (near if source is far else far).sendall(data)
 
 
 class Subjects(ConnectorTest):
@@ -27,16 +47,33 @@ class Subjects(ConnectorTest):
     def test_plain_subjects_go_on_after_an_outage(self):
         nats = NatsServer(self)
         server = self.connect("--nats", f"{nats.url}/hut.>", "--send", f"hot={nats.url}/alerts")
+        last = None
         for count, value in enumerate(["21", "22"], 1):
             wait_for(lambda count=count: server.log().count("source_connected") == count)
             client = nats.client()
             client.subscribe("alerts")
             client.publish("hut.air", "{oops")
             client.publish("hut.air", reading(count, value))
-            self.assertEqual(alerts([client.receive("alerts")]), [value])
+            # The last one is sent again if the broker stopped before it told weir that it had it.
+            while (message := client.receive("alerts")) == last:
+                pass
+            self.assertEqual(alerts([message]), [value])
+            last = message
             nats.stop()
             nats.start()
         self.assertIn('"source":"hut.air"', server.log())
+
+    def test_what_the_broker_did_not_confirm_is_sent_again(self):
+        nats = NatsServer(self)
+        client = nats.client()
+        client.subscribe("alerts")
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        threading.Thread(target=lose_one_answer, args=(listener, nats.port), daemon=True).start()
+        server = self.connect("--send", f"hot=nats://127.0.0.1:{listener.getsockname()[1]}/alerts")
+        server.succeed("POST", "/streams", "time,v\n" + table(21, 22))
+        messages = [client.receive("alerts") for _ in range(3)]
+        self.assertEqual(alerts(messages), ["21", "21", "22"])
+        self.assertEqual(messages[0], messages[1])
 
     def test_a_stream_keeps_messages_while_either_end_is_down(self):
         nats, client = self.with_streams("hut.>")
