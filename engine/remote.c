@@ -8,11 +8,12 @@
 #include "sparql/builtin.h"
 
 /* The last report is left out, as the other engine may give the statement other columns. */
-static Checkpoint *take_without_last_reports(WeirProgram *program) {
+static Checkpoint *take_without_last_reports(WeirEngine *engine, WeirStatement **statements,
+                                             size_t count) {
   VEC(WeirStatement) copies = {0};
-  WeirProgram copy = {.engine = program->engine};
-  VEC_EACH (statement, program->statements)
-    VEC_PUSH(copies, **statement);
+  WeirProgram copy = {.engine = engine};
+  for (size_t i = 0; i < count; i++)
+    VEC_PUSH(copies, *statements[i]);
   VEC_EACH (statement, copies) {
     statement->last_count = statement->last_rows.count = 0;
     VEC_PUSH(copy.statements, statement);
@@ -25,7 +26,6 @@ static Checkpoint *take_without_last_reports(WeirProgram *program) {
 
 void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, size_t count,
                              bool with_store, RecordWriter *writer) {
-  WeirProgram program = {.engine = engine, .statements = {statements, count, count}};
   Store *store = engine->store, *empty = store_new(engine->dict);
   Multiset *held = mem_zalloc(engine->clocks.count, sizeof *held);
   engine->store = with_store ? store : empty;
@@ -33,7 +33,7 @@ void remote_write_checkpoint(WeirEngine *engine, WeirStatement **statements, siz
     held[i] = engine->clocks.items[i]->held;
     engine->clocks.items[i]->held = (Multiset){0};
   }
-  Checkpoint *checkpoint = take_without_last_reports(&program);
+  Checkpoint *checkpoint = take_without_last_reports(engine, statements, count);
   engine->store = store;
   for (size_t i = 0; i < engine->clocks.count; i++)
     engine->clocks.items[i]->held = held[i];
