@@ -73,12 +73,18 @@ def nearness() -> Iterator[str]:
         yield f"[] :from {road} ; :near {' , '.join(map(str, near))} ."
 
 
+def reserve_port(stack: ExitStack) -> int:
+    """It stays bound, so that nothing else gets it. A server with SO_REUSEADDR can listen."""
+    holder = stack.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return int(holder.getsockname()[1])
+
+
 def start_nodes(stack: ExitStack) -> dict[str, str]:
-    holders = [socket.create_server(("127.0.0.1", 0)) for _ in NODES]
-    ports = [holder.getsockname()[1] for holder in holders]
+    ports = [reserve_port(stack) for _ in NODES]
     allowed = [f"--allow-remote=http://127.0.0.1:{port}" for port in ports]
-    for holder, port in zip(holders, ports, strict=True):
-        holder.close()
+    for port in ports:
         command = [str(WEIR), "serve", f"--port={port}", "--log=error", "--lateness=1m", *allowed]
         process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
         stack.callback(process.terminate)

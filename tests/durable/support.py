@@ -4,12 +4,11 @@ import json
 import os
 import random
 import select
-import signal
 from contextlib import suppress
 from unittest import mock
 
-from tests.cli.support import EX, PATIENCE, PREFIXES, stamp
-from tests.server.support import IN, Server, ServerTest
+from tests.cli.support import EX, PREFIXES, stamp
+from tests.server.support import IN, ServerTest
 from tests.server.websocket import ClosedError
 from tests.support import WEIR, weir
 
@@ -120,30 +119,6 @@ class Load:
         return None
 
 
-class Mortal(Server):
-    """A server that may have ended before the test does."""
-
-    def end(self, number=None):
-        """Returns the exit status."""
-        if number:
-            self.process.send_signal(number)
-        status = self.process.wait(PATIENCE)
-        for client in self.clients:
-            client.drop()
-        self.process.stdout.close()
-        self.last_log = self.log()
-        self.log_file.close()
-        return status
-
-    def kill(self):
-        status = self.end(signal.SIGKILL)
-        assert status == -signal.SIGKILL, self.last_log
-
-    def stop(self):
-        if not self.log_file.closed:
-            super().stop()
-
-
 class DurableTest(ServerTest):
     def start(self, *arguments, db="db", fault=None):
         program = WEIR.with_name("weir-faulty") if fault else WEIR
@@ -151,9 +126,7 @@ class DurableTest(ServerTest):
             mock.patch("tests.server.support.WEIR", program),
             mock.patch.dict(os.environ, WEIR_FAULT=fault or ""),
         ):
-            server = Mortal([*(["--db", db] if db else []), *arguments], self.folder)
-        self.addCleanup(server.stop)
-        return server
+            return self.serve(*(["--db", db] if db else []), *arguments)
 
     def command(self, *arguments, status=0, **options):
         done = weir(*arguments, cwd=self.folder, **options)

@@ -1,7 +1,6 @@
 """Subscribers that keep a table, and servers that come back on the port that they had."""
 
 import json
-import socket
 from collections import Counter
 
 from tests.cli.support import EX, PREFIXES, event
@@ -71,12 +70,6 @@ class StandingTest(FederationTest, DurableTest):
     def local(self, *allowed, options=(), db=None):
         permissions = [word for each in allowed for word in ("--allow-remote", each)]
         return self.start(*permissions, "--remote-poll", "50ms", *options, db=db)
-
-    def hold_port(self, server):
-        """Keeps its port from others while it is down."""
-        held = self.enterContext(socket.socket())
-        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        held.bind(("127.0.0.1", server.port))
 
     def endpoint_metric(self, server, name, endpoint):
         return server.metric(f'remote_{name}{{endpoint="{endpoint}"}}')

@@ -2,12 +2,11 @@
 
 import contextlib
 import json
-import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qs
 
 from tests.cli.support import PREFIXES
+from tests.loopback import QuietHandler, reserve_port, serving
 from tests.server.support import ServerTest, rows
 from tests.support import weir
 
@@ -17,7 +16,7 @@ CSV = "text/csv"
 TSV = "text/tab-separated-values"
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     def do_POST(self):
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         self.query = parse_qs(form).get("query", [None])[0]
@@ -35,9 +34,6 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.encode() if isinstance(body, str) else body)
 
-    def log_message(self, *_):
-        pass
-
 
 class FederationTest(ServerTest):
     def endpoint(self, answer):
@@ -45,10 +41,7 @@ class FederationTest(ServerTest):
         site = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         site.answer, site.asked = answer, []
         site.url = f"http://127.0.0.1:{site.server_port}/sparql"
-        threading.Thread(target=site.serve_forever, args=[0.02], daemon=True).start()
-        self.addCleanup(site.server_close)
-        self.addCleanup(site.shutdown)
-        return site
+        return self.enterContext(serving(site))
 
     def fixed(self, body, media=JSON, **more):
         return self.endpoint(lambda request: request.reply(body, media, **more))
@@ -64,10 +57,7 @@ class FederationTest(ServerTest):
         return self.endpoint(answer)
 
     def dead_url(self):
-        """A port that is ours, and on which nothing listens."""
-        held = self.enterContext(socket.socket())
-        held.bind(("127.0.0.1", 0))
-        return f"http://127.0.0.1:{held.getsockname()[1]}/sparql"
+        return f"http://127.0.0.1:{reserve_port()}/sparql"
 
     def run_query(self, text, url, *arguments):
         """`<E>` in the text stands for the endpoint."""

@@ -84,7 +84,6 @@ class DelayedBusesNearMe(StandingTest):
         table.becomes(("hospital", "bus2", "12", source))
 
         operator.kill()
-        self.hold_port(operator)
         table.fails(source)
         table.becomes()
         operator = self.start(*options, "--port", operator.port, db="operator")

@@ -59,7 +59,6 @@ class AnotherWeir(StandingTest):
         silent.becomes(("a", "1"), ("b", "2"))
         table.becomes(("a", "1"), ("b", "2"))
         remote.kill()
-        self.hold_port(remote)
         table.fails(remote.endpoint)
         silent.becomes(())
         self.assertEqual(table.failures[0]["endpoint"], remote.endpoint)

@@ -13,7 +13,8 @@ class OwnAuthority(ServerTest):
     def test_queries_subscriptions_loads_and_the_registry(self):
         self.write("d.nt", "".join(f'<{EX}{n}> <{EX}p> "{n:0100}" .\n' for n in range(ROWS)))
         trust = self.certify()
-        secure, trusting = ["--tls-cert", "cert", "--tls-key", "key"], ["--remote-ca-file", "cert"]
+        secure = ["--tls-cert", "weir.crt", "--tls-key", "weir.key"]
+        trusting = ["--remote-ca-file", "weir.crt"]
         registry = self.serve(*secure, tls=trust)
         trusting += ["--registry", registry.url]
         source = self.serve(*secure, *trusting, "--data", "d.nt", tls=trust)

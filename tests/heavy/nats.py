@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -10,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from tests.cli.support import PATIENCE
+from tests.loopback import reserve_port
 from tests.server.support import wait_for
 from tests.support import missing
 
@@ -22,7 +22,7 @@ class NatsServer:
     def __init__(self, test, *arguments):
         if not NATS_SERVER:
             missing("nats-server")
-        self.test, self.arguments, self.port = test, arguments, -1  # -1 asks for a free one
+        self.test, self.arguments, self.port = test, arguments, reserve_port()
         self.folder = Path(test.enterContext(tempfile.TemporaryDirectory()))
         self.start()
         test.addCleanup(self.stop, kill=True)
@@ -37,7 +37,6 @@ class NatsServer:
             self.process = subprocess.Popen([*command, *self.arguments], stderr=log)
         wait_for(lambda: "Server is ready" in self.log() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
-        self.port = int(re.search(r"client connections on \S+:(\d+)", self.log())[1])
 
     def stop(self, kill=False):
         (self.process.kill if kill else self.process.terminate)()

@@ -1,6 +1,6 @@
 """weir serve --cluster against weir serve, on a real NATS server."""
 
-from tests.cli.support import EACH, EX, PATIENCE, PREFIXES, event
+from tests.cli.support import EACH, EX, PREFIXES, event
 from tests.heavy.cluster import ClusterTest
 from tests.heavy.cluster_scenarios import Scenario
 from tests.heavy.test_cluster import seeds
@@ -12,7 +12,7 @@ SUMS = "SELECT ?s (SUM(?v) AS ?sum) { STREAM :in [RANGE 1m] { ?s :v ?v } } GROUP
 class Serving(ClusterTest):
     def serve(self, *arguments):
         server = Server(["--seed", 1, *arguments], self.folder)
-        self.addCleanup(lambda: server.process.poll() is not None or server.stop())
+        self.addCleanup(server.stop)
         return server
 
     def results(self, server, name):
@@ -49,8 +49,7 @@ class Serving(ClusterTest):
             if n == 10:
                 register(len(queries) - 1)
             if n == 14 and "--db" in arguments:
-                server.process.kill()
-                server.process.wait()
+                server.kill()
                 server = self.serve(*arguments)
                 streams = {q: server.events(f"/queries/q{q}/results") for q in streams}
             if n == 20:
@@ -166,5 +165,5 @@ class Serving(ClusterTest):
             Content_Type="application/trig",
         )
         self.assertEqual(answer.status, 503)
-        self.assertEqual(server.process.wait(PATIENCE), 1)
+        self.assertEqual(server.end(), 1)
         self.assertEqual(self.results(self.serve("--db", "db"), "sums"), [("a", "1")])

@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import socket
 import subprocess
 
+from tests.loopback import reserve_port
 from tests.server.support import wait_for
 from tests.server.test_connectors import ConnectorTest, alerts, table
 from tests.support import missing
@@ -18,8 +18,7 @@ class Broker(ConnectorTest):
         super().setUp()
         if not MOSQUITTO or not shutil.which("mosquitto_sub"):
             missing("mosquitto")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = reserve_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.write(
             "broker.conf",
@@ -89,8 +88,7 @@ class Broker(ConnectorTest):
         self.certify("broker", address)
         self.certify("client")
         self.stop_broker()
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = reserve_port()
         self.append(
             "broker.conf",
             f"listener {port} 127.0.0.1\ncertfile broker.crt\nkeyfile broker.key\n"

@@ -6,11 +6,11 @@ import select
 import socket
 import socketserver
 import subprocess
-import threading
 
 from tests.cli.support import EX, PATIENCE, PREFIXES, read_until
+from tests.loopback import serving
 from tests.manual.pages import blocks
-from tests.server.support import IN, Server, ServerTest
+from tests.server.support import IN, ServerTest
 from tests.support import ROOT, weir
 
 VALUES = PREFIXES + "SELECT ?v { :a :v ?v }"
@@ -25,7 +25,6 @@ class Relay(socketserver.ThreadingTCPServer):
         self.accepted = []
         self.is_down = False
         self.loses_an_answer = False
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def finish_request(self, near, _):
         self.accepted.append(near)
@@ -54,8 +53,7 @@ def values(rows):
 class Calls:
     def start(self, *arguments, token="", retry_for=PATIENCE):
         self.server = self.serve(*arguments)
-        self.relay = self.enterContext(Relay(self.server.port))
-        self.addCleanup(self.relay.shutdown)
+        self.relay = self.enterContext(serving(Relay(self.server.port)))
         address = f"http://127.0.0.1:{self.relay.server_address[1]}/"
         command = [*self.driver, address, token, str(retry_for)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -119,10 +117,7 @@ class Calls:
 
     def test_resumes_across_a_crash_of_a_server_with_a_database(self):
         self.start()
-        crashing = Server(["--db=db"], self.folder)
-        self.addCleanup(crashing.log_file.close)
-        self.enterContext(crashing.process)
-        self.addCleanup(crashing.process.kill)
+        crashing = self.serve("--db=db")
         self.relay.port = crashing.port
         crashing.put("values", PREFIXES + "SELECT ?v { STREAM :in { :a :v ?v } }")
         self.call("subscribe", query="values")
@@ -131,8 +126,7 @@ class Calls:
         self.assertEqual(self.change(), (1, False, ["1"], []))
         self.relay.cut()
         crashing.publish(":a :v 2 .")
-        crashing.process.kill()
-        crashing.process.wait()
+        crashing.kill()
         self.relay.port, self.relay.is_down = self.serve("--db=db").port, False
         self.assertTrue(self.call("publish", **message)["duplicate"])
         self.call("publish", PREFIXES + ":a :v 3 .", stream=IN)

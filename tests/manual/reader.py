@@ -5,14 +5,14 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
-import threading
+from collections import defaultdict
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 from tests.cli.support import PATIENCE
+from tests.loopback import reserve_port, serving
 from tests.server.support import wait_for
 from tests.server.test_wiki import StandIn, depths
 from tests.support import BUILD, ROOT, WEIR
@@ -47,7 +47,7 @@ class Reader(contextlib.ExitStack):
         super().__init__()
         self.state = Path(self.enter_context(tempfile.TemporaryDirectory()))
         (self.state / "shell").touch()
-        self.ports = {}
+        self.ports = defaultdict(reserve_port)  # by the port that the page names
         self.make_folder()
         self.start_outside()
         proxy = f"http://127.0.0.1:{self.outside.server_port}"
@@ -57,7 +57,7 @@ class Reader(contextlib.ExitStack):
             "MANUAL_WEIR": str(WEIR),
             "MANUAL_ROOT": str(ROOT),
             "MANUAL_STATE": str(self.state),
-            "WEIR_SERVER": f"http://127.0.0.1:{self.port('8000')}",
+            "WEIR_SERVER": f"http://127.0.0.1:{self.ports['8000']}",
             "all_proxy": proxy,
             "no_proxy": "127.0.0.1,localhost",
         }
@@ -74,20 +74,10 @@ class Reader(contextlib.ExitStack):
             (self.folder / "build" / module.name).symlink_to(module)
 
     def start_outside(self):
-        self.outside = outside = self.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Outside))
+        self.outside = outside = ThreadingHTTPServer(("127.0.0.1", 0), Outside)
         outside.requests, outside.strays, outside.edits, outside.is_down = [], [], 1, False
         outside.ask, outside.export = depths({"Pond": 2}), EXPORT
-        threading.Thread(target=outside.serve_forever, args=(0.02,)).start()
-        self.callback(outside.shutdown)
-
-    def port(self, written):
-        """It stays bound, so that nothing else gets it. A server with SO_REUSEADDR can listen."""
-        if written not in self.ports:
-            holder = self.enter_context(socket.socket())
-            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            holder.bind(("127.0.0.1", 0))
-            self.ports[written] = holder.getsockname()[1]
-        return self.ports[written]
+        self.enter_context(serving(outside))
 
     def localised(self, text):
         outside = f"http://127.0.0.1:{self.outside.server_port}"
@@ -97,7 +87,7 @@ class Reader(contextlib.ExitStack):
             (r"https://(?!wiki\.)[\w-]+\.example\.org", "http://127.0.0.1:8000"),
             (
                 r"(127\.0\.0\.1:|localhost:|--port[ =])([1-9]\d*)",
-                lambda found: f"{found[1]}{self.port(found[2])}",
+                lambda found: f"{found[1]}{self.ports[found[2]]}",
             ),
             (r"https://wiki\.example\.org|https://example\.org(?=/hook)", outside),
             (r"(weir (serve|worker)\b(.*\\\n)*.*?) &(?= *(#.*)?\n)", r"\1"),

@@ -1,12 +1,12 @@
 """Catalogues of real servers on loopback, and what one engine would report in their place."""
 
 import json
-import socket
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
+from tests.loopback import reserve_port
 from tests.server.support import Server, ServerTest, url, wait_for
 from tests.support import weir
 
@@ -57,14 +57,6 @@ def rows_by_query(output):
     return {name: found for name, found in rows.items() if found}
 
 
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in sockets]
-    for each in sockets:
-        each.close()
-    return ports
-
-
 class PlacementTest(ServerTest):
     def setUp(self):
         super().setUp()
@@ -78,7 +70,7 @@ class PlacementTest(ServerTest):
 
     def start(self, *names, durable=False, options=()):
         """Each may send to all the others."""
-        self.ports.update(zip(names, free_ports(len(names)), strict=True))
+        self.ports |= {name: reserve_port() for name in names}
         allowed = [f"--allow-remote={self.address(name)}" for name in self.ports]
         for name in names:
             kept = ["--db", f"{name}.db"] if durable else []
@@ -92,12 +84,7 @@ class PlacementTest(ServerTest):
         self.nodes[name] = Server(self.options[name], self.folder, self.tls)
 
     def kill(self, name):
-        server = self.nodes.pop(name)
-        for client in server.clients:
-            client.drop()
-        server.process.kill()
-        server.process.communicate()
-        server.log_file.close()
+        self.nodes.pop(name).kill()
 
     def catalogue(self, text):
         nodes = "".join(

@@ -56,8 +56,10 @@ class Deployments(PlacementTest):
 
     def test_links_trust_the_authority_that_their_node_is_given(self):
         self.tls = self.certify()
-        self.network(options=["--tls-cert=cert", "--tls-key=key", "--remote-ca-file=cert"])
-        plan = self.deploy("--ca-file=cert", "--deliver-to=hub", self.query("high.rq", HIGH))
+        self.network(
+            options=["--tls-cert=weir.crt", "--tls-key=weir.key", "--remote-ca-file=weir.crt"]
+        )
+        plan = self.deploy("--ca-file=weir.crt", "--deliver-to=hub", self.query("high.rq", HIGH))
         followers = self.follow(plan)
         self.publish(levels())
         self.end(60000)

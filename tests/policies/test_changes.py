@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from tests.cli.support import EX, PREFIXES, event
 from tests.policies.support import PolicyTest, deny, grant, policy, where
-from tests.server.support import Server, added, removed, rows
+from tests.server.support import added, removed, rows
 from tests.support import weir
 
 BOTH = "SELECT ?v { { ?s :v ?v } UNION { STREAM :in [RANGE 1h] { ?s :v ?v } } }"
@@ -131,19 +131,10 @@ class Changes(PolicyTest):
 class Recovery(PolicyTest):
     @contextmanager
     def running(self, is_killed, *arguments):
-        server = Server(["--tokens", "tokens", "--db", "db", *arguments], self.folder)
+        server = self.serve("--tokens", "tokens", "--db", "db", *arguments)
         self.meet(server)
-        try:
-            yield
-        finally:
-            if is_killed:
-                for client in server.clients:
-                    client.drop()
-                server.process.kill()
-                server.process.communicate()
-                server.log_file.close()
-            else:
-                server.stop()
+        yield
+        (server.kill if is_killed else server.stop)()
 
     def results(self):
         return sorted(v for (v,) in rows(self.ann.succeed("GET", "/queries/q/results").json))

@@ -3,10 +3,10 @@
 import http.client
 import json
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 from tests.cli.support import EX, PREFIXES, read_until
+from tests.loopback import QuietHandler, serving
 from tests.server.support import ServerTest, url
 from tests.support import WEIR, weir
 
@@ -50,7 +50,7 @@ class Tap:
     def __init__(self, test, server):
         requests = self.requests = []
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(QuietHandler):
             def relay(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 requests.append((self.command, self.path, str(self.headers), body))
@@ -66,14 +66,8 @@ class Tap:
 
             do_GET = do_POST = do_PUT = do_DELETE = relay
 
-            def log_message(self, *arguments):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
-        test.addCleanup(self.server.server_close)
-        test.addCleanup(self.server.shutdown)
+        proxy = test.enterContext(serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)))
+        self.url = f"http://127.0.0.1:{proxy.server_port}"
 
     def count(self, method, path=""):
         return sum(each[0] == method and path in each[1] for each in self.requests)
@@ -99,17 +93,4 @@ class RegistryTest(ServerTest):
             subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.folder)
         )
         self.addCleanup(process.terminate)
-        pending = []
-
-        def next_line():
-            if not pending:
-                pending.extend(read_until(process.stdout.fileno(), b"\n").splitlines())
-            return pending.pop(0)
-
-        return next_line
-
-    def kill(self, server):
-        server.process.kill()
-        server.process.wait()
-        server.process.stdout.close()
-        server.log_file.close()
+        return lambda: read_until(process.stdout.fileno(), b"\n").rstrip("\n")

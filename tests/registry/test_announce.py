@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 
 from tests.cli.support import EX, PREFIXES
 from tests.registry.support import RegistryTest, Tap, entries, entry, register, terms
-from tests.server.support import Server, url, wait_for
+from tests.server.support import url, wait_for
 from tests.support import weir
 
 SEALED = "application/vnd.weir.sealed+json"
@@ -17,8 +17,7 @@ class Announcing(RegistryTest):
     def test_the_entry_follows_store_streams_and_rules(self):
         registry = self.serve()
         data = self.data(":b1 a :Bus ; :line 7 . :g { :s1 a :Stop, [] ; :name 'Quay' }")
-        source = Server(["--registry", registry.url, "--data", data], self.folder)
-        self.addCleanup(source.process.kill)
+        source = self.serve("--registry", registry.url, "--data", data)
         wait_for(lambda: terms(entries(registry)) == {"Bus", "line", "Stop", "name"})
         self.assertEqual([each["endpoint"] for each in entries(registry)], [source.url + "/sparql"])
         source.update("DROP GRAPH :g")
@@ -36,19 +35,17 @@ class Announcing(RegistryTest):
     def test_it_renews_until_it_dies_and_the_lease_ends_it(self):
         registry = self.serve()
         tap = Tap(self, registry)
-        source = Server(["--registry", tap.url, "--announce-lease", "1s"], self.folder)
-        self.addCleanup(source.process.kill)
+        source = self.serve("--registry", tap.url, "--announce-lease", "1s")
         wait_for(lambda: tap.count("POST", "/entries/") >= 4 and entries(registry))
-        self.kill(source)
+        source.kill()
         wait_for(lambda: not entries(registry))
         self.assertEqual(tap.count("DELETE"), 0)
 
     def test_it_registers_again_with_a_registry_that_has_forgotten_it(self):
-        first = Server([], self.folder)
-        self.addCleanup(first.process.kill)
+        first = self.serve()
         source = self.serve("--registry", first.url + "/registry/", "--announce-lease", "2s")
         wait_for(lambda: entries(first))
-        self.kill(first)
+        first.kill()
         wait_for(lambda: "announcement_failed" in source.log())
         second = self.serve("--port", first.port)
         wait_for(lambda: entries(second))
@@ -56,11 +53,10 @@ class Announcing(RegistryTest):
     def test_with_a_database_it_takes_over_its_entry_and_knows_its_streams(self):
         registry = self.serve()
         options = ["--db", "db", "--registry", registry.url, "--announce-url", EX + "sparql"]
-        source = Server(options, self.folder)
-        self.addCleanup(source.process.kill)
+        source = self.serve(*options)
         source.publish(":e1 { :b1 :delay 30 }", stream=EX + "buses")
         wait_for(lambda: terms(entries(registry)) == {"delay", "buses"})
-        self.kill(source)
+        source.kill()
         self.serve(*options, "--data", self.data(":b1 :line 7 ."))
         wait_for(lambda: "line" in terms(entries(registry)))
         self.assertEqual(
@@ -103,8 +99,7 @@ class Caching(RegistryTest):
     def test_an_answer_is_kept_until_a_request_fails_or_its_lease_ends(self):
         registry = self.serve()
         tap = Tap(self, registry)
-        source = Server(["--data", self.data(":b1 :line 7 .")], self.folder)
-        self.addCleanup(source.process.kill)
+        source = self.serve("--data", self.data(":b1 :line 7 ."))
         seeker = self.serve("--registry", tap.url, "--no-announce", "--allow-remote", source.url)
         shape = {"endpoint": source.url + "/sparql", "properties": [EX + "line"]}
 
@@ -118,7 +113,7 @@ class Caching(RegistryTest):
         register(registry, shape, lease="1h")
         asked = tap.count("POST", "/find")
         self.assertEqual([lines(), lines()], [[("7",)]] * 2)
-        self.kill(source)
+        source.kill()
         lines()
         self.assertEqual(tap.count("POST", "/find"), asked + 1)
         lines()

@@ -5,7 +5,7 @@ import random
 
 from tests.cli.support import EX, PREFIXES
 from tests.registry.support import RegistryTest, entries, entry, names, register, terms
-from tests.server.support import Server, rows, url, wait_for
+from tests.server.support import rows, url, wait_for
 from tests.support import weir
 
 VOID = "PREFIX void: <http://rdfs.org/ns/void#> "
@@ -36,7 +36,7 @@ class Owning(RegistryTest):
         self.assertEqual(registry.request("PUT", path, changed, **key).status, 201)
 
     def test_entries_survive_a_kill_and_a_backup_but_not_their_leases(self):
-        registry = Server(["--db", "db"], self.folder)
+        registry = self.serve("--db", "db")
         kept = register(registry, entry("kept", "Bus"), lease="1h")
         removed = register(registry, entry("removed"), lease="1h")
         registry.succeed(
@@ -44,7 +44,7 @@ class Owning(RegistryTest):
         )
         register(registry, entry("lapsed"), lease="1s")
         wait_for(lambda: names(registry) == ["kept"])
-        self.kill(registry)
+        registry.kill()
         for arguments in (("backup", "--db", "db", "copy"), ("restore", "--db", "new", "copy")):
             done = weir(*arguments, cwd=self.folder)
             self.assertEqual(done.returncode, 0, done.stderr)

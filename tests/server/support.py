@@ -15,6 +15,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from tests.cli.support import EX, PATIENCE, PREFIXES, read_until
+from tests.loopback import reserve_port
 from tests.server.websocket import WebSocket
 from tests.support import WEIR
 
@@ -97,9 +98,10 @@ class EventStream:
 
 class Server:
     def __init__(self, arguments, folder, tls=None):
+        self.clients = []
         self.log_file = tempfile.TemporaryFile("w+", dir=folder)  # noqa: SIM115
         self.process = subprocess.Popen(
-            [WEIR, "serve", "--port", "0", *map(str, arguments)],
+            [WEIR, "serve", "--port", str(reserve_port()), *map(str, arguments)],
             stdout=subprocess.PIPE,
             stderr=self.log_file,
             cwd=folder,
@@ -107,29 +109,42 @@ class Server:
         try:
             line = read_until(self.process.stdout.fileno(), b"\n")
         except AssertionError as failure:
-            self.process.kill()
-            raise AssertionError(self.log()) from failure
+            self.end(signal.SIGKILL)
+            raise AssertionError(self.last_log) from failure
         self.url, port = re.fullmatch(r"listening on (\S+:(\d+))\n", line).groups()
         self.port = int(port)
         self.tls = tls
         self.headers = {}  # sent with every request
-        self.clients = []
 
     def log(self):
         return Path(f"/proc/self/fd/{self.log_file.fileno()}").read_text()
 
-    def stop(self):
-        """A test fails if its server does not stop cleanly, as it does under a sanitizer."""
-        for client in self.clients:
-            client.drop()
-        self.process.send_signal(signal.SIGTERM)
+    def end(self, number=None):
+        """Waits for it to exit, after that signal if one is given, and returns its status."""
+        if number:
+            self.process.send_signal(number)
         try:
-            assert self.process.wait(PATIENCE) == 0, self.log()[-20000:]
+            return self.process.wait(PATIENCE)
         finally:
             self.process.kill()
             self.process.wait()
+            self.drop_clients()
             self.process.stdout.close()
+            self.last_log = self.log()[-20000:]
             self.log_file.close()
+
+    def kill(self):
+        assert self.end(signal.SIGKILL) == -signal.SIGKILL, self.last_log
+
+    def stop(self):
+        """A test fails if its server does not stop cleanly, as it does under a sanitizer."""
+        if not self.log_file.closed:
+            self.drop_clients()
+            assert self.end(signal.SIGTERM) == 0, self.last_log
+
+    def drop_clients(self):
+        for client in self.clients:
+            client.drop()
 
     def socket(self, receive_buffer=None):
         plain = socket.socket()
@@ -217,12 +232,13 @@ class ServerTest(unittest.TestCase):
         self.addCleanup(server.stop)
         return server
 
-    def certify(self):
-        """Writes the files `cert` and `key` for loopback, and returns a trusting context."""
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
-        command += " -out cert -subj /CN=weir -addext subjectAltName=IP:127.0.0.1"
+    def certify(self, name="weir", address="127.0.0.1"):
+        """Writes NAME.crt, which signs itself, and NAME.key. Returns a context that trusts it."""
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj"
+        command += f" /CN={name} -keyout {name}.key -out {name}.crt"
+        command += f" -addext subjectAltName=IP:{address}"
         subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
-        return ssl.create_default_context(cafile=self.folder / "cert")
+        return ssl.create_default_context(cafile=self.folder / f"{name}.crt")
 
     def refused(self, answer, status, text=""):
         self.assertEqual(answer.status, status, answer.text)

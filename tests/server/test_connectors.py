@@ -3,12 +3,11 @@
 import json
 import os
 import socket
-import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import HTTPServer
 from pathlib import Path
 
 from tests.cli.support import PREFIXES, event
+from tests.loopback import QuietHandler, serving
 from tests.server.support import ServerTest, added, url, wait_for
 from tests.support import weir
 
@@ -24,14 +23,14 @@ def table(*values, start=0):
     return "".join(f"2024-01-02 10:{start + n:02},{value}\n" for n, value in enumerate(values))
 
 
-class Site(ThreadingHTTPServer):
+class Site(HTTPServer):
     """Answers a GET with `page`, and keeps what is posted while `status` is 200."""
 
     def __init__(self):
         self.page, self.status, self.posts, self.requests = "", 200, [], 0
         site = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(QuietHandler):
             def answer(self, status, body):
                 self.send_response(status)
                 self.send_header("Content-Type", "text/csv")
@@ -49,12 +48,8 @@ class Site(ThreadingHTTPServer):
                     site.posts.append(body)
                 self.answer(status, b"")
 
-            def log_message(self, *_):
-                pass
-
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/hook?key=secret"
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
 
 class ConnectorTest(ServerTest):
@@ -64,27 +59,13 @@ class ConnectorTest(ServerTest):
         (self.folder / "drop").mkdir()
 
     def site(self):
-        site = Site()
-        self.addCleanup(site.server_close)
-        self.addCleanup(site.shutdown)
-        return site
+        return self.enterContext(serving(Site()))
 
     def connect(self, *arguments):
         return self.serve("--query", "hot.rq", "--spool", "spool", *arguments)
 
     def end(self, server, kill=False):
-        self._cleanups.remove((server.stop, (), {}))
-        if not kill:
-            return server.stop()
-        with server.process, server.log_file:
-            return server.process.kill()
-
-    def certify(self, name, address="127.0.0.1"):
-        """Writes NAME.crt, which signs itself, and NAME.key."""
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj"
-        command += f" /CN={name} -keyout {name}.key -out {name}.crt"
-        command += f" -addext subjectAltName=IP:{address}"
-        subprocess.run(command.split(), cwd=self.folder, check=True, capture_output=True)
+        return server.kill() if kill else server.stop()
 
     def append(self, name, text):
         with (self.folder / name).open("a") as file:

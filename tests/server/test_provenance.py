@@ -64,15 +64,13 @@ class Process(ServerTest):
 
     def test_only_the_latest_of_ended_statements_stay_on_record(self):
         for first in (0, 3):
-            server = Server(["--db", "db", "--limit", "ended-statements=2"], self.folder)
-            try:
-                for number in range(first, first + 3):
-                    server.put(f"q{number}", EACH)
-                    if number:
-                        server.succeed("DELETE", f"/queries/q{number}")
-                names = select(server, "SELECT ?name { [] a prov:Plan ; rdfs:label ?name }")
-            finally:
-                server.stop()
+            server = self.serve("--db", "db", "--limit", "ended-statements=2")
+            for number in range(first, first + 3):
+                server.put(f"q{number}", EACH)
+                if number:
+                    server.succeed("DELETE", f"/queries/q{number}")
+            names = select(server, "SELECT ?name { [] a prov:Plan ; rdfs:label ?name }")
+            server.stop()
         self.assertEqual(sorted(names), [("q0",), ("q4",), ("q5",)])
 
     def test_sources_and_sinks(self):
@@ -190,15 +188,13 @@ class Durability(ServerTest):
                     # @name sum
                     SELECT (SUM(?v) AS ?n) {
                       STREAM :in [RANGE 1m] { ?r :v ?v } :p :limit ?l }"""
-        first = Server(["--lineage", "--db", "db"], self.folder)
-        try:
-            first.put("set", rules)
-            first.put("audit", "SELECT ?p { STREAM weir:provenance [ALL] { ?p :gain ?g } }")
-            post(first, setting(0, 1), account=EX + "lab")
-            first.publish(event(0, ":p :set 9") + reading(1))
-            before = dataset(first).quads
-        finally:
-            stop(first)
+        first = self.serve("--lineage", "--db", "db")
+        first.put("set", rules)
+        first.put("audit", "SELECT ?p { STREAM weir:provenance [ALL] { ?p :gain ?g } }")
+        post(first, setting(0, 1), account=EX + "lab")
+        first.publish(event(0, ":p :set 9") + reading(1))
+        before = dataset(first).quads
+        stop(first)
         second = self.serve("--lineage", "--db", "db")
         self.assertEqual(dataset(second).quads, before)
         self.assertEqual(post(second, setting(0, 1), account=EX + "lab").json["recorded"], 0)
@@ -216,9 +212,4 @@ class Durability(ServerTest):
         self.carry_on(Server.stop)
 
     def test_after_a_crash(self):
-        def crash(server):
-            server.process.kill()
-            server.process.communicate()
-            server.log_file.close()
-
-        self.carry_on(crash)
+        self.carry_on(Server.kill)

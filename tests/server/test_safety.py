@@ -5,11 +5,11 @@ import gzip
 import json
 import signal
 import socket
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 
 from tests.cli.support import EACH, EX, PREFIXES
+from tests.loopback import QuietHandler, serving
 from tests.server.support import ENDLESS, IN, ServerTest, added, url, wait_for
 from tests.server.websocket import ClosedError, RefusedError
 from tests.support import weir
@@ -140,7 +140,7 @@ class Sites(ServerTest):
 
     def test_tls_serves_http_and_sockets(self):
         trust = self.certify()
-        server = self.serve("--tls-cert", "cert", "--tls-key", "key", tls=trust)
+        server = self.serve("--tls-cert", "weir.crt", "--tls-key", "weir.key", tls=trust)
         self.assertTrue(server.url.startswith("https://"))
         client, events = server.connect(), server.events(url("/subscribe", stream=IN))
         client.subscribe(stream=IN)
@@ -160,13 +160,15 @@ class Sites(ServerTest):
 
         self.write("e.nt", "<a:a> <a:b> <a:c> .")
         self.assertEqual(weir("publish", server.url, "e.nt", cwd=self.folder).returncode, 1)
-        done = weir("publish", server.url, "--ca-file", "cert", "e.nt", cwd=self.folder)
+        done = weir("publish", server.url, "--ca-file", "weir.crt", "e.nt", cwd=self.folder)
         self.assertEqual(done.returncode, 0, done.stderr)
-        done = weir("serve", "--port=0", "--tls-cert", "cert", "--tls-key", "cert", cwd=self.folder)
+        done = weir(
+            "serve", "--port=0", "--tls-cert", "weir.crt", "--tls-key", "weir.crt", cwd=self.folder
+        )
         self.assertIn("not a certificate and its key", done.stderr)
 
 
-class Documents(BaseHTTPRequestHandler):
+class Documents(QuietHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         moved = {"/open/moved": "/open/a", "/open/escape": "/closed/a", "/open/loop": "/open/loop"}
@@ -176,17 +178,12 @@ class Documents(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(b"<#it> <p> 1 ." + b" " * (5000 if "large" in self.path else 0))
 
-    def log_message(self, *_):
-        pass
-
 
 class Remote(ServerTest):
     def setUp(self):
         super().setUp()
-        self.site = self.enterContext(HTTPServer(("127.0.0.1", 0), Documents))
+        self.site = self.enterContext(serving(HTTPServer(("127.0.0.1", 0), Documents)))
         self.site.asked = []
-        threading.Thread(target=self.site.serve_forever, args=[0.02]).start()
-        self.addCleanup(self.site.shutdown)
         self.origin = f"http://127.0.0.1:{self.site.server_port}"
 
     def load(self, server, iri):
@@ -310,6 +307,9 @@ class Life(ServerTest):
             done = weir("serve", "--port=0", *arguments, cwd=self.folder, timeout=30)
             self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
             self.assertIn(cause, done.stderr)
+
+    def test_it_tells_the_port_that_the_system_chose(self):
+        self.assertEqual(self.serve("--port", "0").get("/health").status, 200)
 
     def test_options_come_from_a_file_and_the_command_line_prevails(self):
         self.write("a.ttl", PREFIXES + ":a :p 1 .")

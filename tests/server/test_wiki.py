@@ -3,11 +3,11 @@
 import json
 import re
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 from xml.etree import ElementTree
 
+from tests.loopback import QuietHandler, serving
 from tests.server.support import ServerTest, added, removed, wait_for
 from tests.support import WEIR, shared, weir
 
@@ -90,7 +90,7 @@ class AsItsStore(ServerTest):
         self.assertEqual(self.query("ASK { ?s ?p ?o }", **dataset), "false")
 
 
-class StandIn(BaseHTTPRequestHandler):
+class StandIn(QuietHandler):
     def do_GET(self):
         fields = dict(parse_qsl(urlsplit(self.path).query))
         wiki = self.server
@@ -107,9 +107,6 @@ class StandIn(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         return self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def depths(pages):
@@ -128,11 +125,8 @@ def depths(pages):
 class Importing(ServerTest):
     def setUp(self):
         super().setUp()
-        self.wiki = HTTPServer(("127.0.0.1", 0), StandIn)
+        self.wiki = self.enterContext(serving(HTTPServer(("127.0.0.1", 0), StandIn)))
         self.wiki.requests, self.wiki.edits, self.wiki.is_down = [], 1, False
-        threading.Thread(target=self.wiki.serve_forever, args=(0.02,)).start()
-        self.addCleanup(self.wiki.server_close)
-        self.addCleanup(self.wiki.shutdown)
         self.url = f"http://127.0.0.1:{self.wiki.server_port}/w/api.php"
 
     def holds(self, pattern, *arguments):
