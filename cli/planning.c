@@ -159,6 +159,7 @@ static bool read_request(Planning *planning) {
   PlanRequest *request = &planning->request;
   request->catalogue = planning->catalogue;
   planning->setup.declared = catalogue_lookup(planning->catalogue);
+  planning->setup.is_placed = true;
   request->name = planning->name ? planning->name : default_name(planning);
   if (planning->destination &&
       !(request->destination = catalogue_site(planning->catalogue, planning->destination))) {

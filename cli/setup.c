@@ -165,6 +165,7 @@ bool setup_read_written(const Setup *setup, Sources *sources, Sources *written) 
                              .agent = setup->access.agent,
                              .warn = setup->is_served ? NULL : print_warning_to,
                              .expected = setup->expected,
+                             .is_placed = setup->is_placed,
                              .seen = setup->seen};
   WeirError error;
   Catalogue *own = NULL;

@@ -23,6 +23,7 @@ typedef struct {
   Strings shown;            /* streams whose events are to be reported */
   bool shows_outputs;       /* and so are the outputs of rule sets that no statement reads */
   bool is_served;           /* later texts may show what these define */
+  bool is_placed;           /* they are for the planner */
   PolicyOptions access;     /* that the statements run under */
   WeirEngineOptions engine; /* the caller adds the sinks */
 } Setup;

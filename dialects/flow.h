@@ -77,6 +77,7 @@ struct Step {
   bool is_open;            /* it has whatever is asked of its sources */
   bool is_shown_whole;     /* and all of that reaches a showing */
   bool has_unnamed;        /* a source has attributes that the text does not name */
+  bool has_only_tuples;    /* a source's events are known not to be a logger's observations */
   bool compares_values;    /* its keys 2 and 2.0 are the same */
   const char *visited_for; /* the mark of a search */
   bool is_needed;          /* a showing depends on it */

@@ -149,6 +149,19 @@ static void check_declared(const Flow *flow, const Step *source) {
   }
 }
 
+/* The planner counts on each event being one tuple where the catalogue says so, and can see through
+ * no other shape. A catalogue that names a logger's columns does not say so. */
+static bool is_declared_as_tuples(const Flow *flow, const Step *source) {
+  Names iris = attributes_in(flow, flow->draft->context->declared, source);
+  bool has_own = false;
+  VEC_EACH (iri, iris) {
+    if (name_after(flow->draft->scanner, NS_COLUMN, *iri))
+      return false;
+    has_own |= name_after(flow->draft->scanner, flow->draft->names, *iri) != NULL;
+  }
+  return has_own;
+}
+
 void flow_complete_sources(Flow *flow) {
   VEC_EACH (showing, flow->showings)
     showing->step->is_shown_whole = showing->step->is_open;
@@ -157,9 +170,12 @@ void flow_complete_sources(Flow *flow) {
       input->step->is_shown_whole |= flow->steps.items[i]->is_shown_whole && input->step->is_open;
   VEC_EACH (each, flow->steps) {
     Step *source = *each;
-    if (source->kind == STEP_SOURCE)
-      check_declared(flow, source);
-    if (source->kind != STEP_SOURCE || !source->is_shown_whole)
+    if (source->kind != STEP_SOURCE)
+      continue;
+    check_declared(flow, source);
+    source->has_only_tuples =
+        flow->draft->context->is_placed && is_declared_as_tuples(flow, source);
+    if (!source->is_shown_whole)
       continue;
     if (flow->reads_loggers)
       complete_source(flow, source);

@@ -145,13 +145,17 @@ static bool reads_only(Scanner *scanner, Formula *test, const Names *names) {
   return true;
 }
 
+static void write_as_tuple(const SourcePattern *pattern, const Names *names) {
+  const Step *source = pattern->source;
+  (source->has_unnamed && !names_any(source) ? write_loose_tuple : write_tuple)(pattern, names);
+}
+
 /* Beside the triples, a clause is worked out once, as its event comes, and the engine's index
  * passes over most events that fail a test. */
 static void write_both_shapes(const SourcePattern *pattern, const Names *names) {
   Draft *draft = pattern->draft;
-  const Step *source = pattern->source;
   draft_line(draft, "{");
-  (source->has_unnamed && !names_any(source) ? write_loose_tuple : write_tuple)(pattern, names);
+  write_as_tuple(pattern, names);
   draft_line(draft, "} UNION {");
   if (pattern->clauses.count)
     draft_line(draft, "{");
@@ -190,8 +194,8 @@ void flow_write_source(const Flow *flow, SourcePattern pattern) {
   if (!names.count) {
     draft_line(draft, "{ SELECT DISTINCT ?_event%zu { GRAPH ?_event%zu { [] ?_any [] } } }", number,
                number);
-  } else if (!flow->reads_loggers) {
-    write_tuple(&pattern, &names);
+  } else if (!flow->reads_loggers || source->has_only_tuples) {
+    write_as_tuple(&pattern, &names);
   } else {
     write_both_shapes(&pattern, &names);
   }

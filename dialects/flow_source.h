@@ -1,7 +1,8 @@
 /* The two shapes in which a source's tuples come: as they are, or as a logger file's observations.
  *
  * The pattern is the union of both, since a statement is registered before any event shows its
- * shape. A branch that no triple matches costs next to nothing. */
+ * shape. A branch that no triple matches costs next to nothing. Only a planner, which has the
+ * catalogue's word for the shape, gets the first alone. */
 #ifndef WEIR_DIALECTS_FLOW_SOURCE_H
 #define WEIR_DIALECTS_FLOW_SOURCE_H
 

@@ -45,6 +45,7 @@ typedef struct {
   bool may_show_nothing; /* other texts may show its definitions */
   bool is_served;        /* readers ask for its results at any time */
   bool is_subscription;  /* it is to report through one statement */
+  bool is_placed;        /* a planner is to see through the statements */
   bool splits_parts;     /* rules go to `parts`, and no longer into the translation */
   SharedParts parts;
   AttributeLookup declared; /* by a catalogue */

@@ -4,8 +4,6 @@
 #include "placement/c_generator.h"
 #include "placement/c_runtime.h"
 
-#define TIME_END "253402300800000" /* of the year 9999, in milliseconds */
-
 /* Nothing in it can end the comment or the line, or start a trigraph. */
 static const char *for_comment(Generator *self, const char *text) {
   char *copy = arena_text(self->code.arena, text, strlen(text));
@@ -87,7 +85,7 @@ static void write_advance(Generator *self) {
 static void write_push(Generator *self) {
   LINE("\nbool WEIR_NAME(push)(const WEIR_NAME(reading) *in, WEIR_NAME(sink) emit) {");
   LINE("const int64_t time = in->time;");
-  LINE("if (time < 0 || time >= " TIME_END ")\n    return false;");
+  LINE("if (time < 0 || time >= %.0f)\n    return false;", TIME_END);
   VEC_EACH (field, self->reading) {
     const CValue *value = &field->value;
     unsigned size = c_size(value->low, value->high);

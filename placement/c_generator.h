@@ -6,6 +6,8 @@
 #include "placement/c_values.h"
 #include "placement/targets.h"
 
+#define TIME_END 253402300800000.0 /* of the year 9999, in milliseconds */
+
 #define SAY(...) arena_printf(self->code.arena, __VA_ARGS__)
 #define LINE(...) c_line(&self->code, __VA_ARGS__)
 

@@ -261,6 +261,13 @@ static CValue unary(CWriter *self, const char *name, CValue value) {
     return value;
   if (strcmp(name, "u-") == 0 || strcmp(name, "u+") == 0)
     return arithmetic(self, value, '*', whole(self, name[1] == '-' ? -1 : 1));
+  if (strcmp(name, NS_WEIR "canonical") == 0) {
+    /* With places, it would be an integer for some values and a decimal for others. */
+    if (value.places)
+      return refused(self, "takes a number with decimal places as a key");
+    value.is_decimal = false;
+    return value;
+  }
   if (strcmp(name, "ABS") == 0)
     return c_keep(self,
                   (CValue){C_NUMBER, SAY("%s < 0 ? -%s : %s", value.text, value.text, value.text),
@@ -279,9 +286,21 @@ static bool is_among(const char *name, const char *list) {
   return false;
 }
 
+/* SPARQL defines IN as the disjunction of its equalities. */
+static CValue membership(CWriter *self, const Expr *call) {
+  CValue value = c_expr(self, call->args[0]);
+  CValue any = comparison(self, value, "=", c_expr(self, call->args[1]));
+  for (size_t i = 2; i < call->arg_count; i++)
+    any = connect(self, any, false, comparison(self, value, "=", c_expr(self, call->args[i])));
+  return any;
+}
+
 static CValue c_call(CWriter *self, const Expr *call) {
   const char *name = call->builtin->name;
-  if (!is_among(name, " && || ! = != < <= > >= + - * / u+ u- ABS FLOOR CEIL ROUND BOUND "))
+  if (call->arg_count > 1 && (strcmp(name, "IN") == 0 || strcmp(name, "NOT IN") == 0))
+    return *name == 'I' ? membership(self, call) : negated(membership(self, call));
+  if (!is_among(name, " && || ! = != < <= > >= + - * / u+ u- ABS FLOOR CEIL ROUND BOUND " NS_WEIR
+                      "canonical "))
     return refused(self, SAY("calls %s, which generated C lacks", name));
   CValue left = c_expr(self, call->args[0]);
   if (call->builtin->kind == CALL_AND || call->builtin->kind == CALL_OR) {

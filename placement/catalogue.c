@@ -42,6 +42,24 @@ const AttributeFacts *catalogue_attribute(const Catalogue *catalogue, Term prope
   return NULL;
 }
 
+bool catalogue_holds(const Catalogue *catalogue, Term graph) {
+  VEC_EACH (site, catalogue->sites)
+    if (terms_have(&(*site)->graphs, graph))
+      return true;
+  return false;
+}
+
+bool stream_is_sink(const StreamFacts *stream) {
+  return stream && (stream->destination || stream->stays);
+}
+
+const StreamFacts *catalogue_sink(const Catalogue *catalogue, const char *name) {
+  VEC_EACH (stream, catalogue->streams)
+    if (stream_is_sink(*stream) && strcmp(local_name((*stream)->iri), name) == 0)
+      return *stream;
+  return NULL;
+}
+
 static const char *attribute_at(void *data, const char *iri, size_t index) {
   const Catalogue *catalogue = data;
   const StreamFacts *stream =

@@ -118,6 +118,15 @@ const AttributeFacts *catalogue_attribute(const Catalogue *catalogue, Term prope
 DeployedPart *catalogue_part(const Catalogue *catalogue, const char *id);
 Deployment *catalogue_deployment(const Catalogue *catalogue, const char *name);
 
+/* Whether any node holds the graph. */
+bool catalogue_holds(const Catalogue *catalogue, Term graph);
+
+/* Whether it has a place:deliverTo. It may be NULL. */
+bool stream_is_sink(const StreamFacts *stream);
+
+/* The sink whose IRI ends in the name, where a query of that name reports; or NULL. */
+const StreamFacts *catalogue_sink(const Catalogue *catalogue, const char *name);
+
 /* For the small languages. It borrows the catalogue, which may be NULL. */
 AttributeLookup catalogue_lookup(Catalogue *catalogue);
 

@@ -1,5 +1,5 @@
 /* Guesses of rates, for want of measurements. Values are taken to be spread evenly over their
- * ranges, and tests to be independent. */
+ * ranges, and tests to be independent, but for the two ends of an interval. */
 #include <math.h>
 
 #include "placement/query.h"
@@ -42,6 +42,10 @@ static bool find_property(const Op *op, void *data) {
   for (size_t i = 0; i < op->pattern_count; i++)
     if (!op->patterns[i].o.term && op->patterns[i].o.var == search->var)
       search->property = op->patterns[i].p.term;
+  if (op->kind == OP_EXTEND && op->var == search->var && expr_is_value_key(op->expr)) {
+    search->var = op->expr->args[0]->var;
+    return op_any(op->inputs[0], find_property, search);
+  }
   return search->property;
 }
 
@@ -68,51 +72,122 @@ static double distinct_values(const Guess *guess, Term property) {
              : DISTINCT_UNKNOWN;
 }
 
-static double comparison_share(const Guess *guess, const Expr *call) {
-  CallKind kind = call->builtin->kind;
-  bool is_flipped = call->args[0]->kind == EXPR_CONSTANT;
-  const Expr *variable = call->args[is_flipped], *constant = call->args[!is_flipped];
-  bool is_plain = variable->kind == EXPR_VARIABLE && constant->kind == EXPR_CONSTANT;
+static double equal_share(const Guess *guess, const Expr *one, const Expr *other) {
+  const Expr *variable = one->kind == EXPR_CONSTANT ? other : one;
+  bool is_plain =
+      variable->kind == EXPR_VARIABLE && (variable == one ? other : one)->kind == EXPR_CONSTANT;
   Term property = is_plain ? property_of(guess, variable->var) : 0;
-  double equal = property ? 1 / distinct_values(guess, property) : SHARE_EQUAL, limit = 0;
-  if (kind == CALL_EQUAL || kind == CALL_SAME_TERM || kind == CALL_NOT_EQUAL)
-    return kind == CALL_NOT_EQUAL ? 1 - equal : equal;
-  const AttributeFacts *range = catalogue_attribute(guess->query->catalogue, property);
+  return property ? 1 / distinct_values(guess, property) : SHARE_EQUAL;
+}
+
+/* The part of an attribute's range that a test leaves, from 0 to 1. */
+typedef struct {
+  Var var;
+  double from, to;
+} Interval;
+
+static bool find_interval(const Guess *guess, const Expr *test, Interval *out) {
+  CallKind kind = test->kind == EXPR_CALL ? test->builtin->kind : CALL_OTHER;
+  bool is_less = kind == CALL_LESS || kind == CALL_LESS_EQUAL;
+  if (!is_less && kind != CALL_GREATER && kind != CALL_GREATER_EQUAL)
+    return false;
+  bool is_flipped = test->args[0]->kind == EXPR_CONSTANT;
+  const Expr *variable = test->args[is_flipped], *constant = test->args[!is_flipped];
+  if (variable->kind != EXPR_VARIABLE || constant->kind != EXPR_CONSTANT)
+    return false;
+  const AttributeFacts *range =
+      catalogue_attribute(guess->query->catalogue, property_of(guess, variable->var));
+  double limit = 0;
   if (!range || range->maximum <= range->minimum || !term_finite(constant->term, &limit))
-    return SHARE_OTHER;
+    return false;
   double below = (limit - range->minimum) / (range->maximum - range->minimum);
   below = fmin(1 - SHARE_LEAST, fmax(SHARE_LEAST, below));
-  return (kind == CALL_LESS || kind == CALL_LESS_EQUAL) != is_flipped ? below : 1 - below;
+  *out = is_less != is_flipped ? (Interval){variable->var, 0, below}
+                               : (Interval){variable->var, below, 1};
+  return true;
+}
+
+static double share_of(const Guess *guess, const Expr *expr);
+
+/* Tests that must all hold. */
+typedef struct {
+  VEC(Interval) intervals; /* one for each variable */
+  double others;           /* the share that the rest leave */
+} Conjunction;
+
+static void add_conjunct(const Guess *guess, const Expr *test, Conjunction *all) {
+  Interval interval;
+  if (test->kind == EXPR_CALL && test->builtin->kind == CALL_AND) {
+    for (size_t i = 0; i < test->arg_count; i++)
+      add_conjunct(guess, test->args[i], all);
+    return;
+  }
+  if (!find_interval(guess, test, &interval)) {
+    all->others *= share_of(guess, test);
+    return;
+  }
+  VEC_EACH (known, all->intervals) {
+    if (known->var == interval.var) {
+      known->from = fmax(known->from, interval.from);
+      known->to = fmin(known->to, interval.to);
+      if (known->from == known->to) /* as in [1..1] */
+        known->to += 1 / distinct_values(guess, property_of(guess, known->var));
+      return;
+    }
+  }
+  ARENA_PUSH(guess->query->arena, all->intervals, interval);
+}
+
+static double conjunction_share(const Conjunction *all) {
+  double share = all->others;
+  VEC_EACH (each, all->intervals)
+    share *= fmax(SHARE_LEAST, each->to - each->from);
+  return share;
 }
 
 static double share_of(const Guess *guess, const Expr *expr) {
   if (expr->kind != EXPR_CALL)
     return expr->term == TERM_TRUE ? 1 : 0.5;
   CallKind kind = expr->builtin->kind;
-  if (kind == CALL_AND || kind == CALL_OR) {
-    double product = 1;
-    for (size_t i = 0; i < expr->arg_count; i++)
-      product *=
-          kind == CALL_AND ? share_of(guess, expr->args[i]) : 1 - share_of(guess, expr->args[i]);
-    return kind == CALL_AND ? product : 1 - product;
+  if (kind == CALL_AND || find_interval(guess, expr, &(Interval){0})) {
+    Conjunction all = {.others = 1};
+    add_conjunct(guess, expr, &all);
+    return conjunction_share(&all);
+  }
+  if (kind == CALL_OR || strcmp(expr->builtin->name, "IN") == 0) {
+    double failing = 1;
+    for (size_t i = kind != CALL_OR; i < expr->arg_count; i++)
+      failing *= 1 - (kind == CALL_OR ? share_of(guess, expr->args[i])
+                                      : equal_share(guess, expr->args[0], expr->args[i]));
+    return 1 - failing;
   }
   if (kind == CALL_NOT)
     return fmax(SHARE_LEAST, 1 - share_of(guess, expr->args[0]));
-  if (kind >= CALL_EQUAL && kind <= CALL_SAME_TERM)
-    return comparison_share(guess, expr);
+  if (kind == CALL_EQUAL || kind == CALL_SAME_TERM || kind == CALL_NOT_EQUAL) {
+    double equal = equal_share(guess, expr->args[0], expr->args[1]);
+    return kind == CALL_NOT_EQUAL ? 1 - equal : equal;
+  }
   return kind == CALL_BOUND || strcmp(expr->builtin->name, "ISNUMERIC") == 0 ? 1 : SHARE_OTHER;
 }
 
 /* Of the events of a stream, those that a pattern matches. */
 static double matching_share(const Guess *guess, const Op *op) {
-  double share = op->kind == OP_FILTER ? share_of(guess, op->expr) : 1;
+  Conjunction tests = {.others = 1};
+  for (; op->kind == OP_FILTER; op = op->inputs[0])
+    add_conjunct(guess, op->expr, &tests);
+  double share = conjunction_share(&tests);
+  if (op->kind == OP_UNION) {
+    double failing = 1;
+    for (size_t i = 0; i < op->input_count; i++)
+      failing *= 1 - matching_share(guess, op->inputs[i]);
+    return share * (1 - failing);
+  }
   for (size_t i = 0; i < op->pattern_count; i++) {
     const TriplePattern *triple = &op->patterns[i];
     bool is_class = triple->p.term && strcmp(term_entry(triple->p.term)->text, NS_RDF "type") == 0;
     share *= triple->s.term || (triple->o.term && !is_class) ? SHARE_OTHER : 1;
   }
-  for (size_t i = 0; i < op->input_count && op->kind != OP_UNION && (!i || op->kind == OP_JOIN);
-       i++)
+  for (size_t i = 0; i < op->input_count && (!i || op->kind == OP_JOIN); i++)
     share *= matching_share(guess, op->inputs[i]);
   return share;
 }
@@ -209,37 +284,4 @@ double gate_selectivity(const GlobalQuery *query, const Gate *gate) {
     failing *= 1 - matching_share(&guess, (*test)->statement->where);
   }
   return 1 - failing;
-}
-
-/* Tests of BOUND only make up for what a tuple may lack. */
-static bool selects(const Expr *expr) {
-  if (expr->kind != EXPR_CALL || expr->builtin->kind != CALL_AND)
-    return expr->kind != EXPR_CALL || expr->builtin->kind != CALL_BOUND;
-  for (size_t i = 0; i < expr->arg_count; i++)
-    if (selects(expr->args[i]))
-      return true;
-  return false;
-}
-
-static unsigned operators_of(const Op *op, bool is_in_stream) {
-  unsigned operators = 0;
-  if (op->kind == OP_FILTER && op->inputs[0]->kind != OP_GROUP && selects(op->expr))
-    operators = CAN_FILTER;
-  else if (op->kind == OP_EXTEND && op->expr->kind != EXPR_VARIABLE)
-    operators = CAN_MAP;
-  else if (op->kind == OP_GROUP)
-    operators = CAN_AGGREGATE;
-  else if (op->input_count > 1 && !is_in_stream)
-    operators = op->kind == OP_UNION ? CAN_UNION : CAN_JOIN;
-  if (op->expr && !is_in_stream && expr_has_exists(op->expr))
-    operators |= CAN_JOIN;
-  for (size_t i = 0; i < op->input_count; i++)
-    operators |= operators_of(op->inputs[i], is_in_stream || op->kind == OP_STREAM);
-  return operators;
-}
-
-unsigned job_operators(const Job *job) {
-  bool has_store = job->graphs_read.count || job->graphs_written.count;
-  return operators_of(job->statement->where, false) | (has_store ? CAN_STORE : 0) |
-         (job->statement->dataset.stream_count > 1 ? CAN_JOIN : 0);
 }

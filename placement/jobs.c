@@ -1,4 +1,4 @@
-/* What one statement reads, writes and reports. */
+/* What one statement reads, writes and reports, and what it needs of a node. */
 #include "placement/query.h"
 #include "sparql/scope.h"
 
@@ -82,6 +82,10 @@ static void survey_template(Survey *survey, const Template *template) {
   }
 }
 
+const Template *statement_additions(const Statement *statement) {
+  return statement->kind == STATEMENT_VIEW ? &statement->construct : &statement->inserts;
+}
+
 WeirStatus job_new(Arena *arena, const Statement *statement, Job **out, WeirError *error) {
   Job *job = *out = ARENA_NEW(arena, Job);
   job->statement = statement;
@@ -94,8 +98,7 @@ WeirStatus job_new(Arena *arena, const Statement *statement, Job **out, WeirErro
     terms_add(arena, &job->graphs_read, dataset->defaults[i]);
   survey_op(&survey, statement->where, IN_DEFAULT_GRAPH);
   survey_template(&survey, &statement->deletes);
-  survey_template(&survey,
-                  statement->kind == STATEMENT_VIEW ? &statement->construct : &statement->inserts);
+  survey_template(&survey, statement_additions(statement));
   return error->status;
 }
 
@@ -111,4 +114,42 @@ bool job_reports_can_travel(const Job *job) {
          job->reads.count &&
          (mode == WEIR_MODE_DEFAULT || mode == WEIR_ISTREAM ||
           (mode == WEIR_RSTREAM && job->is_stepped));
+}
+
+bool expr_is_value_key(const Expr *expr) {
+  return expr->kind == EXPR_CALL && strcmp(expr->builtin->name, NS_WEIR "canonical") == 0 &&
+         expr->args[0]->kind == EXPR_VARIABLE;
+}
+
+/* Tests of BOUND only make up for what a tuple may lack. */
+static bool selects(const Expr *expr) {
+  if (expr->kind != EXPR_CALL || expr->builtin->kind != CALL_AND)
+    return expr->kind != EXPR_CALL || expr->builtin->kind != CALL_BOUND;
+  for (size_t i = 0; i < expr->arg_count; i++)
+    if (selects(expr->args[i]))
+      return true;
+  return false;
+}
+
+static unsigned operators_of(const Op *op, bool is_in_stream) {
+  unsigned operators = 0;
+  if (op->kind == OP_FILTER && op->inputs[0]->kind != OP_GROUP && selects(op->expr))
+    operators = CAN_FILTER;
+  else if (op->kind == OP_EXTEND && op->expr->kind != EXPR_VARIABLE && !expr_is_value_key(op->expr))
+    operators = CAN_MAP;
+  else if (op->kind == OP_GROUP)
+    operators = CAN_AGGREGATE;
+  else if (op->input_count > 1 && !is_in_stream)
+    operators = op->kind == OP_UNION ? CAN_UNION : CAN_JOIN;
+  if (op->expr && !is_in_stream && expr_has_exists(op->expr))
+    operators |= CAN_JOIN;
+  for (size_t i = 0; i < op->input_count; i++)
+    operators |= operators_of(op->inputs[i], is_in_stream || op->kind == OP_STREAM);
+  return operators;
+}
+
+unsigned job_operators(const Job *job) {
+  bool has_store = job->graphs_read.count || job->graphs_written.count;
+  return operators_of(job->statement->where, false) | (has_store ? CAN_STORE : 0) |
+         (job->statement->dataset.stream_count > 1 ? CAN_JOIN : 0);
 }

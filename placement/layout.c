@@ -102,15 +102,6 @@ static void add_gates(Layout *layout, const Unit *unit, Term stream, Feed *feeds
   }
 }
 
-/* A query's results go where those of the stream of the same name do. */
-static const StreamFacts *sink_of(const Layout *layout, const Job *job) {
-  VEC_EACH (stream, layout->query.catalogue->streams)
-    if (((*stream)->destination || (*stream)->stays) &&
-        strcmp(local_name((*stream)->iri), job->statement->name) == 0)
-      return *stream;
-  return NULL;
-}
-
 size_t copy_chain(const Copy *copy, const Job *jobs[CHAIN_MAX]) {
   size_t count = 0;
   for (const Copy *at = copy; at; at = at->feeds.items->producer)
@@ -290,7 +281,7 @@ static bool try_division(Layout *layout, const Unit *unit, const Feeds *feeds, c
 /* Gates do all that splitting could for a query that looks at one event at a time. */
 static bool gains_by_splitting(const Layout *layout, const Unit *unit) {
   const Job *job = unit->jobs.items[0];
-  const StreamFacts *sink = sink_of(layout, job);
+  const StreamFacts *sink = catalogue_sink(layout->query.catalogue, job->statement->name);
   return unit->emits.count || unit->graphs.count || job->has_window || (sink && sink->stays);
 }
 
@@ -371,15 +362,15 @@ static void add_report(Layout *layout, const Job *job) {
         ARENA_PUSH(layout->arena, feeds, feed_from(layout, *copy, i, stream));
   Copy model = {ROLE_REPORT, .label = arena_printf(layout->arena, "reports of %s", name),
                 .job = job, .stream = stream, .stays = !job_reports_can_travel(job)};
-  add_gathering(layout, model, &feeds, sink_of(layout, job));
+  add_gathering(layout, model, &feeds,
+                catalogue_sink(layout->query.catalogue, job->statement->name));
 }
 
 /* A stream is delivered if the catalogue asks for it, or if nothing in the query reads it. */
 static void add_delivery(Layout *layout, Term stream) {
   const StreamFacts *sink = catalogue_stream(layout->query.catalogue, stream);
-  bool is_wanted = sink && (sink->destination || sink->stays);
   VEC_EACH (job, layout->query.jobs)
-    if (!is_wanted && (stream_is_inner(stream) || terms_have(&(*job)->reads, stream)))
+    if (!stream_is_sink(sink) && (stream_is_inner(stream) || terms_have(&(*job)->reads, stream)))
       return;
   Feeds feeds = {0};
   add_feeds(layout, stream, false, &feeds);

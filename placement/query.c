@@ -60,13 +60,6 @@ static bool are_twins(const GlobalQuery *global, const Job *rule, const Job *que
   return are_equal;
 }
 
-static bool is_held(const Catalogue *catalogue, Term graph) {
-  VEC_EACH (site, catalogue->sites)
-    if (terms_have(&(*site)->graphs, graph))
-      return true;
-  return false;
-}
-
 static const char *graph_label(Arena *arena, Term graph) {
   return graph == TERM_DEFAULT_GRAPH
              ? "the default graph"
@@ -77,13 +70,13 @@ static WeirStatus find_own_graphs(GlobalQuery *query, WeirError *error) {
   VEC_EACH (quad, *query->data)
     terms_add(query->arena, &query->own_graphs, quad->g);
   VEC_EACH (graph, query->own_graphs)
-    if (is_held(query->catalogue, *graph))
+    if (catalogue_holds(query->catalogue, *graph))
       return error_set(error, WEIR_BAD_INPUT,
                        "a node holds %s, so the query cannot bring data for it; load that there",
                        graph_label(query->arena, *graph));
   VEC_EACH (job, query->jobs)
     VEC_EACH (graph, (*job)->graphs_written)
-      if (!is_held(query->catalogue, *graph))
+      if (!catalogue_holds(query->catalogue, *graph))
         terms_add(query->arena, &query->own_graphs, *graph);
   return WEIR_OK;
 }
@@ -115,7 +108,7 @@ static WeirStatus check_inputs(const GlobalQuery *query, const Job *job, WeirErr
                        "which no rule feeds; %s",
                        statement->name, term_entry(*stream)->text, source_advice(query, *stream));
   VEC_EACH (graph, job->graphs_read)
-    if (!terms_have(&query->own_graphs, *graph) && !is_held(query->catalogue, *graph) &&
+    if (!terms_have(&query->own_graphs, *graph) && !catalogue_holds(query->catalogue, *graph) &&
         (*graph != TERM_DEFAULT_GRAPH || !statement->dataset.stream_count))
       return error_set(error, WEIR_BAD_INPUT,
                        "'%.60s' reads %s, which no node holds; give it with --data, or say where "

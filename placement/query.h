@@ -52,6 +52,11 @@ typedef struct {
 WeirStatus query_analyse(GlobalQuery *query, const Statements *statements, bool splits_aggregates,
                          WeirError *error);
 
+/* Whether the language made it up, so that nobody outside the query would read it. */
+bool stream_is_inner(Term stream);
+
+/* jobs.c */
+
 /* Notes what the statement reads and writes. It is refused if that cannot be known. */
 WeirStatus job_new(Arena *arena, const Statement *statement, Job **out, WeirError *error);
 
@@ -60,10 +65,18 @@ bool job_reports(const Job *job);
 /* Whether its reports are rows that are only ever added, so that a stream can carry them. */
 bool job_reports_can_travel(const Job *job);
 
-/* Whether the language made it up, so that nobody outside the query would read it. */
-bool stream_is_inner(Term stream);
+unsigned job_operators(const Job *job);
+
+/* What a rule inserts, or a view holds. */
+const Template *statement_additions(const Statement *statement);
+
+/* Whether it is weir:canonical of a variable, which is how PASN-QL groups and joins. */
+bool expr_is_value_key(const Expr *expr);
 
 /* blocks.c: what can be said of one STREAM block. */
+
+/* What lies below the filters and binds that use no EXISTS. */
+const Op *op_below_expressions(const Op *op);
 
 /* Whether each of its rows comes from a single event, whatever else the window holds. */
 bool block_is_local(const GlobalQuery *query, const Op *block);
@@ -74,6 +87,8 @@ bool op_needs_block(const Op *op, const Op *block);
 /* Whether a filter above it drops the row of an empty group with no keys. */
 bool group_is_guarded(const Op *op, const Op *group);
 
+/* gates.c */
+
 /* A test of one event, such that the unit does the same without those that fail it. */
 typedef struct {
   VEC(Job *) tests; /* each an ASK; one must hold */
@@ -83,6 +98,9 @@ typedef struct {
 Gate *gate_new(const GlobalQuery *query, const Unit *unit, Term stream);
 
 /* rewrite.c: new statements. */
+
+/* The property that carries a row's column, counted from 0, from node to node. */
+Term column_property(const GlobalQuery *query, size_t index);
 
 /* Makes two jobs of one that aggregates a stepped window: one sums up each step, wherever the
  * events are, and the job itself then adds those up. Returns the first, or NULL if it cannot. */
@@ -127,12 +145,7 @@ double job_rate(const GlobalQuery *query, const Job *job, const Rates *rates);
 /* The share of events that pass. */
 double gate_selectivity(const GlobalQuery *query, const Gate *gate);
 
-unsigned job_operators(const Job *job);
-
-/* What lies below the filters and binds that use no EXISTS. */
-const Op *op_below_expressions(const Op *op);
-
-/* The last step of query_analyse. */
+/* units.c: the last step of query_analyse. */
 WeirStatus query_form_units(GlobalQuery *query, WeirError *error);
 
 #endif

@@ -184,10 +184,6 @@ static bool goes_to(const QuadPattern *quad, Term name, bool is_stream) {
   return name == (quad->graph.term ? quad->graph.term : TERM_DEFAULT_GRAPH);
 }
 
-static const Template *additions_of(const Statement *statement) {
-  return statement->kind == STATEMENT_VIEW ? &statement->construct : &statement->inserts;
-}
-
 static bool has_key_triple(const Template *template, const QuadPattern *of, KeyedName target) {
   for (const QuadPattern *quad = template->quads; quad < template->quads + template->count; quad++)
     if (goes_to(quad, target.name, false) && quad->s.var == of->s.var && quad->p.term == target.key)
@@ -198,7 +194,7 @@ static bool has_key_triple(const Template *template, const QuadPattern *of, Keye
 /* In a graph, what is keyed by a property is a fresh subject that has it. */
 static bool keeps_key(const Analysis *self, KeyedName target, bool is_stream, const VarSet *keys) {
   const Statement *statement = self->job->statement;
-  const Template *added = additions_of(statement), *deleted = &statement->deletes;
+  const Template *added = statement_additions(statement), *deleted = &statement->deletes;
   for (const QuadPattern *quad = added->quads; quad < added->quads + added->count; quad++) {
     if (!goes_to(quad, target.name, is_stream))
       continue;
@@ -219,7 +215,7 @@ static bool keeps_key(const Analysis *self, KeyedName target, bool is_stream, co
 
 static RegionKey guess_key(const Statement *statement, Term name, bool is_stream,
                            const VarSet *keys) {
-  const Template *added = additions_of(statement);
+  const Template *added = statement_additions(statement);
   for (const QuadPattern *quad = added->quads; quad < added->quads + added->count; quad++)
     if (goes_to(quad, name, is_stream) && (is_key(quad->s, keys) || is_key(quad->o, keys)))
       return is_key(quad->s, keys) ? KEY_IS_SUBJECT : quad->p.term;

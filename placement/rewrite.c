@@ -11,13 +11,12 @@ enum { COLUMNS_MAX = 100 };
 
 typedef struct {
   Arena *arena;
-  Dict *dict;
+  const GlobalQuery *query;
   Statement *statement;
 } Builder;
 
 static Builder builder_start(const GlobalQuery *query, const Statement *model, size_t room) {
-  Builder self = {query->arena, query->catalogue->dict,
-                  arena_copy(query->arena, model, sizeof *model)};
+  Builder self = {query->arena, query, arena_copy(query->arena, model, sizeof *model)};
   self.statement->variables = ARENA_ARRAY(self.arena, Variable, model->variable_count + room + 1);
   for (size_t i = 0; i < model->variable_count; i++)
     self.statement->variables[i] = model->variables[i];
@@ -58,8 +57,9 @@ static Expr *new_call(Builder *self, const char *name, Expr *first, Expr *second
   return arena_copy(self->arena, &call, sizeof call);
 }
 
-static Term column_property(Builder *self, size_t index) {
-  return dict_iri_string(self->dict, arena_printf(self->arena, NS_WEIR "column%zu", index + 1));
+Term column_property(const GlobalQuery *query, size_t index) {
+  return dict_iri_string(query->catalogue->dict,
+                         arena_printf(query->arena, NS_WEIR "column%zu", index + 1));
 }
 
 /* Adds to a pattern of one triple an OPTIONAL for each column that has a variable. */
@@ -67,9 +67,9 @@ static Op *with_columns(Builder *self, Op *pattern, const Var *columns, size_t c
   Var subject = pattern->patterns->s.var;
   for (size_t i = 0; i < count; i++)
     if (columns[i] != VAR_NONE)
-      pattern =
-          new_op(self, (Op){.kind = OP_LEFT_JOIN}, pattern,
-                 new_triple(self, subject, column_property(self, i), atom_variable(columns[i])));
+      pattern = new_op(
+          self, (Op){.kind = OP_LEFT_JOIN}, pattern,
+          new_triple(self, subject, column_property(self->query, i), atom_variable(columns[i])));
   return pattern;
 }
 
@@ -83,8 +83,8 @@ Job *job_over_rows(const GlobalQuery *query, const Job *job, Term stream) {
   const Op *select = job->statement->where;
   Builder self = builder_start(query, job->statement, 2);
   Var row = new_variable(&self, VAR_HIDDEN), number = new_variable(&self, VAR_HIDDEN);
-  Op *rows =
-      new_triple(&self, row, dict_iri_string(self.dict, NS_WEIR "row"), atom_variable(number));
+  Op *rows = new_triple(&self, row, dict_iri_string(query->catalogue->dict, NS_WEIR "row"),
+                        atom_variable(number));
   Op *block = new_op(&self, (Op){OP_STREAM, .source.stream = atom_constant(stream)},
                      with_columns(&self, rows, select->vars, select->var_count), NULL);
   self.statement->where =
@@ -243,7 +243,7 @@ static Job *partial_job(const GlobalQuery *query, const Job *job, const Shape *s
   Atom tuple = atom_variable(new_variable(&self, VAR_TEMPLATE_BLANK));
   for (size_t i = 0; i < width; i++) {
     Var column = i < group->var_count ? group->vars[i] : parts[i - group->var_count].result;
-    quads[i] = (QuadPattern){tuple, atom_constant(column_property(&self, i)), atom_variable(column),
+    quads[i] = (QuadPattern){tuple, atom_constant(column_property(query, i)), atom_variable(column),
                              ATOM_NONE, atom_constant(stream)};
   }
   Statement *statement = self.statement;
@@ -282,8 +282,9 @@ static Op *final_group(Builder *self, const Shape *shape, Term stream) {
                     .result = kind == AGGREGATE_AVG ? new_variable(self, VAR_HIDDEN)
                                                     : group->aggregates[i].result};
   }
-  Op *tuple = new_triple(self, new_variable(self, VAR_HIDDEN), column_property(self, keys + count),
-                         atom_variable(columns[keys + count]));
+  Op *tuple =
+      new_triple(self, new_variable(self, VAR_HIDDEN), column_property(self->query, keys + count),
+                 atom_variable(columns[keys + count]));
   Op *event = new_op(self, (Op){OP_GRAPH, .name = atom_variable(new_variable(self, VAR_HIDDEN))},
                      with_columns(self, tuple, columns, keys + count), NULL);
   Op *block = new_op(self, *shape->block, event, NULL);

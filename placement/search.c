@@ -124,10 +124,8 @@ static bool fits(const Search *self, const Copy *copy, const Site *site, const c
   Term absent = 0;
   for (size_t i = 0; copy->unit && i < copy->unit->graphs.count; i++) {
     Term graph = copy->unit->graphs.items[i];
-    bool is_held = false;
-    VEC_EACH (other, self->catalogue->sites)
-      is_held |= terms_have(&(*other)->graphs, graph);
-    absent = is_held && !terms_have(&site->graphs, graph) ? graph : absent;
+    if (catalogue_holds(self->catalogue, graph) && !terms_have(&site->graphs, graph))
+      absent = graph;
   }
   double room = self->free[site->index].memory;
   bool is_too_large = site->kind == SITE_C && !pin && copy->portability.memory > room;

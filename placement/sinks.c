@@ -10,10 +10,6 @@ typedef struct {
   Terms emitted, read;
 } Results;
 
-static bool is_sink(const StreamFacts *stream) {
-  return stream && (stream->destination || stream->stays);
-}
-
 static bool answers(const Results *results, const StreamFacts *sink) {
   VEC_EACH (name, results->queries)
     if (strcmp(*name, local_name(sink->iri)) == 0)
@@ -21,19 +17,12 @@ static bool answers(const Results *results, const StreamFacts *sink) {
   return terms_have(&results->emitted, sink->iri);
 }
 
-static bool has_sink_named(const Catalogue *catalogue, const char *name) {
-  VEC_EACH (stream, catalogue->streams)
-    if (is_sink(*stream) && strcmp(local_name((*stream)->iri), name) == 0)
-      return true;
-  return false;
-}
-
 static void warn_of(const PlanRequest *request, const Results *results, const char *name,
                     WarningSink warn, void *data) {
   Suggestion suggestion = suggestion_start(name, strlen(name));
   const StreamFacts *unanswered = NULL;
   VEC_EACH (stream, request->catalogue->streams) {
-    if (!is_sink(*stream) || answers(results, *stream))
+    if (!stream_is_sink(*stream) || answers(results, *stream))
       continue;
     const char *own = local_name((*stream)->iri);
     suggestion_consider(&suggestion, own);
@@ -64,13 +53,13 @@ void plan_check_sinks(const PlanRequest *request, WarningSink warn, void *data) 
       terms_add(&arena, &results.read, *stream);
   }
   VEC_EACH (name, results.queries)
-    if (!has_sink_named(request->catalogue, *name))
+    if (!catalogue_sink(request->catalogue, *name))
       warn_of(request, &results, *name, warn, data);
   VEC_EACH (stream, results.emitted) {
     bool is_result = !stream_is_inner(*stream) && !terms_have(&results.read, *stream);
     VEC_EACH (name, results.queries)
       is_result &= strcmp(*name, local_name(*stream)) != 0;
-    if (is_result && !is_sink(catalogue_stream(request->catalogue, *stream)))
+    if (is_result && !stream_is_sink(catalogue_stream(request->catalogue, *stream)))
       warn_of(request, &results, local_name(*stream), warn, data);
   }
   arena_free(&arena);

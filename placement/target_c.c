@@ -63,7 +63,7 @@ static const char *begin_stage(Generator *self, const TupleQuery *stage, const F
     c_refuse(code, "joins streams");
   const char *present = NULL;
   VEC_EACH (column, stage->inputs.items->columns) {
-    const CValue *value = column->property ? NULL : &(CValue){C_TIME, .text = "time"};
+    const CValue *value = column->property ? NULL : &(CValue){C_TIME, "time", .high = TIME_END};
     VEC_EACH (field, *input)
       value = field->property == column->property ? &field->value : value;
     if (!value) {
@@ -185,7 +185,8 @@ static void write_adding(Generator *self, const Op *group) {
     ARENA_PUSH(self->code.arena, self->arguments, argument);
     if (aggregate->distinct || aggregate->kind > AGGREGATE_SAMPLE)
       c_refuse(&self->code, "has an aggregate other than count, sum, avg, min and max");
-    if (argument.kind != C_NUMBER || argument.valid)
+    if ((argument.kind != C_NUMBER && (argument.kind != C_TIME || is_sum(aggregate))) ||
+        argument.valid)
       c_refuse(&self->code, "aggregates a quotient, or a value that may be missing");
     if (aggregate->kind == AGGREGATE_COUNT) {
       LINE("(void)%s;", argument.text);

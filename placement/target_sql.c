@@ -207,7 +207,7 @@ static Sort sort_of(const Sql *self, const Expr *expr) {
                                        : SORT_UNKNOWN;
   }
   const char *name = expr->builtin->name;
-  if (strcmp(name, "IF") == 0)
+  if (strcmp(name, "IF") == 0 || strcmp(name, NS_WEIR "canonical") == 0)
     return SORT_UNKNOWN;
   return expr->builtin->kind != CALL_OTHER || strcmp(name, "IN") == 0 || strcmp(name, "NOT IN") == 0
              ? SORT_TRUTH
@@ -253,6 +253,7 @@ static const char *form_of(const char *name) {
                                          {"BOUND", "1 IS NOT NULL"},
                                          {"ROUND", "FLOOR(1 + 0.5)"},
                                          {NS_WEIR "sqrt", "SQRT(1)"},
+                                         {NS_WEIR "canonical", "1"},
                                          {"/", "\\1.0 * 1 / NULLIF(2, 0)"},
                                          {"IF", "CASE 1 WHEN TRUE THEN 2 WHEN FALSE THEN 3 END"}};
   for (size_t i = 0; i < COUNT_OF(forms); i++)

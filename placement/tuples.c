@@ -145,10 +145,9 @@ static void read_outputs(Reader *self, const Job *job) {
   const Statement *statement = job->statement;
   for (size_t i = 0; statement->kind == STATEMENT_SELECT && i < statement->where->var_count; i++) {
     Var var = statement->where->vars[i];
-    const char *iri = arena_printf(self->arena, NS_WEIR "column%zu", i + 1);
     ARENA_PUSH(self->arena, self->tuples.outputs,
-               (TupleOutput){dict_iri_string(self->query->catalogue->dict, iri),
-                             statement->variables[var].name, atom_variable(var)});
+               (TupleOutput){column_property(self->query, i), statement->variables[var].name,
+                             atom_variable(var)});
   }
   for (size_t i = 0; i < statement->inserts.count; i++) {
     const QuadPattern *quad = &statement->inserts.quads[i];

@@ -111,6 +111,20 @@ class Planning(PlacementTest):
 
 
 class Estimates(PlacementTest):
+    def test_an_interval_or_a_list_passes_its_share_of_the_range(self):
+        self.catalogue(LINE)
+        for condition, passed in [
+            ("v => [40..45]", 5),
+            ("v => [40..60], k => [1..1]", 5),
+            ("k => (0, 3)", 43.75),
+        ]:
+            with self.subTest(condition):
+                text = f"x = data(S, conditions => {{{condition}}}); show(x, 'data');"
+                plan = self.plan(self.query("q.pasn", text), "--to", "relay")
+                self.assertAlmostEqual(plan["traffic"], passed)
+        text = "SELECT ?v { STREAM :S { [] :v ?v } FILTER(?v <= 30 && ?v >= 60) }"
+        self.assertLess(self.plan(self.query("q.rq", text), "--to", "relay")["traffic"], 0.2)
+
     def test_a_join_with_a_silent_stream_gives_nothing_to_send(self):
         text = (HOSPITAL / "catalogue.ttl").read_text()
         self.write("catalogue.ttl", text.replace("place:rate 1 ", "place:rate 0 "))
@@ -258,6 +272,7 @@ class Sql(PlacementTest):
             f"SELECT (IF(?v > 4 || ?k = 0, -?v, ABS(?k - 2)) AS ?x) {{ {plain} }}",
             f"SELECT ?k (AVG(?v) AS ?m) (MAX(?v * 2) AS ?t) {{ {block} }} "
             "GROUP BY ?k HAVING (?m > 5)",
+            f"SELECT (SAMPLE(?k) AS ?j) (SUM(?v) AS ?s) {{ {block} }} GROUP BY (weir:canonical(?k))",
             f"SELECT ?k (SUM(8 / ?v) AS ?s) (MIN(8 / ?v) AS ?m) (COUNT(8 / ?v) AS ?n) {{ {late} }} "
             "GROUP BY ?k",
         ]:
