@@ -10,6 +10,7 @@ from bench.harness import (
     agree,
     at_most,
     number,
+    peak_mebibytes,
     query_file,
     rooms_file,
     run,
@@ -69,8 +70,7 @@ def times(workload: Workload, options: Options) -> list[object]:
 def peaks(workload: Workload, options: Options) -> list[object]:
     def peak(events: int) -> float:
         traced = [*command(workload, Stream(options.events(events))), "--lineage"]
-        errors = run([*traced, "--format", "count", "--stats"]).errors
-        return float(re.findall(rb"peak memory, MiB +(\S+)", errors)[0])
+        return peak_mebibytes(run([*traced, "--format", "count", "--stats"]))
 
     small, large = peak(100_000), peak(1_000_000)
     return [workload.label, small, large, number(large / small), at_most(large / small, 1.1)]
