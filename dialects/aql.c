@@ -46,8 +46,11 @@ typedef struct {
   bool is_open;
 } Quotes;
 
+/* Quotes before a comparison are those of a text, as in 'rye' = crop. */
 static Quotes enter_quotes(Scanner *scanner) {
-  Quotes quotes = {scanner->at, scanner->end, scanner->next.kind == WORD_STRING};
+  Word after = scan_peek(scanner, 1);
+  bool is_compared = after.kind == WORD_SIGN && strchr("<>=!", *after.text);
+  Quotes quotes = {scanner->at, scanner->end, scanner->next.kind == WORD_STRING && !is_compared};
   if (quotes.is_open) {
     size_t start = scanner->next.offset;
     size_t width = scanner->source->text[start] & 0x80 ? strlen("\u2018") : 1;
@@ -107,6 +110,7 @@ static Formula *parse_formula(Aql *aql, Step *step) {
   Quotes quotes = enter_quotes(scanner);
   Formula *formula = formula_parse(scanner);
   leave_quotes(scanner, quotes);
+  formula_check_time(scanner, formula, FLOW_TIME);
   Formulas names = {0};
   formula_names(scanner, formula, &names);
   Step *first = step->inputs.items[0].step;
@@ -158,14 +162,10 @@ static Step *parse_map(Aql *aql, Step *input) {
 static void parse_size(Scanner *scanner, WeirDuration *time, uint64_t *count) {
   Quotes quotes = enter_quotes(scanner);
   Word number = scanner->next;
-  Scanner ahead = *scanner;
-  ahead.arena = (Arena){0};
-  scan_take(&ahead);
-  if (ahead.next.kind == WORD_NAME)
+  if (scan_peek(scanner, 1).kind == WORD_NAME)
     *time = scan_duration(scanner);
   else
     *count = scan_count(scanner, "a number of tuples, or a length of time");
-  arena_free(&ahead.arena);
   if (!*time && !*count)
     scan_fail(scanner, WEIR_BAD_INPUT, number.offset, "a size must be more than zero");
   leave_quotes(scanner, quotes);

@@ -159,6 +159,24 @@ void formula_names(Scanner *scanner, Formula *formula, Formulas *names) {
     formula_names(scanner, formula->right, names);
 }
 
+static bool is_time_and_text(const Formula *one, const Formula *other, const char *time) {
+  return one->kind == FORMULA_NAME && strcmp(one->word.text, time) == 0 &&
+         other->kind == FORMULA_CONSTANT && *other->word.text == '"';
+}
+
+void formula_check_time(Scanner *scanner, const Formula *formula, const char *time) {
+  const Formula *left = formula->left, *right = formula->right;
+  if (left && right && (is_time_and_text(left, right, time) || is_time_and_text(right, left, time)))
+    scan_warn(scanner, (left->kind == FORMULA_NAME ? left : right)->word.offset,
+              "'%s' is a time and what is in quotes is a text, so they cannot be compared; PASN-QL "
+              "has conditions on time",
+              time);
+  if (left)
+    formula_check_time(scanner, left, time);
+  if (right)
+    formula_check_time(scanner, right, time);
+}
+
 /* IN, which no language writes, compares. */
 static int level_of(const Formula *formula) {
   if (formula->kind != FORMULA_OPERATOR)

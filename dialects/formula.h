@@ -37,4 +37,7 @@ typedef const char *(*VariableOf)(void *data, const Formula *name);
 const char *formula_spell(Scanner *scanner, const Formula *formula, VariableOf variable,
                           void *data);
 
+/* Warns where the attribute `time` meets a text, which would silently pass no tuple. */
+void formula_check_time(Scanner *scanner, const Formula *formula, const char *time);
+
 #endif

@@ -33,6 +33,15 @@ bool pasn_next_entry(Scanner *scanner, Word *key) {
   return scanner->status == WEIR_OK;
 }
 
+/* What follows a comma is an option, which has a '=>'. */
+static void refuse_comma_list(Scanner *scanner) {
+  Word name = scan_peek(scanner, 1), after = scan_peek(scanner, 2);
+  if (scan_sees(scanner, ",") && (name.kind == WORD_NAME || name.kind == WORD_STRING) &&
+      after.kind == WORD_SIGN && strchr(",)|", *after.text))
+    scan_fail(scanner, WEIR_BAD_SYNTAX, scanner->next.offset,
+              "attributes are separated by '|', as in a|%.60s", name.text);
+}
+
 static void take_attributes(Call *call) {
   Scanner *scanner = call->pasn->scanner;
   do {
@@ -40,6 +49,7 @@ static void take_attributes(Call *call) {
     flow_need(call->pasn->flow, input_of(call), attribute);
     LIST_PUSH(scanner, call->attributes, attribute);
   } while (scan_accept(scanner, "|"));
+  refuse_comma_list(scanner);
 }
 
 static void take_conditions(Call *call) {
@@ -108,6 +118,7 @@ static void take_keys(Call *call) {
       flow_pass(call->pasn->flow, step, key);
     LIST_PUSH(scanner, step->keys, key.text);
   } while (scan_accept(scanner, "|"));
+  refuse_comma_list(scanner);
 }
 
 static void take_delta(Call *call) {

@@ -196,6 +196,17 @@ Word scan_take(Scanner *scanner) {
   return word;
 }
 
+/* A fault that lies ahead is reported when the scanner gets there. */
+Word scan_peek(Scanner *scanner, size_t count) {
+  Scanner ahead = *scanner;
+  ahead.error = &(WeirError){0};
+  ahead.warn = NULL;
+  while (count--)
+    scan_take(&ahead);
+  scanner->arena = ahead.arena;
+  return ahead.next;
+}
+
 bool scan_sees(const Scanner *scanner, const char *text) {
   return scanner->next.kind != WORD_STRING && strcasecmp(scanner->next.text, text) == 0;
 }

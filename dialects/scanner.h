@@ -47,6 +47,9 @@ static inline bool scan_goes_on(const Scanner *scanner) {
 
 Word scan_take(Scanner *scanner);
 
+/* The word that comes `count` after the next one. */
+Word scan_peek(Scanner *scanner, size_t count);
+
 /* These compare the next word with a sign, or with a keyword in any case. */
 bool scan_sees(const Scanner *scanner, const char *text);
 bool scan_accept(Scanner *scanner, const char *text);

@@ -80,6 +80,7 @@ static void parse_element(Scanner *scanner, Component *component) {
 static void resolve(Scanner *scanner, const Component *component, Formula *formula, bool is_exit) {
   Formulas names = {0};
   Names known = {0};
+  formula_check_time(scanner, formula, "time");
   formula_names(scanner, formula, &names);
   VEC_EACH (element, component->elements)
     LIST_PUSH(scanner, known, element->name.text);

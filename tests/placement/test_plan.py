@@ -272,7 +272,8 @@ class Sql(PlacementTest):
             f"SELECT (IF(?v > 4 || ?k = 0, -?v, ABS(?k - 2)) AS ?x) {{ {plain} }}",
             f"SELECT ?k (AVG(?v) AS ?m) (MAX(?v * 2) AS ?t) {{ {block} }} "
             "GROUP BY ?k HAVING (?m > 5)",
-            f"SELECT (SAMPLE(?k) AS ?j) (SUM(?v) AS ?s) {{ {block} }} GROUP BY (weir:canonical(?k))",
+            f"SELECT (SAMPLE(?k) AS ?j) (SUM(?v) AS ?s) {{ {block} }} "
+            "GROUP BY (weir:canonical(?k))",
             f"SELECT ?k (SUM(8 / ?v) AS ?s) (MIN(8 / ?v) AS ?m) (COUNT(8 / ?v) AS ?n) {{ {late} }} "
             "GROUP BY ?k",
         ]:

@@ -70,6 +70,27 @@ class AqlTest(LanguageCase):
         self.assert_rows(rows_of(found["M"]), means)
         self.assert_rows(rows_of(found["High"]), [row for row in means if row["m"] > 4])
 
+    def test_a_text_in_a_formula(self):
+        rows = [{"timed": 0, "crop": "rye"}, {"timed": 1, "crop": "oat"}]
+        found = self.run_text("""S: Filter('rye' = crop), Map(crop, b = "'x'"): T""", S=rows)
+        self.assertEqual(rows_of(found["T"]), [{"crop": "rye", "b": "x"}])
+
+    def test_a_time_that_is_compared_with_a_text_draws_a_warning(self):
+        rows = [{"timed": 0, "a": 2, "location": 1}]
+        self.run_text("S: Filter(a > 1 and timed > '2008-01-01T00:00:00Z'): T", S=rows)
+        self.assertIn("q.aql:1:21: warning: 'timed' is a time", self.warnings)
+        self.extension = ".smc"
+        self.run_text("SMC T: {A=S} ['2008' < A.time ;; true]", S=rows)
+        self.assertIn("q.smc:1:26: warning: 'time' is a time", self.warnings)
+
+    def test_a_key_that_is_made_a_double_joins_by_value(self):
+        text = """S, R: $1.Map(k = k * 1e0, a), $2.Map(k = k * 1e0, b),
+                  Join(Predicate = '$1.k = $2.k'): T"""
+        found = self.run_text(
+            text, S=[{"timed": 0, "k": 2, "a": 1}], R=[{"timed": 1, "k": 2.0, "b": 3}]
+        )
+        self.assertEqual(rows_of(found["T"]), [{"k": 2, "a": 1, "b": 3}])
+
     def test_signs(self):
         found = self.run_text("S: Filter(a > +1), Map(b = -a * +2): T", S=[{"timed": 0, "a": 2}])
         self.assertEqual(rows_of(found["T"]), [{"b": -4}])

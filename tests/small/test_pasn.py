@@ -301,6 +301,8 @@ class PasnTest(LanguageCase):
         t = "t = data(S, attributes => timed|value); "
         self.assert_refusals(
             [
+                ("t = data(S, attributes => plot^, moist);", "separated by '|', as in a|moist"),
+                (t + "u = sort(t, by => timed^, value, limit => 1);", "separated by '|'"),
                 ("t = ^dta(S);", "did you mean 'data'?"),
                 ("t = data(S, ^atributes => a);", "did you mean 'attributes'?"),
                 ("table = data(S); show(^tabel, 'data');", "did you mean 'table'?"),
