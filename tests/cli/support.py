@@ -57,6 +57,10 @@ def read_until(descriptor, end):
     return text.decode()
 
 
+def use_one_core():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 class WholeWriter(io.BufferedWriter):
     """Holds nothing back. A raw write to a pipe may stop short, when a child's signal comes."""
 

@@ -19,6 +19,7 @@ from tests.cli.support import (
     read_until,
     reports,
     stamp,
+    use_one_core,
     values,
 )
 
@@ -50,8 +51,7 @@ class Files(CliTest):
         arguments = ["run", "--query", self.file("q.rq", EACH), *files]
         output = self.weir(*arguments).stdout
         self.assertEqual(values(output), [f"{t}/{i}" for t, i in merged])
-        one_core = {min(os.sched_getaffinity(0))}
-        process = self.start(*arguments, preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+        process = self.start(*arguments, preexec_fn=use_one_core)
         self.assertEqual(process.communicate()[0].decode(), output)
 
     def test_a_stream_is_named_as_the_statements_name_it(self):
@@ -167,8 +167,8 @@ class Pipes(CliTest):
         return values(self.next_line(process))
 
     def test_an_event_is_answered_without_the_next(self):
-        for cores in ({min(os.sched_getaffinity(0))}, os.sched_getaffinity(0)):
-            process = self.running(EACH, preexec_fn=lambda c=cores: os.sched_setaffinity(0, c))
+        for confine in (use_one_core, None):
+            process = self.running(EACH, preexec_fn=confine)
             for n in range(3):
                 self.assertEqual(self.answer(process, event(n, f":a :v {n}").strip()), [str(n)])
             self.assertEqual(process.communicate(), (b"", b""))

@@ -152,8 +152,8 @@ class Terminal(CliTest):
             env=os.environ | {"TERM": "xterm"},
         )
         process.stdin.write((PREFIXES + event(1, ":a :v 1")).encode())
-        shown = read_until(ours, f"1 reports  at {stamp(1)}".encode())
-        self.assertIn(f"{stamp(1)} +  :a  1\r\n", shown)
+        read_until(ours, f"{stamp(1)} +  :a  1\r\n".encode())
+        read_until(ours, f"1 reports  at {stamp(1)}".encode())
         process.communicate(event(2, ":a :v 2").encode())
         self.assertTrue(read_until(ours, b":a  2").endswith(f"\r\x1b[K{stamp(2)} +  :a  2"))
 

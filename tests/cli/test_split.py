@@ -1,11 +1,8 @@
-"""A large file is parsed in parts on several threads, and must read as it does through a pipe."""
+"""A large file is parsed in parts on several threads, and must read as it does on one."""
 
 import random
-import tempfile
-import unittest
-from pathlib import Path
 
-from tests.support import weir
+from tests.cli.support import CliTest, use_one_core
 
 EVENTS = 9000
 HEAD = "PREFIX : <http://example.org/>\nPREFIX xsd: <http://www.w3.org/2001/XMLSchema#>\n"
@@ -55,19 +52,17 @@ SURPRISES = [
 ]
 
 
-class SplitFile(unittest.TestCase):
+class SplitFile(CliTest):
     def check(self, text, status=0):
         self.assertGreater(len(text), 1 << 20)
-        with tempfile.TemporaryDirectory() as folder:
-            query, stream = Path(folder, "q.rq"), Path(folder, "stream")
-            query.write_text(QUERY)
-            stream.write_bytes(text.encode())
-            split = weir("run", "--query", query, stream)
-            piped = weir("run", "--query", query, "-", stdin=text)
-        self.assertEqual((split.returncode, piped.returncode), (status, status), split.stderr)
+        (self.folder / "stream").write_bytes(text.encode())
+        arguments = ["run", "--query", self.file("q.rq", QUERY), "stream"]
+        split = self.weir(*arguments, status=status)
+        whole = self.start(*arguments, preexec_fn=use_one_core)
+        output, errors = (each.decode() for each in whole.communicate())
         self.assertGreaterEqual(split.stdout.count("\n"), EVENTS)
-        self.assertTrue(split.stdout == piped.stdout, "the reports differ")
-        self.assertEqual(split.stderr.replace(str(stream), "<stdin>"), piped.stderr)
+        self.assertTrue(split.stdout == output, "the reports differ")
+        self.assertEqual((whole.returncode, errors), (status, split.stderr))
 
     def test_each_framing(self):
         for framing in (time_before, time_after, anonymous, quads):

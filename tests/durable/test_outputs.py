@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import time
 
@@ -21,7 +22,8 @@ class Outputs(ConnectorTest):
     def notes(self, name, last):
         """Waits for that sequence number. Repeats and a torn line are left out."""
         path, notes = self.folder / name, {}
-        wait_for(lambda: path.exists() and f'"sequence":{last},' in path.read_text()[-4000:])
+        whole_line = re.compile(rf'"sequence":{last},.*]}}}}}}}}\n')
+        wait_for(lambda: path.exists() and whole_line.search(path.read_text()[-4000:]))
         for line in path.read_text().splitlines():
             if line.endswith("]}}}}"):
                 note = json.loads(line)["notification"]

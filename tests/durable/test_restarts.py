@@ -1,7 +1,6 @@
 """What carries on across a restart, from the log after a kill, from a checkpoint after a stop."""
 
 import time
-from datetime import UTC, datetime
 
 from tests.cli.support import EACH, EX, PREFIXES, counting, event, reports
 from tests.durable.support import RULES, DurableTest, message
@@ -119,7 +118,7 @@ class RestartTest(DurableTest):
         )
         client = server.connect()
         spuid = client.subscribe(query="recent")["spuid"]
-        server.publish(event(0, ":a :v 1", datetime.now(UTC)))
+        server.publish(":a :v 1 .")
         server.kill()
         time.sleep(0.3)
         client = self.start().connect()
@@ -222,6 +221,6 @@ class CommandLineTest(DurableTest):
         self.assertFalse((self.folder / "typo").exists())
 
     def test_options_that_need_a_database(self):
-        self.assertIn("--db", self.command("serve", "--archive", IN, status=2).stderr)
-        done = self.command("serve", "--db", "db", "--archive-age", "1d", status=2)
+        self.assertIn("--db", self.command("serve", "--port=0", "--archive", IN, status=2).stderr)
+        done = self.command("serve", "--port=0", "--db", "db", "--archive-age", "1d", status=2)
         self.assertIn("must follow", done.stderr)

@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
+import http.client
 import json
 import queue
 import socket
 import struct
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from tests.cli.support import EX, PATIENCE
 from tests.server.websocket import CLOSE, PING, PONG, TEXT
@@ -34,8 +35,7 @@ class Peer:
         connection.settimeout(PATIENCE)
         self.input = connection.makefile("rb")
         self.path = self.input.readline().split()[1].decode()
-        lines = (line.decode().strip() for line in iter(self.input.readline, b"\r\n"))
-        self.headers = dict(line.split(": ", 1) for line in lines)
+        self.headers = dict(http.client.parse_headers(self.input))
         self.sequence = 0
 
     def write(self, data):
@@ -79,8 +79,9 @@ class Peer:
 
 
 class Broker:
-    def __init__(self, test):
-        self.test = test
+    def __init__(self, test, treat=None):
+        """`treat` is called with each subscriber. Without it, the test accepts them itself."""
+        self.test, self.treat = test, treat
         self.listener = socket.create_server(("127.0.0.1", 0))
         port = self.listener.getsockname()[1]
         self.url = f"ws://127.0.0.1:{port}/subscribe"
@@ -91,7 +92,14 @@ class Broker:
     def listen(self):
         with suppress(OSError):
             while True:
-                self.connections.put(self.listener.accept()[0])
+                (self.serve if self.treat else self.connections.put)(self.listener.accept()[0])
+
+    def serve(self, connection):
+        """Until the client hangs up, which one with little patience may do at any point."""
+        hung_up = suppress(OSError, LookupError, ValueError)
+        with connection, hung_up, closing(Peer(connection)) as peer:
+            self.treat(peer.shake_hands())
+            peer.input.read()
 
     def accept(self):
         """The next client, whose request for a WebSocket has been read."""

@@ -125,16 +125,15 @@ class Lookups(PlainTest):
         table.becomes(("a", "A"), ("b", "B"))
 
     def test_the_cache_is_bounded_in_size_and_in_time(self):
-        for manner in ("1h CACHE 2", "100ms"):
+        for manner, kept, again in [("1h CACHE 2", 2, ["a"]), ("100ms", 0, ["f", "a"])]:
             site = self.directory()
             local = self.local(site.url)
             table = Table(local, EACH.replace("<E>", f"<{site.url}>").replace("1h", manner))
             self.publish(local, *"abcdef")
             table.until(lambda table=table: len(table.added) == 6)
-            wait_for(lambda local=local: local.metric("remote_keys") <= 2)
+            wait_for(lambda local=local, kept=kept: local.metric("remote_keys") == kept)
             self.publish(local, "f", "a")
             table.until(lambda table=table: len(table.added) == 8)
-            again = ["a"] if "CACHE" in manner else ["f", "a"]
             self.assertEqual(self.asked(site)[6:], again)
 
     def test_a_key_that_stays_in_use_is_asked_for_again(self):

@@ -2,7 +2,7 @@
 
 from tests.cli.support import EX
 from tests.federation.standing import StandingTest, Table
-from tests.registry.support import entries, register
+from tests.registry.support import Tap, entries, register
 from tests.server.support import wait_for
 from tests.support import ROOT
 
@@ -60,7 +60,8 @@ class Sources(StandingTest):
 class DelayedBusesNearMe(StandingTest):
     def test_the_answers_are_right_again_after_the_operator_was_killed(self):
         hub = self.start(db=None)
-        options = ["--data", BUSES / "stops.ttl", "--registry", hub.url, "--announce-lease", "1s"]
+        tap = Tap(self, hub)
+        options = ["--data", BUSES / "stops.ttl", "--registry", tap.url]
         operator = self.start(*options, db="operator")
         phone = self.local(operator.url, options=["--registry", hub.url, "--no-announce"])
         phone.succeed("PUT", "/queries/delayed", (BUSES / "delayed.rq").read_text())
@@ -85,6 +86,7 @@ class DelayedBusesNearMe(StandingTest):
 
         operator.kill()
         table.fails(source)
+        tap.cut_lease_short()
         table.becomes()
         operator = self.start(*options, "--port", operator.port, db="operator")
         wait_for(lambda: operator.metric("subscriptions") == 1)

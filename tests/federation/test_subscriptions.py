@@ -1,8 +1,7 @@
 """A standing SERVICE at another weir, or at a SEPA broker."""
 
 import json
-import threading
-from contextlib import suppress
+import time
 
 from tests.cli.support import EX, PREFIXES
 from tests.federation.broker import Broker, frame
@@ -199,19 +198,24 @@ class Sepa(StandingTest):
         self.assertEqual(table.added, [("a", "1")])
 
     def test_a_missing_or_endless_reply_runs_out_of_time(self):
-        def trickle(peer):
-            with suppress(OSError):
-                peer.write(frame(peer.text()) + frame(b" ", final=False))
-                while True:
-                    peer.write(frame(b"", opcode=0, final=False))
-                    stop.wait(0.02)
+        def answer(peer):
+            peer.notify([("a", "1")])
 
-        stop = threading.Event()
-        broker, table = self.follow("--remote-timeout", "300ms")
-        broker.subscriber()
-        table.fails(broker.url, "in time")
-        threading.Thread(target=trickle, args=[broker.subscriber()], daemon=True).start()
-        table.recovers()
-        table.fails(broker.url, "did not reply in time")
-        broker.subscriber().notify()
-        table.fails(broker.url, "ping")
+        def trickle(peer):
+            answer(peer)
+            peer.write(frame(b" ", final=False))
+            while True:
+                peer.write(frame(b"", opcode=0, final=False))
+                time.sleep(0.02)
+
+        for treat, rows, words in [
+            (lambda peer: None, [], "did not reply in time"),
+            (trickle, [("a", "1")], "did not reply in time"),
+            (answer, [("a", "1")], "did not answer a ping in time"),
+        ]:
+            broker = Broker(self, treat)
+            local = self.local(broker.url, options=["--remote-timeout", "300ms"])
+            table = Table(local, every(broker.url))
+            table.becomes(*rows)
+            table.fails(broker.url, words)
+            local.stop()

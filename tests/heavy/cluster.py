@@ -3,10 +3,14 @@
 import re
 import signal
 import subprocess
+from contextlib import closing
 
 from tests.cli.support import PATIENCE, CliTest, read_until
-from tests.heavy.nats import NatsServer
+from tests.heavy.nats import NatsClient, NatsServer
 from tests.support import WEIR, missing, weir
+
+# It also bounds the wait for workers at the start, for which weir itself allows this much.
+SHORT_WAIT = ["--cluster-wait", "3s"]
 
 
 class Worker:
@@ -27,7 +31,8 @@ class Worker:
 
     def partitions(self):
         """How many it holds now."""
-        return len(re.findall("^took ", self.log(), re.M)) - self.log().count("left ")
+        log = self.log()
+        return len(re.findall("^took ", log, re.M)) - log.count("left ")
 
     def kill(self):
         self.is_killed = True
@@ -67,7 +72,8 @@ class ClusterTest(CliTest):
         return ["--cluster", self.broker.url, "--workers", str(alive)]
 
     def streams(self):
-        return self.broker.client().jetstream("STREAM.LIST")["streams"] or []
+        with closing(NatsClient(self.broker.port)) as client:
+            return client.jetstream("STREAM.LIST")["streams"] or []
 
     def check_same(self, *arguments, more=()):
         """The same output, byte for byte, with and without the cluster. Returns it."""

@@ -9,7 +9,7 @@ import sys
 import threading
 
 from tests.cli.support import EACH, EX, PATIENCE, counting, event, reports
-from tests.heavy.cluster import ClusterTest
+from tests.heavy.cluster import SHORT_WAIT, ClusterTest
 from tests.heavy.cluster_scenarios import Scenario
 from tests.heavy.nats import NatsServer
 from tests.server.support import Server, wait_for
@@ -249,7 +249,7 @@ class Mishaps(ClusterTest):
         middle = len(stream) // 2
         run.stdin.write(stream[:middle])
         wait_for(lambda: output.stat().st_size > len(expected) // 4)
-        self.assertGreater(self.streams()[0]["state"]["last_seq"], 10)
+        wait_for(lambda: self.streams()[0]["state"]["last_seq"] > 10)
         for worker in self.workers:
             worker.process.send_signal(signal.SIGSTOP)
         feeder = threading.Thread(target=run.stdin.write, args=[stream[middle:-1]])
@@ -332,7 +332,7 @@ class Mishaps(ClusterTest):
 
     def test_no_worker_is_left(self):
         (worker,) = self.add_workers(1)
-        run = self.start_counting("--cluster-wait", "1s")
+        run = self.start_counting(*SHORT_WAIT)
         worker.stop()
         output, errors = run.communicate(event(5, ":a :v 5").encode(), PATIENCE)
         self.assertEqual((run.returncode, output), (1, b""))

@@ -1,7 +1,7 @@
 """weir serve --cluster against weir serve, on a real NATS server."""
 
 from tests.cli.support import EACH, EX, PREFIXES, event
-from tests.heavy.cluster import ClusterTest
+from tests.heavy.cluster import SHORT_WAIT, ClusterTest
 from tests.heavy.cluster_scenarios import Scenario
 from tests.heavy.test_cluster import seeds
 from tests.server.support import Server, added, rows, wait_for
@@ -129,7 +129,7 @@ class Serving(ClusterTest):
 
     def test_without_workers_it_goes_on_by_itself(self):
         (worker,) = self.add_workers(1)
-        server = self.serve(*self.cluster(), "--cluster-wait", "1s")
+        server = self.serve(*self.cluster(), *SHORT_WAIT)
         server.put("sums", SUMS)
         worker.stop()
         server.publish(event(1, ":a :v 1"))
@@ -154,7 +154,7 @@ class Serving(ClusterTest):
 
     def test_with_a_database_it_stops_rather_than_lose_reports(self):
         (worker,) = self.add_workers(1)
-        server = self.serve("--db", "db", *self.cluster(), "--cluster-wait", "300ms")
+        server = self.serve("--db", "db", *self.cluster(), *SHORT_WAIT)
         server.put("sums", SUMS)
         server.publish(event(1, ":a :v 1"))
         worker.stop()

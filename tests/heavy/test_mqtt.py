@@ -53,6 +53,14 @@ class Broker(ConnectorTest):
         message = f'{{"time":"2024-01-02 10:{minute:02}","v":{value}}}'
         self.client("mosquitto_pub", "-t", "hut/air", "-m", message)
 
+    def is_all_sent(self):
+        """Until weir has noted an acknowledgement, an outage makes it send the alert again."""
+        return all(
+            int.from_bytes(record.read_bytes()[:8], "little")
+            == record.with_suffix("").stat().st_size
+            for record in self.folder.glob("spool/*.sent")
+        )
+
     def test_a_dropped_file_raises_alerts_through_an_outage(self):
         site = self.site()
         self.listen("-E")
@@ -60,6 +68,7 @@ class Broker(ConnectorTest):
         server = self.connect("--watch", "drop", "--every", "50ms", *outputs)
         self.write("drop/a.csv", "time,v\n" + table(5, 21))
         wait_for(lambda: site.posts and "Sending PUBACK" in self.broker_log())
+        wait_for(self.is_all_sent)
         self.stop_broker()
         self.write("drop/b.csv", "time,v\n" + table(22, 23, start=2))
         wait_for(lambda: len(site.posts) == 3 and "connector_failing" in server.log())

@@ -111,8 +111,9 @@ class Calls:
         self.call("subscribe", VALUES)
         other = self.serve()
         other.update("INSERT DATA { :a :v 5 }")
+        self.relay.port = other.port
         self.relay.cut()
-        self.relay.port, self.relay.is_down = other.port, False
+        self.relay.is_down = False
         self.assertEqual(self.change(), (0, True, ["5"], []))
 
     def test_resumes_across_a_crash_of_a_server_with_a_database(self):

@@ -1,17 +1,16 @@
 """Other people's clients, unchanged, against a running server."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
 from tests.cli.support import EX, PREFIXES, counting
+from tests.heavy.npm import node_modules
 from tests.server.support import IN, ServerTest, url
-from tests.support import ROOT, missing, weir
+from tests.support import weir
 
 HERE = Path(__file__).parent
-MODULES = ROOT / "build-clients/node_modules"
-PACKAGES = {"@arces-wot/sepa-js": "0.13.2", "@comunica/query-sparql": "4.5.0"}
+PACKAGES = ["@arces-wot/sepa-js@0.13.2", "@comunica/query-sparql@4.5.0"]
 
 
 def run(*command, stdin=None):
@@ -22,33 +21,14 @@ def run(*command, stdin=None):
     return done.stdout
 
 
-def install_javascript():
-    if all((MODULES / name).exists() for name in PACKAGES):
-        return
-    if not shutil.which("npm"):
-        missing("npm")
-    MODULES.parent.mkdir(exist_ok=True)
-    wanted = [f"{name}@{version}" for name, version in PACKAGES.items()]
-    command = ["npm", "install", "--silent", "--no-save", "--ignore-scripts", *wanted]
-    subprocess.run([*command, "--prefix", MODULES.parent], check=True, timeout=600)
-
-
 class Clients(ServerTest):
     def python(self, *arguments):
         return json.loads(run("/usr/bin/python3", HERE / "python_clients.py", *arguments))
 
     def test_sepa_js(self):
-        install_javascript()
+        modules, port = node_modules("build-clients", *PACKAGES), str(self.serve().port)
         self.assertEqual(
-            json.loads(
-                run(
-                    "env",
-                    f"NODE_PATH={MODULES}",
-                    "node",
-                    HERE / "sepa_client.js",
-                    str(self.serve().port),
-                )
-            ),
+            json.loads(run("env", f"NODE_PATH={modules}", "node", HERE / "sepa_client.js", port)),
             {
                 "query": ["first"],
                 "subscribed": ["first"],
@@ -59,9 +39,8 @@ class Clients(ServerTest):
         )
 
     def test_comunica_queries_updates_and_follows_linked_data(self):
-        install_javascript()
         server = self.serve("--base", EX)
-        comunica = MODULES / ".bin/comunica-sparql"
+        comunica = node_modules("build-clients", *PACKAGES) / ".bin/comunica-sparql"
         run(comunica, f"sparql@{server.url}/sparql", PREFIXES + "INSERT DATA { :pond :depth 2 }")
         query = PREFIXES + "SELECT ?d { :pond :depth ?d }"
         for source in ["/sparql", "/pond", "/store?default"]:

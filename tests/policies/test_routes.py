@@ -369,5 +369,5 @@ class Loading(PolicyTest):
     def test_it_needs_tokens(self):
         self.refused(self.serve().request("PUT", "/policy", policy(), **TRIG), 409, "--tokens")
         self.write("policy.ttl", policy())
-        done = weir("serve", "--policy", "policy.ttl", cwd=self.folder)
+        done = weir("serve", "--port=0", "--policy", "policy.ttl", cwd=self.folder)
         self.assertEqual((done.returncode, "needs --tokens" in done.stderr), (2, True))

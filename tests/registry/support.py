@@ -48,12 +48,13 @@ class Tap:
     """Passes requests on to a server, and keeps them."""
 
     def __init__(self, test, server):
+        self.server = server
         requests = self.requests = []
 
         class Handler(QuietHandler):
             def relay(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                requests.append((self.command, self.path, str(self.headers), body))
+                requests.append((self.command, self.path, dict(self.headers), body))
                 connection = http.client.HTTPConnection("127.0.0.1", server.port)
                 connection.request(self.command, self.path, body, dict(self.headers))
                 response = connection.getresponse()
@@ -71,6 +72,12 @@ class Tap:
 
     def count(self, method, path=""):
         return sum(each[0] == method and path in each[1] for each in self.requests)
+
+    def cut_lease_short(self):
+        """Of the entry that was last put, whose provider has died."""
+        _, path, headers, _ = [each for each in self.requests if each[0] == "PUT"][-1]
+        path = url(path.partition("?")[0], lease="1s")
+        self.server.succeed("POST", path, Registry_Key=headers["Registry-Key"])
 
 
 class RegistryTest(ServerTest):

@@ -137,8 +137,8 @@ class Private(RegistryTest):
             *("--announce-url", "http://surgery.example.org/sparql"),
             *("--data", self.data(":p a :Patient ; :diagnosis 3 .")),
         )
-        source.publish(":e { :p :pulse 60 }", stream=EX + "heartbeats")
-        expected = {"Patient", "diagnosis", "pulse", "heartbeats"}
+        source.publish(":e { :p :pulseRate 60 }", stream=EX + "heartbeats")
+        expected = {"Patient", "diagnosis", "pulseRate", "heartbeats"}
         wait_for(lambda: terms(self.listed(tap, "--registry-tokens", "ann")) == expected)
         for pattern, found in [("?p a :Patient", 1), ("?p a :Patient ; :salary ?s", 0)]:
             printed = self.command(tap, "find", PREFIXES + pattern, "--registry-tokens", "ann")

@@ -1,12 +1,13 @@
 """Live sources and outputs, but for MQTT and NATS, which need a broker."""
 
+import http.client
 import json
 import os
 import socket
 from http.server import HTTPServer
 from pathlib import Path
 
-from tests.cli.support import PREFIXES, event
+from tests.cli.support import PATIENCE, PREFIXES, event
 from tests.loopback import QuietHandler, serving
 from tests.server.support import ServerTest, added, url, wait_for
 from tests.support import weir
@@ -50,6 +51,13 @@ class Site(HTTPServer):
 
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/hook?key=secret"
+
+    def recover(self):
+        """First it refuses what a dead sender has left: it takes requests one by one, in order."""
+        connection = http.client.HTTPConnection(*self.server_address, timeout=PATIENCE)
+        connection.request("GET", "/")
+        connection.getresponse().close()
+        self.status = 200
 
 
 class ConnectorTest(ServerTest):
@@ -118,7 +126,7 @@ class Connectors(ConnectorTest):
         wait_for(lambda: "answers 503" in server.log())
         self.assertNotIn("secret", server.log())
         self.end(server, kill=True)
-        site.status = 200
+        site.recover()
         self.connect(*arguments)
         wait_for(lambda: len(site.posts) >= 2)
         self.assertEqual(alerts(site.posts), ["21", "22"])
@@ -190,7 +198,7 @@ class Connectors(ConnectorTest):
         first_line = record.with_suffix("").read_bytes().index(b"\n") + 1
         record.write_bytes(first_line.to_bytes(8, "little") + b"old file")
         self.append(record.with_suffix(""), '\0\0\0"}}\n{"torn')
-        site.status = 200
+        site.recover()
         server = self.connect("--send", f"hot={site.url}")
         server.succeed("POST", "/streams", "time,v\n" + table(23, start=2))
         wait_for(lambda: len(site.posts) >= 3)

@@ -283,7 +283,7 @@ class Limits(ServerTest):
             b"GET\r\n\r\n",
             b"GET / HTTP/1.1\r\nX: " + b"x" * 300_000,
         ]:
-            with server.socket() as connection:
+            with server.socket() as connection, suppress(ConnectionError):
                 connection.sendall(junk)
         self.assertIn("/sparql", server.get("/").text)
 

@@ -75,11 +75,12 @@ inBrowser(async ({ page, shoot, see }) => {
   await see("#events-title", "from now on");
   await drop("bad.trig", "<urn:a> <urn:b> .");
   await see("#published .error", /^bad.trig: .*1:\d+/);
-  await drop("readings.trig", settings.readings);
+  // The rate falls back to zero after a few seconds.
+  await Promise.all([see("#streams tr", /readingsrecorded45[1-9]/), drop("readings.trig", settings.readings)]);
   await see("#published li", "readings.trig: 45 events");
   await drop("note.ttl", `<urn:a> <urn:note> "${MARKUP}" .`);
   await see("#events pre", MARKUP);
-  await see("#streams tr", /readingsrecorded46[1-9]/);
+  await see("#streams tr", /readingsrecorded46/);
   assert.equal(await page.locator("main img").count(), 0);
   await page.fill("#target", "urn:hut");
   await drop("hut.csv", "time,air\n2026-01-01 09:02:51,1\n2026-13-45 99:00:00,2\n2026-01-01 09:02:51,3\n");

@@ -11,10 +11,11 @@ inBrowser(async ({ page, shoot, see }) => {
   await see("#sources tr", /City buses.*example.org\/Bus.*example.org\/delay.*\d+ s/s);
   await see("#sources-status", "1 source. Private entries, which this server cannot read: 1.");
   const entry = { endpoint: "http://tram.example.org/", title: MARKUP, streams: ["urn:x:trams"] };
-  await send("POST", "/registry/entries?lease=4s", JSON.stringify(entry), "application/json");
+  const { id, key } = JSON.parse(await send("POST", "/registry/entries", JSON.stringify(entry), "application/json"));
   await see("#sources td", MARKUP);
   assert.equal(await page.locator("main img, #sources a").count(), 0);
   await shoot("sources");
+  await send("POST", `/registry/entries/${id}?lease=1s`, "", "text/plain", { "Registry-Key": key });
   await see("#sources-status", "1 source.");
   await page.fill("#pattern", "?a <urn:x:speed> ?b");
   await see("#sources-status", "0 sources.");

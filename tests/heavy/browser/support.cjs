@@ -4,8 +4,8 @@ const { chromium } = require("playwright-core");
 const settings = JSON.parse(process.argv[2]);
 const MARKUP = "<img src=x onerror=alert(1)></td></nowiki><b>{{bold}}</b> | [[x]] http://x.invalid/";
 
-async function send(method, route, body, type = "text/plain") {
-  const headers = { "Content-Type": type, Authorization: `Bearer ${settings.token}` };
+async function send(method, route, body, type = "text/plain", more = {}) {
+  const headers = { ...more, "Content-Type": type, Authorization: `Bearer ${settings.token}` };
   if (!settings.token) delete headers.Authorization;
   const response = await fetch(settings.weir + route, { method, headers, body });
   const text = await response.text();
