@@ -1,12 +1,15 @@
 #include "rdf/markup.h"
 
+#include <libxml/parser.h>
 #include <pthread.h>
 #include <raptor2.h>
 
 #include "base/error.h"
 #include "base/limit.h"
 #include "rdf/chars.h"
+#include "rdf/iri.h"
 #include "rdf/plain_xml.h"
+#include "rdf/xml_handler.h"
 
 /* raptor needs a base. IRIs resolved against this one are made relative again. */
 #define NO_BASE "weir-relative://base/"
@@ -14,8 +17,10 @@
 /* A document may yield this many bytes of terms for each of its own, beyond an allowance. */
 enum { EXPANSION_MAX = 200, EXPANSION_ALLOWANCE = 16 << 20, CHUNK = 64 << 10 };
 
-/* raptor sets libxml2's error handlers and frees its tables, which are the whole process's. */
+/* There is one world, for one thread at a time. It is never freed: raptor would call
+ * xmlCleanupParser, which takes libxml2's tables from under the rest of the process. */
 static pthread_mutex_t raptor_lock = PTHREAD_MUTEX_INITIALIZER;
+static raptor_world *the_world;
 
 typedef struct {
   const LoadOptions *options;
@@ -24,7 +29,8 @@ typedef struct {
   WeirStatus status;
   WeirError *error;
   uint64_t budget; /* bytes of terms */
-  Buffer label;
+  const char *base;
+  Buffer label, resolved;
 } Markup;
 
 WeirStatus markup_refuse_length(const char *name, WeirError *error) {
@@ -51,8 +57,16 @@ static void on_log(void *data, raptor_log_message *message) {
     stop(data, WEIR_BAD_SYNTAX, message->text, message->locator);
 }
 
-static const char *iri_text(raptor_uri *uri, size_t *length) {
+/* It lasts until the next call. */
+static const char *iri_text(Markup *markup, raptor_uri *uri, size_t *length) {
   const char *text = (const char *)raptor_uri_as_counted_string(uri, length);
+  /* In RDFa, raptor takes any reference with a colon for absolute, even "/wiki/File:A". */
+  if (text[strcspn(text, ":/?#")] != ':' && strchr(text, ':')) {
+    markup->resolved.length = 0;
+    iri_resolve(&markup->resolved, markup->base, text, *length);
+    text = buffer_string(&markup->resolved);
+    *length = markup->resolved.length;
+  }
   size_t skipped = strncmp(text, NO_BASE, sizeof NO_BASE - 1) == 0 ? sizeof NO_BASE - 1 : 0;
   *length -= skipped;
   return text + skipped;
@@ -94,7 +108,7 @@ static Term literal_term(Markup *markup, const raptor_term_literal_value *litera
   if (!accepts_text(markup, text, literal->string_len))
     return 0;
   size_t length = 0;
-  const char *datatype = literal->datatype ? iri_text(literal->datatype, &length) : NULL;
+  const char *datatype = literal->datatype ? iri_text(markup, literal->datatype, &length) : NULL;
   if (length)
     return accepts_text(markup, datatype, length)
                ? dict_typed_literal(dict, text, literal->string_len, datatype, length)
@@ -121,7 +135,7 @@ static Term make_term(Markup *markup, const raptor_term *term) {
   if (term->type == RAPTOR_TERM_TYPE_BLANK)
     return blank_term(markup, term->value.blank.string);
   size_t length = 0;
-  const char *iri = iri_text(term->value.uri, &length);
+  const char *iri = iri_text(markup, term->value.uri, &length);
   return accepts_text(markup, iri, length) ? dict_iri(markup->names->dict, iri, length) : 0;
 }
 
@@ -164,21 +178,41 @@ static void run_parser(Markup *markup, raptor_uri *base, const char *text, size_
     stop(markup, WEIR_BAD_SYNTAX, "the document is not well-formed XML", NULL);
 }
 
-static WeirStatus read_plain_xml(const char *text, size_t length, const LoadOptions *options,
-                                 Names *names, WeirError *error) {
+/* NULL if there is no memory for it. */
+static raptor_world *open_world(void) {
+  raptor_world *world = the_world ? NULL : raptor_new_world();
+  if (world) {
+    raptor_world_set_flag(world, RAPTOR_WORLD_FLAG_WWW_SKIP_INIT_FINISH, 1);
+    /* Else it would keep libxml2's error handlers for as long as it lives. */
+    raptor_world_set_flag(world, RAPTOR_WORLD_FLAG_LIBXML_GENERIC_ERROR_SAVE, 0);
+    raptor_world_set_flag(world, RAPTOR_WORLD_FLAG_LIBXML_STRUCTURED_ERROR_SAVE, 0);
+    the_world = raptor_world_open(world) == 0 ? world : NULL;
+  }
+  return the_world;
+}
+
+/* For the errors that belong to no parser, such as a lack of memory, which libxml2 would print. */
+static void on_stray_error(void *data, XmlProblem *problem) {
+  if (problem->level >= XML_ERR_ERROR)
+    stop(data, WEIR_BAD_SYNTAX, "libxml2 cannot read the document", NULL);
+}
+
+static WeirStatus read_plain_xml(const char *text, size_t length, const char *base_iri,
+                                 const LoadOptions *options, Names *names, WeirError *error) {
   Markup markup = {.options = options,
                    .names = names,
                    .error = error,
+                   .base = base_iri,
                    .budget = (uint64_t)length * EXPANSION_MAX + EXPANSION_ALLOWANCE};
-  raptor_world *world = raptor_new_world();
+  XmlHandler hosts = xml_handler_swap((XmlHandler){on_stray_error, &markup});
+  raptor_world *world = open_world();
   raptor_uri *base = NULL;
   if (world) {
-    raptor_world_set_flag(world, RAPTOR_WORLD_FLAG_WWW_SKIP_INIT_FINISH, 1);
     raptor_world_set_log_handler(world, &markup, on_log);
-    /* No rdf:nodeID starts with a digit. */
+    /* Each document counts from 1. No rdf:nodeID starts with a digit. */
     raptor_world_set_generate_bnodeid_parameters(world, "0", 1);
     markup.parser = raptor_new_parser(world, options->syntax == WEIR_RDFA ? "rdfa" : "rdfxml");
-    base = raptor_new_uri(world, (const unsigned char *)(names->base ? names->base : NO_BASE));
+    base = raptor_new_uri(world, (const unsigned char *)base_iri);
   }
   if (markup.parser && base)
     run_parser(&markup, base, text, length);
@@ -191,8 +225,10 @@ static WeirStatus read_plain_xml(const char *text, size_t length, const LoadOpti
   if (base)
     raptor_free_uri(base);
   if (world)
-    raptor_free_world(world);
+    raptor_world_set_log_handler(world, NULL, NULL);
+  xml_handler_swap(hosts);
   buffer_free(&markup.label);
+  buffer_free(&markup.resolved);
   return markup.status;
 }
 
@@ -202,16 +238,19 @@ WeirStatus markup_read(const char *text, size_t length, const LoadOptions *optio
     return markup_refuse_length(options->name, error);
   if (!length)
     return WEIR_OK;
-  Buffer plain = {0};
+  Buffer plain = {0}, base = {0};
+  buffer_add_string(&base, names->base ? names->base : NO_BASE);
   pthread_mutex_lock(&raptor_lock);
+  xmlInitParser(); /* each time, as the rest of the process may have cleaned up */
   WeirStatus status = options->syntax == WEIR_RDFA
-                          ? plain_xml_from_html(text, length, &plain, error)
+                          ? plain_xml_from_html(text, length, &plain, &base, error)
                           : plain_xml_from_rdfxml(text, length, &plain, error);
   if (status == WEIR_OK)
-    status = read_plain_xml(plain.bytes, plain.length, options, names, error);
+    status = read_plain_xml(plain.bytes, plain.length, buffer_string(&base), options, names, error);
   else if (error)
     error_place(error, options->name, error->line, error->column);
   pthread_mutex_unlock(&raptor_lock);
   buffer_free(&plain);
+  buffer_free(&base);
   return status;
 }

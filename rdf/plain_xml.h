@@ -19,7 +19,10 @@ enum { XML_DEPTH_MAX = 1000, XML_EXPANSION_MAX = 20, XML_EXPANSION_ALLOWANCE = 8
 
 /* An error has a line and a column, but no file. */
 WeirStatus plain_xml_from_rdfxml(const char *text, size_t length, Buffer *out, WeirError *error);
-WeirStatus plain_xml_from_html(const char *text, size_t length, Buffer *out, WeirError *error);
+
+/* Needs xmlInitParser. `base` is the page's absolute IRI, which a base element in it changes. */
+WeirStatus plain_xml_from_html(const char *text, size_t length, Buffer *out, Buffer *base,
+                               WeirError *error);
 
 /* Within a tag: adds line ends until the output's `*line` is the input's. */
 static inline void plain_xml_catch_up(Buffer *out, unsigned long *line, unsigned long input_line) {
