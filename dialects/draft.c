@@ -1,8 +1,7 @@
 #include "dialects/draft.h"
 
-#include <openssl/sha.h>
-
 #include "base/error.h"
+#include "base/sha.h"
 #include "rdf/calendar.h"
 #include "rdf/chars.h"
 #include "rdf/write.h"
@@ -49,8 +48,8 @@ Draft draft_begin_part(Draft *draft) {
 }
 
 static const char *name_by_digest(Draft *draft) {
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256((const unsigned char *)buffer_string(&draft->text), draft->text.length, digest);
+  unsigned char digest[SHA256_BYTES];
+  sha256_of(buffer_string(&draft->text), draft->text.length, digest);
   Buffer name = {0};
   buffer_add_hex(&name, digest, (strlen(OWN_DIGEST) + 1) / 2);
   char *own = strstr(draft->text.bytes + draft->prologue_length, OWN_DIGEST);

@@ -1,12 +1,13 @@
 #include "server/digest.h"
 
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <stdlib.h>
+
+#include "base/sha.h"
 
 Sha256 digest_of(const void *bytes, size_t length) {
   Sha256 digest;
-  SHA256(bytes, length, (unsigned char *)digest.words);
+  sha256_of(bytes, length, (unsigned char *)digest.words);
   return digest;
 }
 

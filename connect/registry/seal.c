@@ -5,9 +5,9 @@
 #include <openssl/hmac.h>
 #include <openssl/kdf.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <stdlib.h>
 
+#include "base/sha.h"
 #include "connect/secrets_file.h"
 
 enum { NONCE_BYTES = 12, CHECK_BYTES = 16, PADDED_MIN = 4096 };
@@ -63,8 +63,8 @@ void derive_secret(char out[HEX_SIZE], const char *seed, const char *purpose) {
 }
 
 void entry_id_of(char out[ENTRY_ID_SIZE], const char *key) {
-  unsigned char digest[SHA256_DIGEST_LENGTH];
-  SHA256((const unsigned char *)key, strlen(key), digest);
+  unsigned char digest[SHA256_BYTES];
+  sha256_of(key, strlen(key), digest);
   write_hex(out, digest, ENTRY_ID_SIZE / 2);
 }
 
