@@ -97,8 +97,8 @@ static const char *take_output(void *field, const char *value) {
 static const char *take_tls_file(ConnectorSettings *settings, size_t offset, const char *path) {
   ConnectorOptions *last = settings->all.count ? &VEC_LAST(settings->all) : NULL;
   if (!last || !(starts_with(last->place, "mqtts://") || starts_with(last->place, "tls://") ||
-                 (starts_with(last->place, "https://") && last->kind == CONNECTOR_OUTPUT)))
-    return "it must follow a source or output at mqtts:// or tls://, or an output at https://";
+                 starts_with(last->place, "https://")))
+    return "it must follow a source or output at https://, mqtts:// or tls://";
   return access(path, R_OK) == 0 ? option_text((char *)&last->tls + offset, path) : strerror(errno);
 }
 

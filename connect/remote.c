@@ -154,8 +154,19 @@ static void add_credential(CURL *curl, const Address *address, const RemoteOptio
   curl_easy_setopt(curl, best->is_basic ? CURLOPT_USERPWD : CURLOPT_XOAUTH2_BEARER, best->secret);
 }
 
+void remote_use_tls_files(void *curl, const TlsFiles *tls) {
+  if (tls->authorities) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, tls->authorities);
+    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+  }
+  curl_easy_setopt(curl, CURLOPT_SSLCERT, tls->certificate);
+  curl_easy_setopt(curl, CURLOPT_SSLKEY, tls->key);
+}
+
 static void add_authorities(CURL *curl, const RemoteOptions *options) {
-  if (options->authorities)
+  if (options->tls)
+    remote_use_tls_files(curl, options->tls);
+  else if (options->authorities)
     curl_easy_setopt(curl, CURLOPT_CAINFO, options->authorities);
 }
 

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "connect/tls_files.h"
 #include "weir/status.h"
 
 enum { REMOTE_REDIRECTS_MAX = 5 };
@@ -30,6 +31,7 @@ typedef struct {
   const RemoteCredential *credentials; /* of several that fit, the longest path counts */
   size_t credential_count;
   const char *authorities; /* a PEM file of the certificates to trust; may be NULL */
+  const TlsFiles *tls;     /* a source's own, in place of those; may be NULL */
   const char *accept;
   const char *form; /* URL-encoded, to POST; NULL for a GET */
   /* Each may be NULL: another method, another type of `form`, and one more line of header. */
@@ -57,6 +59,9 @@ WeirStatus remote_permits(const char *url, const RemoteOptions *options, WeirErr
 
 /* Gives a libcurl handle the authorities to trust, and any credential that goes with the URL. */
 void remote_secure(void *curl, const char *url, const RemoteOptions *options);
+
+/* Gives a libcurl handle these files. Their authorities replace the system's. */
+void remote_use_tls_files(void *curl, const TlsFiles *tls);
 
 /* WEIR_FORBIDDEN if it is not allowed; nothing has then been asked of its host. The document is to
  * be freed either way. */

@@ -37,12 +37,7 @@ Webhook *webhook_new(const char *url, const TlsFiles *tls, const _Atomic bool *i
   curl_easy_setopt(curl, CURLOPT_URL, url);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, webhook->headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
-  if (tls->authorities) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, tls->authorities);
-    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-  }
-  curl_easy_setopt(curl, CURLOPT_SSLCERT, tls->certificate);
-  curl_easy_setopt(curl, CURLOPT_SSLKEY, tls->key);
+  remote_use_tls_files(curl, tls);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);

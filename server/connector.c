@@ -28,13 +28,16 @@ struct Connectors {
   bool has_started;
 };
 
-char *connector_path(const Connector *connector, const char *key) {
+uint64_t connector_hash(const Connector *connector) {
   const ConnectorOptions *options = connector->options;
   uint64_t hash = hash_bytes(options->place, strlen(options->place), options->kind);
-  hash = hash_bytes(options->name, strlen(options->name), hash);
+  return hash_bytes(options->name, strlen(options->name), hash);
+}
+
+char *connector_path(const Connector *connector, const char *key) {
   Buffer path = {0};
   buffer_printf(&path, "%s/%016" PRIx64, connector->server->options->spool_folder,
-                hash_bytes(key, strlen(key), hash));
+                hash_bytes(key, strlen(key), connector_hash(connector)));
   return path.bytes;
 }
 

@@ -84,6 +84,9 @@ void connector_trouble(Connector *connector, const WeirError *error);
 /* The wait before another try: twice the last, up to half a minute. The first follows 0. */
 WeirDuration connector_next_delay(WeirDuration last);
 
+/* What tells it from other connectors, also after a restart. */
+uint64_t connector_hash(const Connector *connector);
+
 /* The path of one of the connector's files in the spool folder, owned by the caller. */
 char *connector_path(const Connector *connector, const char *key);
 

@@ -2,7 +2,10 @@
  *
  * A file of rows is sent in pieces as it grows. Each piece comes after the file's first lines, so
  * that it is read with the same header and layout; their rows are passed over. Any other file is
- * sent whole, once it is at rest. A file is known again by the bytes that have been sent of it. */
+ * sent whole, once it is at rest. A file is known again by the bytes that have been sent of it.
+ *
+ * The record of a watched file outlasts the file by a day. An empty mount point, or a logger that
+ * replaces its file, must not have everything sent again. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -23,13 +26,22 @@
 
 enum { PIECE_BYTES = 256 << 10, FINGERPRINT_BYTES = 4096, SAMPLE_ROWS = 20 };
 #define SCAN_TIME WEIR_SECOND
+#define SWEEP_TIME (3600 * WEIR_SECOND)
+#define FORGET_TIME (24 * SWEEP_TIME)
 
 typedef struct {
   uint64_t bytes, lines; /* that have been sent */
   uint64_t fingerprint;
 } Progress;
 
-/* What a scan saw of a file. */
+/* A file's record in the spool folder, which all connectors share. It may end after `progress`. */
+typedef struct {
+  Progress progress;
+  uint64_t owner;
+  uint64_t is_missed; /* the file has been absent since the record's last change */
+} Record;
+
+/* What a scan saw of a file, by the key of its record. */
 typedef struct {
   uint64_t version;
   bool is_done;
@@ -45,6 +57,23 @@ typedef struct {
   Progress progress;
   WeirError *error;
 } File;
+
+static uint64_t key_of(const char *record) {
+  return keyed_hash_bytes(record, strlen(record));
+}
+
+static bool save_progress(const File *file) {
+  Record record = {file->progress, connector_hash(file->connector), false};
+  return record_write(file->record, &record, sizeof record, file->error) == WEIR_OK;
+}
+
+static void load_progress(File *file) {
+  Record record;
+  record_read(file->record, &record, sizeof record);
+  file->progress = record.progress;
+  if (record.progress.bytes && (record.is_missed || !record.owner))
+    save_progress(file);
+}
 
 static uint64_t fingerprint(const File *file, uint64_t bytes) {
   size_t length = bytes < FINGERPRINT_BYTES ? bytes : FINGERPRINT_BYTES;
@@ -91,8 +120,7 @@ static bool send_message(File *file, Command *message, uint64_t bytes, uint64_t 
   message->source = mem_string(file->path);
   if (path_names_table(file->path))
     form_add(&message->parameters, PARAMETER_TABLE, "file");
-  return connector_publish(file->connector, message, line_shift) &&
-         record_write(file->record, progress, sizeof *progress, file->error) == WEIR_OK;
+  return connector_publish(file->connector, message, line_shift) && save_progress(file);
 }
 
 static bool send_whole(File *file) {
@@ -156,7 +184,7 @@ static bool send_piece(File *file, const Buffer *head, const RowShape *shape) {
 static bool send_news(File *file) {
   const ServerOptions *options = file->connector->server->options;
   Progress *progress = &file->progress;
-  record_read(file->record, progress, sizeof *progress);
+  load_progress(file);
   if (progress->bytes > file->size || progress->fingerprint != fingerprint(file, progress->bytes))
     *progress = (Progress){0};
   if (progress->bytes == file->size)
@@ -182,7 +210,8 @@ static void visit(Connector *connector, const char *path, const Table *before, T
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
     return;
-  uint64_t key = keyed_hash_bytes(path, strlen(path));
+  char *record = connector_path(connector, path);
+  uint64_t key = key_of(record);
   uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec,
                       (uint64_t)status.st_mtim.tv_nsec};
   bool is_new = false;
@@ -192,23 +221,25 @@ static void visit(Connector *connector, const char *path, const Table *before, T
   const Sight *last = id ? table_payload(before, id) : NULL;
   bool is_at_rest = last && last->version == sight->version;
   sight->is_done = is_at_rest && last->is_done;
-  if (sight->is_done)
+  if (sight->is_done) {
+    mem_free(record);
     return;
+  }
   WeirError error = {0};
   File file = {.connector = connector,
                .path = path,
                .descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
                .size = (uint64_t)status.st_size,
                .is_at_rest = is_at_rest,
+               .record = record,
                .error = &error};
   if (file.descriptor < 0) {
     error_set(&error, WEIR_IO, "cannot read %s: %s", path, strerror(errno));
   } else {
-    file.record = connector_path(connector, path);
     sight->is_done = send_news(&file);
-    mem_free(file.record);
     (void)close(file.descriptor);
   }
+  mem_free(record);
   if (error.status != WEIR_OK)
     connector_trouble(connector, &error);
 }
@@ -220,7 +251,8 @@ static int is_offered(const struct dirent *entry) {
          !(dot && span_is_among(span_of(dot), ".tmp .part .partial .filepart .crdownload"));
 }
 
-static void scan_folder(Connector *connector, const Table *before, Table *now) {
+/* Returns whether it has seen all of the folder. */
+static bool scan_folder(Connector *connector, const Table *before, Table *now) {
   const char *folder = connector->options->place;
   struct dirent **entries = NULL;
   int count = scandir(folder, &entries, is_offered, alphasort);
@@ -239,18 +271,60 @@ static void scan_folder(Connector *connector, const Table *before, Table *now) {
   }
   free((void *)entries);
   buffer_free(&path);
+  return count >= 0 && !connector->server->is_cancelled;
+}
+
+/* For a file of the spool folder that is the record of nothing in sight. */
+static void age_record(Connector *connector, const char *path) {
+  struct stat status;
+  Record record;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size != sizeof record)
+    return;
+  record_read(path, &record, sizeof record);
+  if (record.owner != connector_hash(connector))
+    return;
+  WeirError error;
+  if (!record.is_missed) {
+    record.is_missed = true;
+    if (record_write(path, &record, sizeof record, &error) != WEIR_OK)
+      connector_trouble(connector, &error);
+  } else if (status.st_mtim.tv_sec <= (wall_time() - FORGET_TIME) / WEIR_SECOND) {
+    (void)unlink(path);
+  }
+}
+
+static void sweep_records(Connector *connector, const Table *seen) {
+  const char *folder = connector->server->options->spool_folder;
+  DIR *entries = opendir(folder);
+  if (!entries)
+    return;
+  Buffer path = {0};
+  for (const struct dirent *entry = readdir(entries); entry && !connector->server->is_cancelled;
+       entry = readdir(entries)) {
+    path.length = 0;
+    buffer_printf(&path, "%s/%s", folder, entry->d_name);
+    uint64_t key = key_of(path.bytes);
+    if (!table_find(seen, &key))
+      age_record(connector, path.bytes);
+  }
+  buffer_free(&path);
+  (void)closedir(entries);
 }
 
 void run_file_source(Connector *connector) {
   const ConnectorOptions *options = connector->options;
   Table before;
   table_init(&before, 1, sizeof(Sight));
+  WeirTime sweep_at = steady_time();
   do {
     Table now;
     table_init(&now, 1, sizeof(Sight));
     WeirError absent;
     if (options->kind == CONNECTOR_WATCH) {
-      scan_folder(connector, &before, &now);
+      if (scan_folder(connector, &before, &now) && steady_time() >= sweep_at) {
+        sweep_records(connector, &now);
+        sweep_at = steady_time() + SWEEP_TIME;
+      }
     } else if (access(options->place, F_OK) == 0) {
       visit(connector, options->place, &before, &now);
     } else {

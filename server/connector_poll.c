@@ -144,6 +144,7 @@ void run_poll_source(Connector *connector) {
   const char *origin = connector->label;
   RemoteOptions remote = {.allowed = &origin,
                           .allowed_count = 1,
+                          .tls = &options->tls,
                           .accept = "application/trig, text/turtle, text/csv, */*;q=0.1",
                           .bytes_max = limits->message_bytes,
                           .timeout = limits->query_time,
