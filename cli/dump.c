@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "connect/files.h"
 #include "rdf/order.h"
 #include "rdf/write.h"
 
@@ -93,7 +94,8 @@ static int replace(const Dump *dump, const char *path, mode_t mode) {
     (void)fchmod(out.descriptor, mode);
     int kept = dup(out.descriptor); /* a power cut must not leave the name on an empty file */
     status = write_store(dump, &out);
-    if (status == STATUS_OK && (fsync(kept) != 0 || rename(draft.bytes, path) != 0)) {
+    if (status == STATUS_OK &&
+        (fsync(kept) != 0 || rename(draft.bytes, path) != 0 || !file_sync_name(path))) {
       complain("cannot write %s: %s", path, strerror(errno));
       status = STATUS_FAILED;
     }

@@ -8,6 +8,7 @@
 
 #include "cli/messages.h"
 #include "cli/setup.h"
+#include "connect/files.h"
 
 const Option fleet_options[] = {
     {"--token-file", "FILE", "read the token from a file, and not from $WEIR_TOKEN", option_text,
@@ -58,7 +59,8 @@ bool fleet_save_ledger(const Fleet *fleet) {
   FILE *file = fopen(buffer_string(&draft), "w");
   bool is_saved = file && fwrite(text.bytes, 1, text.length, file) == text.length &&
                   fflush(file) == 0 && fsync(fileno(file)) == 0;
-  is_saved = file && fclose(file) == 0 && is_saved && rename(draft.bytes, path) == 0;
+  is_saved = file && fclose(file) == 0 && is_saved && rename(draft.bytes, path) == 0 &&
+             file_sync_name(path);
   if (!is_saved)
     complain("cannot write %s: %s", path, strerror(errno));
   if (!is_saved && file)

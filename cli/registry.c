@@ -77,7 +77,7 @@ static WeirStatus add_token(const char *path, const char *name, Buffer *out, Wei
   char secret[HEX_SIZE];
   random_secret(secret);
   Buffer line = {0};
-  buffer_printf(&line, "%s " READER_TOKEN_PREFIX "%s\n", name, secret);
+  buffer_printf(&line, "%s " READER_TOKEN_PREFIX "%s", name, secret);
   status = tokens_append_line(path, &line, error);
   if (status == WEIR_OK)
     buffer_printf(out, READER_TOKEN_PREFIX "%s\n", secret);

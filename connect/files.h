@@ -1,4 +1,4 @@
-/* Reading and writing the files of connectors, with the care that a crash calls for. */
+/* Reading and writing files, with the care that a crash calls for. */
 #ifndef WEIR_CONNECT_FILES_H
 #define WEIR_CONNECT_FILES_H
 

@@ -108,6 +108,17 @@ static bool sees_graph(const Change *change) {
   return is_seen;
 }
 
+/* A graph has no entity tag, so only "*" can match it. */
+static bool check_conditions(const Command *command, bool exists, Problem *problem) {
+  const char *wanted = form_get(&command->parameters, PARAMETER_IF_MATCH);
+  const char *unwanted = form_get(&command->parameters, PARAMETER_IF_NONE_MATCH);
+  if (wanted && (!exists || wanted[0] != '*'))
+    return problem_set(problem, HTTP_PRECONDITION_FAILED, "If-Match fails: %s",
+                       exists ? "a graph has no entity tag" : "there is no such graph");
+  return !(unwanted && exists && unwanted[0] == '*') ||
+         problem_set(problem, HTTP_PRECONDITION_FAILED, "If-None-Match fails: the graph exists");
+}
+
 bool apply_graph(State *state, const Command *command, const Prepared *prepared, Outcome *outcome) {
   WeirEngine *engine = state->engine;
   bool is_named = command->target && command->target[0];
@@ -115,13 +126,15 @@ bool apply_graph(State *state, const Command *command, const Prepared *prepared,
   change.graph =
       is_named ? dict_iri_string(engine_dict(engine), command->target) : TERM_DEFAULT_GRAPH;
   change.grants = command_grants(state, command);
-  outcome->created = is_named && !sees_graph(&change);
+  bool exists = !is_named || sees_graph(&change);
+  outcome->created = !exists && (command->kind != COMMAND_GRAPH_ADD || prepared->quads.count);
   Problem *problem = &outcome->problem;
   bool is_done =
-      outcome->created && command->kind == COMMAND_GRAPH_DELETE
+      !exists && command->kind == COMMAND_GRAPH_DELETE
           ? problem_set(problem, HTTP_NOT_FOUND, "there is no graph <%s>", command->target)
-          : problem_check(problem,
-                          engine_change(engine, run_graph_change, &change, &problem->error));
+          : check_conditions(command, exists, problem) &&
+                problem_check(problem,
+                              engine_change(engine, run_graph_change, &change, &problem->error));
   grants_free(change.grants);
   return is_done;
 }

@@ -78,7 +78,11 @@ typedef struct {
 extern const char *const table_parameters[];
 #define PARAMETER_TABLE "table"
 
-/* Two more, which sources give; see TableOptions. */
+/* Those of a change to a graph: the conditional headers of its request. */
+#define PARAMETER_IF_MATCH "If-Match"
+#define PARAMETER_IF_NONE_MATCH "If-None-Match"
+
+/* Two more of events, which sources give; see TableOptions. */
 #define PARAMETER_OLD_LINES "old-lines"
 #define PARAMETER_DEFAULT_SENSOR "default-sensor"
 

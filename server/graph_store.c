@@ -93,6 +93,11 @@ static void name_new_graph(Request *request, Command *command) {
   request_add_header(request, "Location", command->target);
 }
 
+static void copy_header(const Request *request, const char *name, Command *command) {
+  if (request_header(request, name))
+    form_add(&command->parameters, name, request_header(request, name));
+}
+
 void handle_store_change(Request *request) {
   char *graph = NULL;
   if (!read_target(request, &graph))
@@ -107,6 +112,10 @@ void handle_store_change(Request *request) {
   Submission *submission = submission_new(request->server, kind, &request->agent);
   Command *command = &submission->command;
   command->target = graph;
+  if (graph) {
+    copy_header(request, PARAMETER_IF_MATCH, command);
+    copy_header(request, PARAMETER_IF_NONE_MATCH, command);
+  }
   if (kind != COMMAND_GRAPH_DELETE && read_documents(request, submission) && !graph &&
       holds_one_graph(command))
     name_new_graph(request, command);

@@ -55,6 +55,7 @@ static const char *problem_code(const Problem *problem) {
       {HTTP_NOT_ACCEPTABLE, "not_acceptable"},
       {HTTP_CONFLICT, "conflict"},
       {HTTP_GONE, "removed"},
+      {HTTP_PRECONDITION_FAILED, "precondition_failed"},
       {HTTP_TOO_LARGE, "too_large"},
       {HTTP_UNSUPPORTED_MEDIA_TYPE, "unsupported_media_type"},
       {HTTP_UNPROCESSABLE, "limit_exceeded"},

@@ -155,6 +155,13 @@ static void restore_zone_sign(Form *form) {
 }
 
 void handle_clocks_post(Request *request) {
+  /* jansson's tree can be many times the size of the text, and is not counted as weir's memory. */
+  if (request->body.length > CONTROL_BYTES_MAX) {
+    request_fail(request, HTTP_TOO_LARGE,
+                 "a move of a clock has at most %d bytes (fixed limit control-size)",
+                 CONTROL_BYTES_MAX);
+    return;
+  }
   if (buffer_string(&request->body)[0] == '{')
     read_json_move(request);
   else if (!request_read_form(request))

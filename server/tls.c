@@ -227,7 +227,8 @@ static SSL_CTX *make_context(const TlsOptions *options, WeirError *error) {
     }
   SSL_CTX *context = SSL_CTX_new(TLS_server_method());
   if (context) {
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    if (SSL_CTX_get_min_proto_version(context) < TLS1_2_VERSION) /* the system may ask for more */
+      SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     /* HTTP and WebSocket tell for themselves whether a message was cut short. */
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
     SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);

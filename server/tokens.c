@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "connect/files.h"
 
 enum { CREDENTIALS_LENGTH_MAX = 1024 };
 
@@ -134,8 +135,8 @@ WeirStatus tokens_append_line(const char *path, const Buffer *line, WeirError *e
   char last = '\n';
   off_t size = lseek(file, 0, SEEK_END);
   bool written = (size <= 0 || pread(file, &last, 1, size - 1) == 1) &&
-                 (last == '\n' || write(file, "\n", 1) == 1) &&
-                 write(file, line->bytes, line->length) == (ssize_t)line->length;
+                 (last == '\n' || write(file, "\n", 1) == 1) && file_add_line(file, line) &&
+                 (fdatasync(file) == 0 || errno == EINVAL) && (size != 0 || file_sync_name(path));
   if (close(file) != 0 || !written)
     return file_error(error, WEIR_IO, path, 0, strerror(errno));
   return WEIR_OK;
@@ -168,7 +169,6 @@ WeirStatus tokens_add(const char *path, const char *name, const char *rights, co
   buffer_add_hex(&line, &digest, sizeof digest);
   if (agent)
     buffer_printf(&line, " <%s>", agent);
-  buffer_add_char(&line, '\n');
   WeirStatus status = tokens_append_line(path, &line, error);
   buffer_free(&line);
   return status;

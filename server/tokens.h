@@ -55,7 +55,8 @@ void tokens_free(Tokens *tokens);
 WeirStatus tokens_add(const char *path, const char *name, const char *rights, const char *agent,
                       Buffer *secret, WeirError *error);
 
-/* Adds a line to a file of secrets, which is made for its owner alone if it is absent. */
+/* Adds a line and its end, whole or not at all, to a file of secrets, and syncs it. The file is
+ * made for its owner alone if it is absent. */
 WeirStatus tokens_append_line(const char *path, const Buffer *line, WeirError *error);
 
 /* `authorization` is "Bearer TOKEN", "Basic …" with the token as the password, or NULL. */

@@ -306,6 +306,19 @@ static bool blank_non_numbers(char *line) {
   return has_any;
 }
 
+/* jansson refuses some JSON that is valid. */
+static void refuse_object(Emitter *emitter, unsigned line, const json_error_t *cause) {
+  enum json_error_code code = json_error_code(cause);
+  if (code == json_error_stack_overflow)
+    emitter_refuse(emitter, line, "values nest too deep (fixed limit json-nesting)");
+  else if (code == json_error_numeric_overflow)
+    emitter_refuse(emitter, line, "%s; put it in quotes (fixed limit json-value)", cause->text);
+  else if (code == json_error_null_character || code == json_error_null_byte_in_key)
+    emitter_refuse(emitter, line, "a string holds \\u0000 (fixed limit json-value)");
+  else
+    emitter_refuse(emitter, line, "the JSON object is not valid: %s", cause->text);
+}
+
 /* Returns false if it must wait for more lines. */
 static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   const Line *line = lines_at(lines, 0);
@@ -329,7 +342,7 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   if (flow == FLOW_GOING && lines_count(lines) < 2 * rows->tried)
     return false;
   size_t available = (size_t)(lines->text.bytes + lines->text.length - start);
-  json_error_t cause;
+  json_error_t cause = {0}; /* jansson sets no code if it has no memory */
   json_t *object = json_loadb(start, available, JSON_DISABLE_EOF_CHECK, &cause);
   if (!object && blank_non_numbers(lines->text.bytes + line->offset + rows->done))
     object = json_loadb(start, available, JSON_DISABLE_EOF_CHECK, &cause);
@@ -342,10 +355,8 @@ static bool read_first(JsonRows *rows, Lines *lines, Flow flow) {
   if (object && !rows->emitter->first_row_line && !rows->done &&
       (size_t)cause.position <= text.length)
     rows->emitter->first_row_line = line->number;
-  if (!object && json_error_code(&cause) == json_error_stack_overflow)
-    emitter_refuse(rows->emitter, line->number, "values nest too deep (fixed limit json-nesting)");
-  else if (!object)
-    emitter_refuse(rows->emitter, line->number, "the JSON object is not valid: %s", cause.text);
+  if (!object)
+    refuse_object(rows->emitter, line->number, &cause);
   if (!object || read_object(rows, object) != READ_IN_DOUBT)
     advance(rows, lines, object ? (size_t)cause.position : rest);
   json_decref(object);
