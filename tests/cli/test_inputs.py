@@ -199,9 +199,10 @@ class Pipes(CliTest):
         self.assertTrue(before < time <= datetime.now(UTC))
 
     def test_a_live_run_lasts_until_its_time(self):
-        until = stamp(0.5, datetime.now(UTC))
+        query = self.file("q.rq", EACH)
         for closes_input in (True, False):
-            process = self.running(EACH, "--live", "--until", until)
+            until = stamp(0.3, datetime.now(UTC))
+            process = self.start("run", "--query", query, "--live", "--until", until)
             if closes_input:
                 process.stdin.close()
             self.assertEqual(process.wait(PATIENCE), 0)
