@@ -77,8 +77,8 @@ static void add_fact(EventFormat *self, Term name, const char *property, Term va
   graph_writer_add(self->writer, &fact, NULL);
 }
 
-static void print_event(EventFormat *self, const Quad *quads, size_t count, WeirTime time,
-                        bool is_removed) {
+static void print_event(EventFormat *self, const ReportOut *to, const Quad *quads, size_t count,
+                        WeirTime time, bool is_removed) {
   if (++self->events % EVENTS_PER_DICTIONARY == 0) {
     dict_free(self->terms);
     self->terms = dict_new_private();
@@ -93,7 +93,7 @@ static void print_event(EventFormat *self, const Quad *quads, size_t count, Weir
     add_fact(self, name, NS_PROV "generatedAtTime", dict_date_time(self->terms, time));
   if (is_removed)
     add_fact(self, name, NS_WEIR "removed", TERM_TRUE);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count && report_out_has_room(to); i++)
     graph_writer_add(self->writer, &(Quad){quads[i].s, quads[i].p, quads[i].o, name}, NULL);
   graph_writer_break(self->writer);
 }
@@ -103,8 +103,8 @@ static int compare_graphs(const void *a, const void *b, void *data) {
   return term_compare(((const Quad *)a)->g, ((const Quad *)b)->g);
 }
 
-static void print_rows(EventFormat *self, const Term *rows, size_t count, WeirTime time,
-                       bool is_removed) {
+static void print_rows(EventFormat *self, const ReportOut *to, const Term *rows, size_t count,
+                       WeirTime time, bool is_removed) {
   self->quads.count = 0;
   for (size_t i = 0; i < count; i++, rows += 4)
     VEC_PUSH(self->quads, (Quad){rows[0], rows[1], rows[2], rows[3]});
@@ -112,16 +112,15 @@ static void print_rows(EventFormat *self, const Term *rows, size_t count, WeirTi
   for (size_t first = 0, end = 0; first < count; first = end) {
     while (end < count && self->quads.items[end].g == self->quads.items[first].g)
       end++;
-    print_event(self, self->quads.items + first, end - first, time, is_removed);
+    print_event(self, to, self->quads.items + first, end - first, time, is_removed);
   }
 }
 
-static void print(void *state, Buffer *out, const WeirReport *report) {
-  (void)out;
+static void print(void *state, const ReportOut *to, const WeirReport *report) {
   if (!report->is_graph)
     return;
-  print_rows(state, report->removed, report->removed_count, report->time, true);
-  print_rows(state, report->added, report->added_count, report->time, false);
+  print_rows(state, to, report->removed, report->removed_count, report->time, true);
+  print_rows(state, to, report->added, report->added_count, report->time, false);
 }
 
 static void finish(void *state, Buffer *out, const WeirProgram *program) {

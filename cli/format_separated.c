@@ -93,10 +93,12 @@ static void prepare(Separated *self, const WeirReport *report) {
   buffer_add_char(lead, separator(self));
 }
 
-static void print(void *state, Buffer *out, const WeirReport *report) {
+static void print(void *state, const ReportOut *to, const WeirReport *report) {
+  Buffer *out = to->text;
   Separated *self = state;
   prepare(self, report);
-  for (size_t i = 0; i < report->removed_count + report->added_count; i++) {
+  for (size_t i = 0; i < report->removed_count + report->added_count && report_out_has_room(to);
+       i++) {
     ReportRow row = report_row(report, i);
     buffer_add(out, self->lead.bytes, self->lead.length);
     if (self->is_csv)

@@ -151,16 +151,17 @@ static void add_row(const Document *document, const WeirTerm *row, size_t width,
   buffer_add_string(out, document->is_page ? "</tr>\n" : "\r\n");
 }
 
-static void print(void *state, Buffer *out, const WeirReport *report) {
+static void print(void *state, const ReportOut *to, const WeirReport *report) {
   Document *document = state;
   VEC_EACH (shown, document->shows) {
     if (shown->statement != report->statement)
       continue;
-    Buffer *to = shown == document->shows.items ? out : &shown->held;
+    Buffer *out = shown == document->shows.items ? to->text : &shown->held;
     if (shown->display.is_graph)
-      add_graph(document, &shown->display, report, to);
-    for (size_t i = 0; !shown->display.is_graph && i < report->added_count; i++)
-      add_row(document, report->added + i * report->width, report->width, to);
+      add_graph(document, &shown->display, report, out);
+    else
+      for (size_t i = 0; i < report->added_count && report_out_has_room(to); i++)
+        add_row(document, report->added + i * report->width, report->width, out);
   }
 }
 

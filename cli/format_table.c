@@ -10,7 +10,7 @@
 #include "rdf/calendar.h"
 #include "sparql/results.h"
 
-enum { GAP = 2, WIDTH_MAX = 60 };
+enum { GAP = 2, WIDTH_MAX = 60, PAGE_BYTES = 1 << 20 };
 
 typedef struct {
   size_t start, length, width;
@@ -20,7 +20,7 @@ typedef struct {
   Table widths; /* from a statement's address to its size_t *: the time, then each column */
   const WeirStatement *last;
   Buffer text;     /* of the cells */
-  VEC(Cell) cells; /* of one report, line by line: the heading, then the rows */
+  VEC(Cell) cells; /* of one page of a report, line by line: the heading, then the rows */
 } TableFormat;
 
 static bool start(void **state, Buffer *out, const WeirProgram *program) {
@@ -49,7 +49,8 @@ static size_t shown_width(const WeirReport *report) {
   return report->width - 1;
 }
 
-static void make_cells(TableFormat *self, const WeirReport *report, size_t width) {
+/* Of the rows from `first` on that fill a page. Returns the first of the next page. */
+static size_t make_cells(TableFormat *self, const WeirReport *report, size_t width, size_t first) {
   self->text.length = self->cells.count = 0;
   add_printable(&self->text, report->name);
   end_cell(self);
@@ -61,9 +62,9 @@ static void make_cells(TableFormat *self, const WeirReport *report, size_t width
   if (report->time != WEIR_NO_TIME)
     time_format(report->time, time);
   const Script *script = statement_algebra(report->statement)->script;
-  size_t rows = report->removed_count + report->added_count;
-  for (size_t i = 0; i < rows; i++) {
-    ReportRow row = report_row(report, i);
+  size_t rows = report->removed_count + report->added_count, next = first;
+  while (next < rows && (next == first || self->text.length < PAGE_BYTES)) {
+    ReportRow row = report_row(report, next++);
     buffer_printf(&self->text, "%s %c", time, row.is_removed ? '-' : '+');
     end_cell(self);
     for (size_t column = 0; column < width; column++) {
@@ -76,6 +77,7 @@ static void make_cells(TableFormat *self, const WeirReport *report, size_t width
     for (size_t column = 0; column <= width; column++)
       end_cell(self);
   }
+  return next;
 }
 
 static size_t *widths_of(TableFormat *self, const WeirReport *report) {
@@ -101,10 +103,7 @@ static void add_line(const TableFormat *self, Buffer *out, const Cell *cells, si
   buffer_add_char(out, '\n');
 }
 
-static void print(void *state, Buffer *out, const WeirReport *report) {
-  TableFormat *self = state;
-  size_t count = shown_width(report) + 1;
-  make_cells(self, report, count - 1);
+static void add_page(TableFormat *self, Buffer *out, const WeirReport *report, size_t count) {
   size_t *widths = widths_of(self, report);
   bool needs_heading = self->last != report->statement;
   for (size_t i = 0; i < self->cells.count; i++) {
@@ -119,6 +118,14 @@ static void print(void *state, Buffer *out, const WeirReport *report) {
   for (size_t i = needs_heading ? 0 : count; i < self->cells.count; i += count)
     add_line(self, out, self->cells.items + i, count, widths);
   self->last = report->statement;
+}
+
+static void print(void *state, const ReportOut *to, const WeirReport *report) {
+  size_t width = shown_width(report), next = 0;
+  do {
+    next = make_cells(state, report, width, next);
+    add_page(state, to->text, report, width + 1);
+  } while (next < report->removed_count + report->added_count && report_out_has_room(to));
 }
 
 static void finish(void *state, Buffer *out, const WeirProgram *program) {

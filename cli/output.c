@@ -12,6 +12,8 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 
+enum { BYTES_KEPT = 1 << 20 };
+
 Output output_standard(void) {
   return (Output){.descriptor = STDOUT_FILENO, .name = "standard output"};
 }
@@ -99,6 +101,8 @@ bool output_flush(Output *out) {
   else if (out->text.length)
     write_packed(out, out->text.bytes, out->text.length, Z_SYNC_FLUSH);
   out->text.length = 0;
+  if (out->text.capacity > BYTES_KEPT)
+    buffer_free(&out->text);
   return !out->failure;
 }
 

@@ -5,12 +5,11 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/vec.h"
-#include "engine/report_format.h"
 #include "rdf/dict.h"
 
 struct Printer {
   const Format *format;
-  Buffer *out;
+  ReportOut out;
   const WeirProgram *program; /* NULL until the start */
   void *state;
   VEC(WeirReport) held; /* their rows lie in `arena`, with terms of `terms` */
@@ -18,10 +17,10 @@ struct Printer {
   Dict *terms;
 };
 
-static void print_json_line(void *state, Buffer *out, const WeirReport *report) {
+static void print_json_line(void *state, const ReportOut *to, const WeirReport *report) {
   (void)state;
-  report_write_json(out, report);
-  buffer_add_char(out, '\n');
+  report_write_json(to, report);
+  buffer_add_char(to->text, '\n');
 }
 
 const Format format_jsonl = {.name = "jsonl", .print = print_json_line};
@@ -52,7 +51,7 @@ const char *option_format(void *format, const char *value) {
   return "expected table, jsonl, csv, tsv, trig, nquads or count";
 }
 
-Printer *printer_new(const Format *format, Buffer *out) {
+Printer *printer_new(const Format *format, ReportOut out) {
   Printer *printer = MEM_NEW(Printer);
   printer->format = format;
   printer->out = out;
@@ -88,7 +87,7 @@ void printer_print(Printer *printer, const WeirReport *report) {
   if (!printer->format->print)
     return;
   if (printer->program)
-    printer->format->print(printer->state, printer->out, report);
+    printer->format->print(printer->state, &printer->out, report);
   else
     hold(printer, *report);
 }
@@ -111,7 +110,8 @@ static const WeirStatement *statement_of(const WeirProgram *program, const WeirR
 }
 
 bool printer_start(Printer *printer, const WeirProgram *program) {
-  if (printer->format->start && !printer->format->start(&printer->state, printer->out, program))
+  if (printer->format->start &&
+      !printer->format->start(&printer->state, printer->out.text, program))
     return false;
   printer->program = program;
   VEC_EACH (report, printer->held) {
@@ -133,7 +133,7 @@ bool printer_finish(Printer *printer) {
   bool is_whole = !printer->program || printer->format != &format_shown ||
                   !format_shown_has_failed(printer->state);
   if (printer->program && printer->format->finish)
-    printer->format->finish(printer->state, printer->out, printer->program);
+    printer->format->finish(printer->state, printer->out.text, printer->program);
   release_held(printer);
   mem_free(printer);
   return is_whole;

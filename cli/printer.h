@@ -5,15 +5,14 @@
 #ifndef WEIR_CLI_PRINTER_H
 #define WEIR_CLI_PRINTER_H
 
-#include "base/buffer.h"
-#include "weir/engine.h"
+#include "engine/report_format.h"
 
 /* One layout. Any function may be NULL. */
 typedef struct {
   const char *name;
   /* Sets *state. Complains and returns false if the format cannot show these statements. */
   bool (*start)(void **state, Buffer *out, const WeirProgram *program);
-  void (*print)(void *state, Buffer *out, const WeirReport *report);
+  void (*print)(void *state, const ReportOut *to, const WeirReport *report);
   /* Frees the state. */
   void (*finish)(void *state, Buffer *out, const WeirProgram *program);
 } Format;
@@ -45,8 +44,8 @@ const char *option_format(void *format, const char *value);
 
 typedef struct Printer Printer;
 
-/* `out` is borrowed, and may be drained between calls. */
-Printer *printer_new(const Format *format, Buffer *out);
+/* The text is borrowed, and may also be drained between calls. */
+Printer *printer_new(const Format *format, ReportOut out);
 
 /* Before the start: changes to format_shown. */
 void printer_choose_shown(Printer *printer, const char *only);

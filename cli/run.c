@@ -71,7 +71,8 @@ static void flush(Run *run) {
 }
 
 /* A database logs an input once it has been applied, so its output cannot be shown meanwhile. */
-static void flush_during_input(Run *run) {
+static void flush_during_input(void *data) {
+  Run *run = data;
   if (!run->settings->database.folder)
     flush(run);
 }
@@ -295,7 +296,9 @@ static int run_with(RunSettings *settings) {
              .out = output_standard(),
              .prints_to_terminal = isatty(STDOUT_FILENO)};
   const Format *usual = run.prints_to_terminal ? &format_table : &format_jsonl;
-  run.printer = printer_new(settings->format ? settings->format : usual, &run.out.text);
+  run.printer =
+      printer_new(settings->format ? settings->format : usual,
+                  (ReportOut){&run.out.text, OUTPUT_SPILL_SIZE, flush_during_input, &run});
   settings->setup.engine.on_report = on_report;
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;

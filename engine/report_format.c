@@ -44,10 +44,11 @@ static void write_row(Buffer *out, const WeirReport *report, const WeirTerm *row
   buffer_add_char(out, '}');
 }
 
-void report_write_rows_json(Buffer *out, const WeirReport *report, const WeirTerm *rows,
+void report_write_rows_json(const ReportOut *to, const WeirReport *report, const WeirTerm *rows,
                             size_t count) {
+  Buffer *out = to->text;
   buffer_add_char(out, '[');
-  for (size_t row = 0; row < count; row++) {
+  for (size_t row = 0; row < count && report_out_has_room(to); row++) {
     if (row)
       buffer_add_char(out, ',');
     write_row(out, report, rows, row);
@@ -82,15 +83,16 @@ void report_write_entities_json(Buffer *out, const WeirReport *report) {
   buffer_add_char(out, '}');
 }
 
-void report_write_json(Buffer *out, const WeirReport *report) {
+void report_write_json(const ReportOut *to, const WeirReport *report) {
+  Buffer *out = to->text;
   buffer_add_string(out, "{\"query\":");
   write_json_string(out, report->name, strlen(report->name));
   buffer_add_char(out, ',');
   report_write_times_json(out, report);
   buffer_add_string(out, ",\"added\":");
-  report_write_rows_json(out, report, report->added, report->added_count);
+  report_write_rows_json(to, report, report->added, report->added_count);
   buffer_add_string(out, ",\"removed\":");
-  report_write_rows_json(out, report, report->removed, report->removed_count);
+  report_write_rows_json(to, report, report->removed, report->removed_count);
   report_write_entities_json(out, report);
   buffer_add_char(out, '}');
 }

@@ -192,6 +192,7 @@ void attach_run(Task *task, void *place) {
   attach->position = is_new ? 0 : topic->position;
   attach->attaches = ++topic->attaches;
   (attach->command.is_from_past ? topic_write_empty : topic_write_current)(topic, &attach->current);
+  attach->is_cut = topic_text_is_cut(topic, &attach->current);
 }
 
 typedef struct {

@@ -21,6 +21,7 @@ typedef struct {
   bool is_sent;   /* its topic lasts with no subscriber */
   char *agent;    /* the topic's */
   Buffer current; /* the text of a note that holds the result at that position */
+  bool is_cut;    /* that text passed the limit */
 } Attach;
 
 /* NULL if the wish is not well formed. */

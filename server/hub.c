@@ -267,7 +267,11 @@ static void on_attached(Task *task, void *place) {
   Trail *trail = attach->outcome.problem.status ? NULL : trail_for(server->hub, attach);
   if (outlet)
     outlet->pending--;
-  if (outlet && trail) {
+  if (trail && attach->is_cut)
+    problem_set(&attach->outcome.problem, HTTP_UNPROCESSABLE,
+                "the result is longer than the limit of %" PRIu64 " bytes (query-memory)",
+                server->options->limits.query_bytes);
+  if (outlet && trail && !attach->is_cut) {
     SpuidParts parts = {attach->topic, wish_part(attach), attach->position, ++server->hub->serial};
     join(subscription, trail, trail_seek(trail, attach->position), parts);
     Buffer *json = begin_json(outlet, "notification");

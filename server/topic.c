@@ -237,24 +237,30 @@ void topics_free(State *state) {
   table_free(&state->stream_topics);
 }
 
-static void add_results(Buffer *out, const char *name, const WeirReport *report, const Term *rows,
-                        size_t count) {
+static void add_results(const ReportOut *to, const char *name, const WeirReport *report,
+                        const Term *rows, size_t count) {
+  Buffer *out = to->text;
   json_add_name(out, name);
   buffer_add_string(out, "{\"head\":{");
   json_add_strings(out, "vars", report->columns, report->width);
   buffer_add_string(out, "},\"results\":{\"bindings\":");
-  report_write_rows_json(out, report, rows, count);
+  report_write_rows_json(to, report, rows, count);
   buffer_add_string(out, "}}");
 }
 
+bool topic_text_is_cut(const Topic *topic, const Buffer *text) {
+  return text->length >= topic->state->options->limits.query_bytes;
+}
+
 static void write_report(const Topic *topic, const WeirReport *report, Buffer *out) {
+  ReportOut to = {.text = out, .full_at = topic->state->options->limits.query_bytes};
   json_add_text(out, "mode", mode_name(report->mode));
   if (topic->stream || topic->program->is_named)
     json_add_text(out, topic->stream ? "stream" : "query", topic->name);
   buffer_add_char(out, ',');
   report_write_times_json(out, report);
-  add_results(out, "addedResults", report, report->added, report->added_count);
-  add_results(out, "removedResults", report, report->removed, report->removed_count);
+  add_results(&to, "addedResults", report, report->added, report->added_count);
+  add_results(&to, "removedResults", report, report->removed, report->removed_count);
   report_write_entities_json(out, report);
   following_add_failures(out, report->statement);
 }
@@ -268,7 +274,8 @@ static void check_burst(Topic *topic, size_t bytes) {
     return;
   Problem problem;
   problem_set(&problem, HTTP_UNPROCESSABLE,
-              "one input caused more than the limit of %" PRIu64 " bytes of notifications",
+              "one input caused more than the limit of %" PRIu64
+              " bytes of notifications (query-memory)",
               state->options->limits.query_bytes);
   end_notes(topic, &problem);
   take_id(topic);
@@ -279,10 +286,12 @@ static void check_burst(Topic *topic, size_t bytes) {
 static void send_scratch(Topic *topic, TaskList *list) {
   Buffer *text = &topic->state->scratch;
   size_t length = text->length;
-  Note *note = next_note(topic, text);
-  tasks_add(list, &note->task, hub_receive);
-  if (topic->state->database && is_lasting(topic))
-    topic_remember(topic, note_share(note));
+  if (!topic_text_is_cut(topic, text)) {
+    Note *note = next_note(topic, text);
+    tasks_add(list, &note->task, hub_receive);
+    if (topic->state->database && is_lasting(topic))
+      topic_remember(topic, note_share(note));
+  }
   if (text->capacity > SCRATCH_BYTES_KEPT)
     buffer_free(text);
   check_burst(topic, sizeof(Note) + length);

@@ -107,7 +107,11 @@ void topic_report(Topic *topic, const WeirReport *report, TaskList *list);
 /* Appends the text of a note that holds the current result. */
 void topic_write_current(Topic *topic, Buffer *out);
 
-/* The same with no row, for a subscriber who is about to be told how the result came to be. */
+/* Whether such a text reached the limit, and so may lack rows. */
+bool topic_text_is_cut(const Topic *topic, const Buffer *text);
+
+/* As topic_write_current with no row, for a subscriber who is about to be told how the result came
+ * to be. */
 void topic_write_empty(Topic *topic, Buffer *out);
 
 /* Sends the current result, marked to replace what subscribers hold. */

@@ -29,7 +29,7 @@ static WeirSource source_of(const char *text) {
 
 static void on_report(void *out, const WeirReport *report) {
   ((Buffer *)out)->length = 0;
-  report_write_json(out, report);
+  report_write_json(&(ReportOut){.text = out, .full_at = SIZE_MAX}, report);
 }
 
 static void ignore_text(void *unused, const char *text, size_t length) {

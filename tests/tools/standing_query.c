@@ -27,7 +27,7 @@ static void check(WeirStatus status, const WeirError *error) {
 static void print_report(void *data, const WeirReport *report) {
   (void)data;
   Buffer line = {0};
-  report_write_json(&line, report);
+  report_write_json(&(ReportOut){.text = &line, .full_at = SIZE_MAX}, report);
   puts(buffer_string(&line));
   buffer_free(&line);
 }

@@ -51,7 +51,7 @@ typedef struct {
 } World;
 
 static void on_report(void *world, const WeirReport *report) {
-  report_write_json(&((World *)world)->output, report);
+  report_write_json(&(ReportOut){.text = &((World *)world)->output, .full_at = SIZE_MAX}, report);
   buffer_add_char(&((World *)world)->output, '\n');
 }
 

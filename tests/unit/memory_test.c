@@ -79,7 +79,7 @@ static WeirSource source_of(const char *text) {
 }
 
 static void on_report(void *world, const WeirReport *report) {
-  report_write_json(&((World *)world)->output, report);
+  report_write_json(&(ReportOut){.text = &((World *)world)->output, .full_at = SIZE_MAX}, report);
 }
 
 static void on_notice(void *world, WeirNoticeKind kind, const WeirError *notice) {
