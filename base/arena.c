@@ -1,6 +1,10 @@
 #include "base/arena.h"
 
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/vec.h"
 
 enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 20 };
 
@@ -83,4 +87,45 @@ void arena_reset(Arena *arena) {
 void arena_free(Arena *arena) {
   free_chunks(arena->chunks);
   *arena = (Arena){0};
+}
+
+struct CensusChunk {
+  uintptr_t start, end;
+  bool is_used;
+};
+
+/* Equal if they overlap. */
+static int compare_chunks(const void *left, const void *right) {
+  const struct CensusChunk *a = left, *b = right;
+  return (a->start >= b->end) - (a->end <= b->start);
+}
+
+ArenaCensus arena_census_start(const Arena *arena) {
+  VEC(struct CensusChunk) all = {0};
+  for (const ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->older)
+    VEC_PUSH(all, (struct CensusChunk){(uintptr_t)chunk, (uintptr_t)(chunk->bytes + chunk->size),
+                                       chunk == arena->chunks});
+  if (all.count)
+    qsort(all.items, all.count, sizeof *all.items, compare_chunks);
+  return (ArenaCensus){all.items, all.count};
+}
+
+bool *arena_census_mark(const ArenaCensus *census, const void *block) {
+  struct CensusChunk key = {(uintptr_t)block, (uintptr_t)block + 1, false};
+  struct CensusChunk *found =
+      bsearch(&key, census->chunks, census->count, sizeof key, compare_chunks);
+  return &found->is_used;
+}
+
+void arena_census_end(Arena *arena, ArenaCensus *census) {
+  for (ArenaChunk **link = &arena->chunks; *link;) {
+    ArenaChunk *chunk = *link;
+    if (*arena_census_mark(census, chunk)) {
+      link = &chunk->older;
+    } else {
+      *link = chunk->older;
+      mem_free(chunk);
+    }
+  }
+  mem_free(census->chunks);
 }

@@ -2,6 +2,7 @@
 #ifndef WEIR_BASE_ARENA_H
 #define WEIR_BASE_ARENA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/buffer.h"
@@ -47,6 +48,18 @@ RETURNS_NONNULL void *arena_room(Arena *arena, void *items, size_t count, size_t
 /* Frees every block, and keeps the newest chunk for the next ones. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
+
+/* Frees the chunks in which no block is still used. Start a census, mark the blocks that are, and
+ * end it. The arena gives no block meanwhile. */
+typedef struct {
+  struct CensusChunk *chunks; /* in the order of their addresses */
+  size_t count;
+} ArenaCensus;
+
+ArenaCensus arena_census_start(const Arena *arena);
+/* Set it to keep the block's chunk. */
+bool *arena_census_mark(const ArenaCensus *census, const void *block);
+void arena_census_end(Arena *arena, ArenaCensus *census);
 
 #define ARENA_NEW(arena, Type) ((Type *)arena_zalloc(arena, 1, sizeof(Type)))
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_zalloc(arena, count, sizeof(Type)))

@@ -113,8 +113,8 @@ static bool has_viewers(const WeirEngine *engine) {
 
 WeirStatus weir_engine_load(WeirEngine *engine, const char *path, const char *graph,
                             WeirError *error) {
+  WeirStatus status = engine_admit(engine, error);
   Document document = {.graph = graph ? dict_iri_string(engine->dict, graph) : TERM_DEFAULT_GRAPH};
-  WeirStatus status = memory_admit(error);
   if (status == WEIR_OK)
     status = engine_read_file(engine, path, collect, &document, error);
   if (status == WEIR_OK && (engine->programs.count || has_viewers(engine)))

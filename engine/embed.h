@@ -2,12 +2,21 @@
 #ifndef WEIR_ENGINE_EMBED_H
 #define WEIR_ENGINE_EMBED_H
 
+#include "base/breach.h"
 #include "engine/inspect.h"
 #include "rdf/event.h"
 #include "sparql/update.h"
 
 /* A term made in it lasts until the next call that runs a tick, unless it is retained. */
 Dict *engine_dict(WeirEngine *engine);
+
+WeirStatus engine_make_room(WeirEngine *engine, WeirError *error);
+
+/* As memory_admit, between transactions. The room that an earlier input needed must not keep out
+ * later ones, so it is given back before one is refused. That sweeps the dictionary. */
+static inline WeirStatus engine_admit(WeirEngine *engine, WeirError *error) {
+  return LIKELY(memory_admit(NULL) == WEIR_OK) ? WEIR_OK : engine_make_room(engine, error);
+}
 
 /* As store_snapshot. */
 Store *engine_snapshot(WeirEngine *engine);

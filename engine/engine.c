@@ -48,7 +48,14 @@ static void free_scratch(WeirEngine *engine) {
   VEC_FREE(engine->round.emitted);
   rows_free(&engine->round.constructed);
   VEC_FREE(engine->imported);
-  VEC_FREE(engine->all_statements.statements);
+}
+
+WeirStatus engine_make_room(WeirEngine *engine, WeirError *error) {
+  free_scratch(engine);
+  views_shrink(&engine->views);
+  network_free_scratch(engine->network);
+  dict_shrink(engine->dict);
+  return memory_admit(error);
 }
 
 void weir_engine_free(WeirEngine *engine) {
@@ -69,6 +76,7 @@ void weir_engine_free(WeirEngine *engine) {
   VEC_FREE(engine->programs);
   VEC_FREE(engine->clocks);
   VEC_FREE(engine->streams);
+  VEC_FREE(engine->all_statements.statements);
   free_scratch(engine);
   views_free(&engine->views);
   network_free(engine->network);

@@ -71,11 +71,9 @@ static void count_timeless(WeirStream *stream, const Input *input) {
   engine_tell(engine, WEIR_NOTICE_WARNING, &warning);
 }
 
-/* Terms that nothing holds any more may be all that is in the way. */
 static bool refuse_for_memory(WeirEngine *engine, const WeirBatch *batch, const BatchItem *item) {
   WeirError error;
-  dict_sweep(engine->dict);
-  if (memory_admit(&error) == WEIR_OK)
+  if (engine_make_room(engine, &error) == WEIR_OK)
     return false;
   error_place(&error, batch->source, item->line, 1);
   engine_tell(engine, WEIR_NOTICE_FAILURE, &error);

@@ -172,7 +172,7 @@ WeirStatus engine_register_sources(WeirEngine *engine, const WeirSource *sources
                                    const RegisterOptions *options, WeirProgram *replaced,
                                    WeirProgram **out, WeirError *error) {
   Script **scripts = mem_zalloc(count + 1, sizeof(Script *));
-  WeirStatus status = memory_admit(error);
+  WeirStatus status = engine_admit(engine, error);
   for (size_t i = 0; status == WEIR_OK && i < count; i++)
     status = engine_parse(engine, &sources[i], GRAMMAR_SCRIPT, &scripts[i], error);
   if (status == WEIR_OK) {

@@ -37,6 +37,13 @@ void views_free(Views *views) {
 }
 
 void views_roll_back(Views *views) {
+  views->suspects.count = views->candidates.count = 0;
+  views_shrink(views);
+}
+
+void views_shrink(Views *views) {
+  if (views->suspects.count || views->candidates.count)
+    return;
   VEC_FREE(views->suspects);
   VEC_FREE(views->candidates);
   Table swollen = views->supports;

@@ -11,6 +11,8 @@ void views_init(Views *views);
 void views_free(Views *views);
 /* After the undo log has run: drops what was pending, and gives back what a runaway took. */
 void views_roll_back(Views *views);
+/* Gives back room that is not in use. */
+void views_shrink(Views *views);
 
 void views_assert(WeirEngine *engine, const Quad *quad);
 void views_retract(WeirEngine *engine, const Quad *quad);

@@ -18,6 +18,8 @@
 #include "rdf/calendar.h"
 
 enum { FIRST_SLOTS = 64, SIZE_STEP = 16, CACHED_SLOTS = 32768, SWEEP_AHEAD = 8 };
+/* Shrinking visits every slot, so it waits until enough has gone to pay for that. */
+enum { SLOTS_PER_SWEPT = 64 };
 
 /* Freed entries are kept for reuse, by size. The address sanitizer needs to see each go. */
 #ifdef __has_feature
@@ -44,6 +46,7 @@ struct Dict {
 
   Spare *spares[POOLED_SIZES];
   VEC(TermEntry *) listed; /* may have no reference */
+  size_t swept;            /* entries since the last dict_shrink */
   size_t overlays;
   pthread_mutex_t lock;
 
@@ -460,6 +463,7 @@ void dict_sweep(Dict *dict) {
   if (!dict->listed.count)
     return;
   lock_for_change(dict);
+  size_t before = dict->count;
   VEC_EACH (entry, dict->listed) {
     if (&VEC_LAST(dict->listed) - entry >= SWEEP_AHEAD)
       dict_prefetch(dict, entry[SWEEP_AHEAD]);
@@ -468,6 +472,41 @@ void dict_sweep(Dict *dict) {
       remove_entry(dict, *entry);
   }
   dict->listed.count = 0;
+  dict->swept += before - dict->count;
+  unlock_after_change(dict);
+}
+
+static void free_spare_chunks(Dict *dict) {
+  ArenaCensus census = arena_census_start(&dict->arena);
+  for (size_t slot = 0; slot <= dict->mask; slot++) {
+    const TermEntry *entry = dict->hashes[slot] ? dict->entries[slot] : NULL;
+    if (entry && is_pooled(entry_size(entry->length, entry->suffix_length)))
+      *arena_census_mark(&census, entry) = true;
+  }
+  for (size_t size = 0; size < POOLED_SIZES; size++) {
+    for (Spare **link = &dict->spares[size]; *link;) {
+      if (*arena_census_mark(&census, *link))
+        link = &(*link)->next;
+      else
+        *link = (*link)->next;
+    }
+  }
+  arena_census_end(&dict->arena, &census);
+}
+
+void dict_shrink(Dict *dict) {
+  dict_sweep(dict);
+  if (dict->swept <= dict->mask / SLOTS_PER_SWEPT)
+    return;
+  dict->swept = 0;
+  lock_for_change(dict);
+  VEC_FREE(dict->listed);
+  free_spare_chunks(dict);
+  size_t slots = dict->mask + 1;
+  while (slots > FIRST_SLOTS && slots / 8 > dict->count)
+    slots /= 2;
+  if (slots <= dict->mask)
+    resize(dict, slots);
   unlock_after_change(dict);
 }
 

@@ -85,6 +85,8 @@ static inline void terms_release(Dict *dict, const Term *terms, size_t count) {
 
 /* Frees the entries that nothing references. Costs the number made or released since the last. */
 void dict_sweep(Dict *dict);
+/* Sweeps, and gives back the room that was kept for further entries. */
+void dict_shrink(Dict *dict);
 size_t dict_count(const Dict *dict);
 size_t dict_bytes(const Dict *dict); /* of entries and index, now in use */
 

@@ -18,6 +18,14 @@ Network *network_new(Dict *dict, Store *store) {
   return network;
 }
 
+void network_free_scratch(Network *network) {
+  VEC_FREE(network->woken);
+  VEC_FREE(network->sorted_triples[0]);
+  VEC_FREE(network->sorted_triples[1]);
+  undo_free(&network->undo);
+  expr_context_free(&network->expr);
+}
+
 void network_free(Network *network) {
   if (!network)
     return;
@@ -37,12 +45,8 @@ void network_free(Network *network) {
   VEC_FREE(network->channels);
   VEC_FREE(network->levels);
   VEC_FREE(network->fresh);
-  VEC_FREE(network->woken);
   VEC_FREE(network->tenants);
-  VEC_FREE(network->sorted_triples[0]);
-  VEC_FREE(network->sorted_triples[1]);
-  undo_free(&network->undo);
-  expr_context_free(&network->expr);
+  network_free_scratch(network);
   mem_free(network);
 }
 

@@ -101,6 +101,8 @@ Network *network_new(Dict *dict, Store *store);
 
 /* Every outlet must have been removed. */
 void network_free(Network *network);
+/* The room that its largest tick needed. Only between transactions. */
+void network_free_scratch(Network *network);
 
 /* Frees the nodes that were added and have no consumer, `kept` aside. */
 void network_drop_unused(Network *network, const Node *kept);

@@ -1,0 +1,69 @@
+"""One very large input or report must not harm the small ones after it."""
+
+import json
+
+from tests.cli.support import PREFIXES, CliTest, event
+from tests.server.support import IN, ServerTest, added, url
+
+ROWS = 100
+LONG = "x" * 100_000
+# Its rows share one long term, so their text is 100 times as large as they are.
+STATIC = PREFIXES + f":a :text '{LONG}' ; :n {', '.join(map(str, range(ROWS)))} ."
+WIDE = "{ STREAM :in { ?s :wide ?w } :a :text ?t ; :n ?n }"
+EACH = "SELECT ?v { STREAM :in { ?s :v ?v } }"
+
+
+class Run(CliTest):
+    def test_a_report_may_be_longer_than_the_memory(self):
+        data = ["--data", self.file("data.ttl", STATIC), "--limit=memory=8M"]
+        events = PREFIXES + event(1, ":a :wide 1") + event(2, ":a :wide 2")
+        select, construct = f"SELECT ?n ?t {WIDE}", f"CONSTRUCT {{ [] :text ?t }} {WIDE}"
+        for name, query in [
+            *[(name, select) for name in ("jsonl", "csv", "tsv", "table")],
+            *[(name, construct) for name in ("trig", "nquads")],
+        ]:
+            with self.subTest(name):
+                text = self.query(query, events, *data, f"--format={name}").stdout
+                self.assertEqual(text.count(LONG), 2 * ROWS)
+                if name == "jsonl":
+                    reports = map(json.loads, text.splitlines())
+                    self.assertEqual([len(each["added"]) for each in reports], [ROWS] * 2)
+
+
+class Serve(ServerTest):
+    def fill(self, server, greedy, count, length):
+        """How many messages of so many texts it takes, until the statement is removed again."""
+        server.put("greedy", greedy)
+        for turn in range(200):
+            texts = " ".join(f":a :p '{turn} {n:0>{length}}' ." for n in range(count))
+            answer = server.request("POST", url("/streams", stream=IN), PREFIXES + texts)
+            if answer.status >= 400:
+                break
+        self.assertIn("memory is full", answer.complaint)
+        server.succeed("DELETE", "/queries/greedy")
+        return turn
+
+    def test_the_room_of_short_terms_is_given_back_for_long_ones(self):
+        for greedy in [
+            "SELECT (COUNT(DISTINCT ?o) AS ?n) { STREAM :in [ALL] { ?s :p ?o } }",
+            "REGISTER VIEW :g AS CONSTRUCT { :a :q ?o } { STREAM :in [ALL] { ?s :p ?o } }",
+        ]:
+            server = self.serve("--limit=memory=16M")
+            server.update("INSERT DATA { :kept :as 'it was' }")
+            at_first = self.fill(server, greedy, 1, 200_000)
+            self.fill(server, greedy, 1000, 200)
+            self.assertGreater(self.fill(server, greedy, 1, 200_000), at_first / 2)
+            self.assertEqual(server.select("SELECT ?o { :kept :as ?o }"), [("it was",)])
+
+    def test_a_text_past_the_limit_is_not_sent(self):
+        server = self.serve("--data", self.write("data.ttl", STATIC), "--query-memory=1M")
+        greedy, _ = server.subscribe(f"SELECT ?n ?t {WIDE}")
+        modest, _ = server.subscribe(EACH)
+        server.publish(":a :wide 1 ; :v 1 .")
+        errors = [greedy.receive()]
+        self.assertEqual(added(modest.notification()), [("1",)])
+        whole = PREFIXES + "SELECT * { :a :text ?t ; :n ?n }"
+        errors.append(modest.ask({"subscribe": {"sparql": whole}}))
+        for error in errors:
+            self.assertEqual(error["status_code"], 422)
+            self.assertIn("query-memory", error["error_description"])
