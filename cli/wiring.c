@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/suggest.h"
 #include "cli/messages.h"
 #include "cli/spelling.h"
 #include "connect/url_label.h"
@@ -115,6 +116,20 @@ static void *find_read_stream(const void *engine, const char *iri) {
   return NULL;
 }
 
+/* The last part of the IRI of a stream that is read, or NULL if none is near the name. */
+static const char *nearest_stream(const WeirEngine *engine, const char *name) {
+  Suggestion suggestion = suggestion_start(name, strlen(name));
+  for (size_t i = 0; i < weir_engine_stream_count(engine); i++) {
+    WeirStreamInfo info = info_of(weir_engine_stream_at(engine, i));
+    const char *last = info.iri + strlen(info.iri);
+    while (last > info.iri && !strchr("/#:", last[-1]))
+      last--;
+    if (info.is_read && strcmp(last, name) != 0)
+      suggestion_consider(&suggestion, last);
+  }
+  return suggestion.best;
+}
+
 static WeirStream *stream_named(WeirEngine *engine, const WeirProgram *program, const char *name) {
   const Script *tried = NULL;
   for (size_t i = 0; i < weir_program_count(program); i++) {
@@ -126,7 +141,11 @@ static WeirStream *stream_named(WeirEngine *engine, const WeirProgram *program, 
     tried = script;
   }
   const char *refusal = iri_argument_refusal(name);
-  if (refusal)
+  const char *nearest = refusal ? nearest_stream(engine, name) : NULL;
+  if (nearest)
+    complain("--stream '%s': no statement reads a stream of this name, but one reads '%s'", name,
+             nearest);
+  else if (refusal)
     complain("--stream '%s': no statement reads a stream of this name; %s", name, refusal);
   return refusal ? NULL : weir_engine_stream(engine, name);
 }

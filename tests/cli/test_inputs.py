@@ -73,6 +73,12 @@ class Files(CliTest):
         self.assertIn("no statement reads the stream <urn:weir:input>", done.stderr)
         self.assertNotIn(f"<{EX}a>", done.stderr)
 
+    def test_a_misspelt_stream_gets_the_near_name(self):
+        query = self.file("q.rq", PREFIXES + "SELECT * { STREAM :Soil { ?s ?p ?o } }")
+        stream = self.file("in.trig", counting(1))
+        done = self.weir("run", "--query", query, "--stream", f"Soill={stream}", status=2)
+        self.assertIn("but one reads 'Soil'", done.stderr)
+
     def test_an_empty_input_draws_a_warning(self):
         self.assertEqual(self.query(EACH, "").stderr, "weir: warning: no event came from in.trig\n")
 
