@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 
-enum { BYTES_KEPT = 1 << 20 };
+enum { BYTES_KEPT = 2 << 20 };
 
 Output output_standard(void) {
   return (Output){.descriptor = STDOUT_FILENO, .name = "standard output"};

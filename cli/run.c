@@ -36,6 +36,9 @@
 
 enum { LATE_EVENTS_NAMED = 10 };
 
+/* Output is written between reports, unless one is longer than this. */
+enum { REPORT_PART_BYTES = 1 << 20 };
+
 typedef struct {
   RunSettings *settings;
   Driver *driver;
@@ -298,7 +301,7 @@ static int run_with(RunSettings *settings) {
   const Format *usual = run.prints_to_terminal ? &format_table : &format_jsonl;
   run.printer =
       printer_new(settings->format ? settings->format : usual,
-                  (ReportOut){&run.out.text, OUTPUT_SPILL_SIZE, flush_during_input, &run});
+                  (ReportOut){&run.out.text, REPORT_PART_BYTES, flush_during_input, &run});
   settings->setup.engine.on_report = on_report;
   settings->setup.engine.on_notice = on_notice;
   settings->setup.engine.data = &run;
