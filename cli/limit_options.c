@@ -90,6 +90,9 @@ static void widen_stack(void) {
   (void)setrlimit(RLIMIT_STACK, &limit);
 }
 
+/* What an emitted event may take while it waits, with four triples and the room to sort them. */
+enum { EMITTED_EVENT_BYTES = 512 };
+
 /* Of an address space, libraries and stacks take a share, and an array may double before the limit
  * is looked at. Of real memory, the unused half of such an array takes none. */
 void limits_fit_machine(void) {
@@ -100,6 +103,9 @@ void limits_fit_machine(void) {
   uint64_t memory = lesser(real / 8 * 7, space / 2) / MEBIBYTE;
   limit_set(LIMIT_MEMORY, memory * MEBIBYTE);
   limit_set(LIMIT_QUERY_MEMORY, memory / 3 * MEBIBYTE);
+  /* With a database, `memory` does not stop an input that has begun. */
+  limit_set(LIMIT_EMITTED_EVENTS,
+            lesser(limit_of(LIMIT_EMITTED_EVENTS), memory * MEBIBYTE / EMITTED_EVENT_BYTES));
   widen_stack();
 #ifdef M_ARENA_MAX
   /* Each further arena of malloc would take 64 MiB of the address space. */

@@ -307,6 +307,13 @@ class Settings(CliTest):
         )
         self.assertEqual(len(values(self.query(EACH, events, "--limit=event-triples=3").stdout)), 3)
 
+    def test_an_input_may_emit_over_a_million_events(self):
+        numbers = f"VALUES ?%s {{ {' '.join(map(str, range(1050)))} }}"
+        rule = "INSERT { STREAM :out { :a :v 1 } } WHERE { STREAM :in { ?s :v ?v } "
+        rule += f"{numbers % 'a'} {numbers % 'b'} }}"
+        done = self.query(f"{rule} ; {EACH}", event(1, ":a :v 7"))
+        self.assertEqual(values(done.stdout), ["7"])
+
     def test_bad_settings_are_explained(self):
         for setting, complaint in [
             ("round=5", "did you mean 'rounds'"),
