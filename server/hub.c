@@ -9,7 +9,7 @@
 #include "server/server.h"
 #include "server/trail.h"
 
-enum { CROWDED_BACKLOG_DIVISOR = 16 };
+enum { CROWDED_BACKLOG_DIVISOR = 16, LONG_NOTE_BYTES = 64 << 10 };
 
 /* A spuid spells these out, so resuming needs no record of the subscription. */
 typedef struct {
@@ -55,8 +55,22 @@ static void remove_trail(Hub *hub, Trail *trail) {
   trail_free(trail);
 }
 
+/* The last note stays, to mark the place. Its text must not, once nobody can be sent it: while
+ * that fills the memory, no event is taken that would bring the next note. */
+static void drop_spent_text(Trail *trail) {
+  if (trail->newest->length < LONG_NOTE_BYTES || trail->oldest != trail->newest)
+    return;
+  LINK_EACH (link, &trail->subscriptions)
+    if (CONTAINER_OF(link, Subscription, of_trail)->cursor != trail->newest)
+      return;
+  trail_drop_text(trail);
+  LINK_EACH (link, &trail->subscriptions)
+    CONTAINER_OF(link, Subscription, of_trail)->cursor = trail->newest;
+}
+
 /* A trail with no subscribers lingers, unless none of them can come back. */
 static void check_idle(Hub *hub, Trail *trail, bool may_resume) {
+  drop_spent_text(trail);
   if (may_resume)
     trail->last_lost = steady_time();
   if (!link_is_alone(&trail->subscriptions))
@@ -109,8 +123,6 @@ static uint64_t sequence_of(const Subscription *subscription) {
 
 static Buffer *begin_json(Outlet *outlet, const char *kind) {
   Buffer *json = &outlet->server->hub->json;
-  if (json->capacity > CONTROL_BYTES_MAX)
-    buffer_free(json);
   json->length = 0;
   buffer_add_char(json, '{');
   if (kind) {
@@ -134,6 +146,8 @@ static void send_json(Subscription *subscription, Buffer *json) {
   buffer_add_string(json, "}}");
   subscription->outlet->kind->send(subscription->outlet, json, subscription->spuid,
                                    sequence_of(subscription));
+  if (json->capacity > CONTROL_BYTES_MAX)
+    buffer_free(json);
 }
 
 static void send_problem(Outlet *outlet, const Subscription *subscription, const char *alias,
@@ -361,6 +375,7 @@ bool outlet_pull(Outlet *outlet) {
   add_identity(json, subscription, false);
   json_add_members(json, note->text, note->length);
   send_json(subscription, json);
+  drop_spent_text(subscription->trail);
   outlet->server->counters.notifications++;
   return true;
 }

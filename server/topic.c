@@ -117,7 +117,7 @@ void topic_remember(Topic *topic, Note *note) {
   VEC_PUSH(topic->history, note);
   topic->history_bytes += sizeof *note + note->length;
   topic->state->history_bytes += sizeof *note + note->length;
-  size_t bytes_max = topic->state->history_bytes > CROWDED_BYTES ? 0 : HISTORY_BYTES_MAX;
+  size_t bytes_max = notes_are_crowded(topic->state->history_bytes) ? 0 : HISTORY_BYTES_MAX;
   while ((topic->history.count - topic->forgotten > HISTORY_NOTES_MAX ||
           topic->history_bytes > bytes_max) &&
          !holds_need(&topic->state->holds, topic->id,

@@ -5,6 +5,7 @@
 #ifndef WEIR_SERVER_TOPIC_H
 #define WEIR_SERVER_TOPIC_H
 
+#include "base/limit.h"
 #include "server/state.h"
 
 #define SPUID_PREFIX "urn:weir:subscription:"
@@ -43,6 +44,11 @@ typedef VEC(Note *) Notes;
 
 /* How much of a topic's notes is kept for those who resume, and of all topics' together. */
 enum { HISTORY_NOTES_MAX = 10000, HISTORY_BYTES_MAX = 8 << 20, CROWDED_BYTES = 512 << 20 };
+
+/* Only a later note makes an old one go, so they must not fill the memory and keep events out. */
+static inline bool notes_are_crowded(uint64_t bytes) {
+  return bytes > CROWDED_BYTES || bytes > limit_of(LIMIT_MEMORY) / 4;
+}
 
 struct Topic {
   State *state;

@@ -25,7 +25,7 @@ void trail_free(Trail *trail) {
 }
 
 bool trail_is_crowded(const Trail *trail) {
-  return *trail->total_bytes > CROWDED_BYTES;
+  return notes_are_crowded(*trail->total_bytes);
 }
 
 void trail_append(Trail *trail, Note *note, const Holds *holds) {
@@ -40,6 +40,15 @@ void trail_append(Trail *trail, Note *note, const Holds *holds) {
          !holds_need(holds, trail->topic, trail->oldest->position + 1,
                      note->offset - trail->oldest->offset))
     trail_step(trail, &trail->oldest);
+}
+
+void trail_drop_text(Trail *trail) {
+  Note *full = trail->newest, *empty = note_new(trail->topic, full->position, &(Buffer){0});
+  empty->references = full->references;
+  empty->offset = full->offset;
+  trail->oldest = trail->newest = empty;
+  *trail->total_bytes -= full->length;
+  note_free(full);
 }
 
 Note *trail_seek(Trail *trail, uint64_t position) {

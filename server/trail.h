@@ -29,6 +29,9 @@ void trail_append(Trail *trail, Note *note, const Holds *holds);
 /* True when all trails together hold so much that history is not kept. */
 bool trail_is_crowded(const Trail *trail);
 
+/* Puts an empty note in place of its only one. The caller moves the cursors over. */
+void trail_drop_text(Trail *trail);
+
 /* A cursor on the note at that position; NULL if it is not kept. */
 Note *trail_seek(Trail *trail, uint64_t position);
 void trail_step(Trail *trail, Note **cursor);

@@ -55,6 +55,29 @@ class Serve(ServerTest):
             self.assertGreater(self.fill(server, greedy, 1, 200_000), at_first / 2)
             self.assertEqual(server.select("SELECT ?o { :kept :as ?o }"), [("it was",)])
 
+    def test_a_notification_that_was_sent_keeps_no_event_out(self):
+        for more in [[], ["--db", "db"]]:
+            server = self.serve("--data", self.write("data.ttl", STATIC), "--limit=memory=8M", *more)
+            server.put("wide", f"SELECT ?n ?t {WIDE}")
+            clients = [server.connect(), server.connect()]
+            for client in clients:
+                client.subscribe(query="wide")
+            for sequence in (1, 2):
+                server.publish(":a :wide 1 .")
+                for client in clients:
+                    note = client.notification()
+                    self.assertEqual((note["sequence"], len(added(note))), (sequence, ROWS))
+
+    def test_what_is_kept_for_resuming_keeps_no_event_out(self):
+        for more in [[], ["--db", "db"]]:
+            server = self.serve("--data", self.write("data.ttl", STATIC), "--limit=memory=8M", *more)
+            server.put("long", "SELECT ?t { STREAM :in { ?s :v ?v } :a :text ?t }")
+            client = server.connect()
+            client.subscribe(query="long")
+            for _ in range(ROWS):
+                server.publish(":a :v 1 .")
+                self.assertEqual(added(client.notification()), [(LONG,)])
+
     def test_a_text_past_the_limit_is_not_sent(self):
         server = self.serve("--data", self.write("data.ttl", STATIC), "--query-memory=1M")
         greedy, _ = server.subscribe(f"SELECT ?n ?t {WIDE}")
