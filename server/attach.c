@@ -104,6 +104,7 @@ Attach *attach_new(const Wish *wish, const ServerOptions *options, Problem *prob
     return NULL;
   }
   attach->key = key_of(attach);
+  attach->skips_result = attach->command.is_from_past || (wish->skips_result && !wish->stream);
   if (attach->kind == ATTACH_UNNAMED) {
     /* No set can have a name that starts with '#'. */
     Buffer key = {0};
@@ -191,7 +192,7 @@ void attach_run(Task *task, void *place) {
   attach->agent = mem_string(topic_agent(topic));
   attach->position = is_new ? 0 : topic->position;
   attach->attaches = ++topic->attaches;
-  (attach->command.is_from_past ? topic_write_empty : topic_write_current)(topic, &attach->current);
+  (attach->skips_result ? topic_write_empty : topic_write_current)(topic, &attach->current);
   attach->is_cut = topic_text_is_cut(topic, &attach->current);
 }
 

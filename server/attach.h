@@ -15,6 +15,7 @@ typedef struct {
   char *statement;
   Sha256 key;      /* equal wishes have equal keys */
   bool is_restart; /* the client asked to resume, and cannot */
+  bool skips_result;
 
   Outcome outcome;
   uint64_t topic, position, attaches;

@@ -104,8 +104,9 @@ static void on_refuse(Outlet *outlet, const Buffer *json, const Problem *problem
   Connector *connector = CONTAINER_OF(outlet, Connector, outlet);
   if (!connector->was_refused)
     log_notice(LOG_LEVEL_WARNING, "output_waiting", &problem->error);
+  /* The query of a subscription that has just ended may run on, and report meanwhile. */
+  connector->subscribe_at = steady_time() + (connector->was_refused ? RESUBSCRIBE_TIME : 0);
   connector->was_refused = true;
-  connector->subscribe_at = steady_time() + RESUBSCRIBE_TIME;
 }
 
 static void on_wake(Outlet *outlet) {
@@ -152,7 +153,8 @@ static void subscribe(Connector *connector) {
   Wish wish = {.agent = &server_agent,
                .dataset = &(Form){0},
                .spuid = connector->bookmark.spuid[0] ? connector->bookmark.spuid : NULL,
-               .sequence = connector->bookmark.sequence};
+               .sequence = connector->bookmark.sequence,
+               .skips_result = true};
   if (strchr(name, ':')) {
     wish.stream = name;
   } else {

@@ -43,6 +43,7 @@ typedef struct {
   bool may_register;          /* the agent has the admin right */
   const char *spuid;
   uint64_t sequence;
+  bool skips_result; /* sequence 0 is to have no rows */
 } Wish;
 
 void outlet_open(Outlet *outlet, const OutletKind *kind, Server *server);

@@ -3,7 +3,7 @@
 import json
 
 from tests.cli.support import PREFIXES, CliTest, event
-from tests.server.support import IN, ServerTest, added, url
+from tests.server.support import IN, ServerTest, added, url, wait_for
 
 ROWS = 100
 LONG = "x" * 100_000
@@ -57,7 +57,9 @@ class Serve(ServerTest):
 
     def test_a_notification_that_was_sent_keeps_no_event_out(self):
         for more in [[], ["--db", "db"]]:
-            server = self.serve("--data", self.write("data.ttl", STATIC), "--limit=memory=8M", *more)
+            server = self.serve(
+                "--data", self.write("data.ttl", STATIC), "--limit=memory=8M", *more
+            )
             server.put("wide", f"SELECT ?n ?t {WIDE}")
             clients = [server.connect(), server.connect()]
             for client in clients:
@@ -70,7 +72,9 @@ class Serve(ServerTest):
 
     def test_what_is_kept_for_resuming_keeps_no_event_out(self):
         for more in [[], ["--db", "db"]]:
-            server = self.serve("--data", self.write("data.ttl", STATIC), "--limit=memory=8M", *more)
+            server = self.serve(
+                "--data", self.write("data.ttl", STATIC), "--limit=memory=8M", *more
+            )
             server.put("long", "SELECT ?t { STREAM :in { ?s :v ?v } :a :text ?t }")
             client = server.connect()
             client.subscribe(query="long")
@@ -90,3 +94,18 @@ class Serve(ServerTest):
         for error in errors:
             self.assertEqual(error["status_code"], 422)
             self.assertIn("query-memory", error["error_description"])
+
+    def test_an_output_follows_a_result_that_is_too_long_to_send(self):
+        self.write("all.rq", PREFIXES + "SELECT ?n ?t { :a :text ?t ; :n ?n }")
+        server = self.serve(
+            *("--data", self.write("data.ttl", STATIC), "--query-memory=1M", "--query=all.rq"),
+            *("--spool=spool", "--send=all=out.jsonl"),
+        )
+        server.update("INSERT DATA { :a :n -1 }")
+        server.update("INSERT DATA { :a :text 'longer" + LONG + "' }")
+        wait_for(lambda: "one input caused more" in server.log())
+        server.update("DELETE DATA { :a :n -1 }")
+        out = self.folder / "out.jsonl"
+        wait_for(lambda: out.exists() and out.read_text().count("\n") == 2)
+        notes = [json.loads(line)["notification"] for line in out.read_text().splitlines()]
+        self.assertEqual([added(note) for note in notes], [[("-1", LONG)], []])
