@@ -15,6 +15,7 @@
 #include "cli/output.h"
 #include "cli/stop.h"
 #include "cluster/links.h"
+#include "connect/files.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
@@ -47,10 +48,10 @@ static int claim_folder(const char *folder, char name[PEER_NAME_SIZE]) {
   int file = mkdir(folder, 0777) == 0 || errno == EEXIST
                  ? open(buffer_string(&path), O_RDWR | O_CREAT | O_CLOEXEC, 0666)
                  : -1;
-  buffer_free(&path);
   if (file >= 0 && fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0) {
     complain("--db '%s': another worker is using it; each needs a folder of its own", folder);
     (void)close(file);
+    buffer_free(&path);
     return -1;
   }
   char kept[PEER_NAME_SIZE] = "";
@@ -58,7 +59,11 @@ static int claim_folder(const char *folder, char name[PEER_NAME_SIZE]) {
   size_t start = strcspn(kept, NAME_CHARACTERS), length = strspn(kept + start, NAME_CHARACTERS);
   if (length)
     (void)snprintf(name, PEER_NAME_SIZE, "%.*s", (int)length, kept + start);
-  if (is_read && (length || pwrite(file, name, strlen(name), 0) == (ssize_t)strlen(name)))
+  bool is_kept =
+      is_read && (length || (pwrite(file, name, strlen(name), 0) == (ssize_t)strlen(name) &&
+                             fdatasync(file) == 0 && file_sync_name(path.bytes)));
+  buffer_free(&path);
+  if (is_kept)
     return file;
   complain("--db '%s': %s", folder, strerror(errno));
   if (file >= 0)

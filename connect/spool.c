@@ -33,6 +33,7 @@ struct Spool {
   Buffer record_path;
   Sent sent;
   uint64_t hole_end, synced, size;
+  bool needs_rewrite; /* of the lines after `synced` */
 };
 
 static void read_start(const Spool *spool, uint64_t offset, Buffer *start) {
@@ -132,6 +133,28 @@ WeirStatus spool_add(Spool *spool, const Buffer *line, WeirError *error) {
   return status;
 }
 
+/* After a failed sync, Linux takes the pages for written, and the next sync passes them over. They
+ * may then be evicted too, and read as zeros: those lines are for a restart to recover. */
+static bool write_again(Spool *spool) {
+  Buffer step = {0};
+  pthread_mutex_lock(&spool->lock);
+  int flags = fcntl(spool->descriptor, F_GETFL);
+  bool is_written = flags >= 0 && fcntl(spool->descriptor, F_SETFL, flags & ~O_APPEND) == 0;
+  for (uint64_t at = spool->synced; is_written && at < spool->size; at += step.length) {
+    step.length = 0;
+    errno = EIO;
+    is_written =
+        file_read_at(spool->descriptor, at, EMPTIED_FROM_BYTES, &step) && step.length &&
+        !memchr(step.bytes, 0, step.length) &&
+        pwrite(spool->descriptor, step.bytes, step.length, (off_t)at) == (ssize_t)step.length;
+  }
+  is_written &= flags >= 0 && fcntl(spool->descriptor, F_SETFL, flags) == 0;
+  pthread_mutex_unlock(&spool->lock);
+  buffer_free(&step);
+  spool->needs_rewrite = !is_written;
+  return is_written;
+}
+
 /* It cannot be emptied meanwhile, as it has lines that cannot be taken yet. */
 WeirStatus spool_sync(Spool *spool, WeirError *error) {
   pthread_mutex_lock(&spool->lock);
@@ -140,8 +163,13 @@ WeirStatus spool_sync(Spool *spool, WeirError *error) {
   pthread_mutex_unlock(&spool->lock);
   if (is_synced)
     return WEIR_OK;
-  if (fdatasync(spool->descriptor) != 0)
+  if (spool->needs_rewrite && !write_again(spool))
     return file_write_failure("the spool", error);
+  if (fdatasync(spool->descriptor) != 0) {
+    WeirStatus status = file_write_failure("the spool", error);
+    (void)write_again(spool);
+    return status;
+  }
   pthread_mutex_lock(&spool->lock);
   spool->synced = size;
   pthread_mutex_unlock(&spool->lock);

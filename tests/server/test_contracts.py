@@ -6,8 +6,10 @@ import ssl
 import subprocess
 from unittest import mock
 
+from tests.loopback import reserve_port
 from tests.placement.support import PlacementTest
-from tests.server.support import ServerTest
+from tests.server.support import ServerTest, wait_for
+from tests.server.test_connectors import ConnectorTest, table
 from tests.support import WEIR, weir
 
 GRAPH = "/store?graph=urn:g"
@@ -76,8 +78,23 @@ class Json(ServerTest):
         self.refused(self.serve().request("POST", "/clocks/default", body), 413, "control-size")
 
 
+class Spool(ConnectorTest):
+    def test_lines_are_written_again_after_a_failed_sync(self):
+        with (
+            mock.patch("tests.server.support.WEIR", WEIR.with_name("weir-faulty")),
+            mock.patch.dict(os.environ, WEIR_FAIL_SYNC="1"),
+        ):
+            server = self.connect("--send", "hot=out.jsonl")
+        server.succeed("POST", "/streams", "time,v\n" + table(21))
+        wait_for(lambda: "cannot write the spool" in server.log())
+        self.end(server)
+        self.connect("--send", "hot=out.jsonl")
+        out = self.folder / "out.jsonl"
+        wait_for(lambda: out.exists() and '"21"' in out.read_text())
+
+
 class Files(PlacementTest):
-    def synced(self, *arguments):
+    def synced(self, *arguments, status=0):
         """The files that a command syncs, in order and without the suffix of a draft."""
         done = subprocess.run(
             [WEIR.with_name("weir-faulty"), *arguments],
@@ -87,7 +104,7 @@ class Files(PlacementTest):
             text=True,
             check=False,
         )
-        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(done.returncode, status, done.stderr)
         lines = [line for line in done.stderr.splitlines() if line.startswith("synced ")]
         paths = [os.path.relpath(line[len("synced ") :], self.folder.resolve()) for line in lines]
         return [path.split(".")[0] or "." for path in paths]
@@ -96,6 +113,13 @@ class Files(PlacementTest):
         self.write("out.nq", "")
         self.write("none.trig", "")
         self.assertEqual(self.synced("run", "--dump", "out.nq", "none.trig"), ["out", "."])
+
+    def test_a_worker_syncs_its_name(self):
+        if "--cluster" not in weir("worker", "--help").stdout:
+            self.skipTest("built without NATS")
+        nobody = f"nats://127.0.0.1:{reserve_port()}"
+        synced = self.synced("worker", "--cluster", nobody, "--db", "own", status=2)
+        self.assertEqual(synced, ["own/worker", "own"])
 
     def test_the_ledger_has_its_name_synced(self):
         self.start("hub")
