@@ -211,6 +211,7 @@ static void gather(Task *task, void *place) {
   State *state = place;
   Reading *reading = CONTAINER_OF(task, Reading, task);
   if (reading->kind->write) {
+    (void)engine_admit(state->engine, NULL); /* for the room: a query runs in a full server too */
     reading->store = reading->snapshot = engine_snapshot(state->engine);
     reading->dict = dict_new_overlay(engine_dict(state->engine));
   }

@@ -55,6 +55,19 @@ class Serve(ServerTest):
             self.assertGreater(self.fill(server, greedy, 1, 200_000), at_first / 2)
             self.assertEqual(server.select("SELECT ?o { :kept :as ?o }"), [("it was",)])
 
+    def test_room_is_given_back_for_a_query(self):
+        server = self.serve(
+            "--db", "db", "--data", self.write("data.ttl", STATIC), "--limit=memory=8M"
+        )
+        text = f"CONCAT(STR(?v), ' ', STR(?n), '{'x' * 180}')"
+        server.put(
+            "greedy",
+            f"SELECT (COUNT(DISTINCT {text}) AS ?c) {{ STREAM :in [ALL] {{ ?s :v ?v }} :a :n ?n }}",
+        )
+        server.publish(f":a :v {', '.join(map(str, range(500)))} .")
+        server.succeed("DELETE", "/queries/greedy")
+        self.assertEqual(server.select("SELECT ?t { :a :text ?t }"), [(LONG,)])
+
     def test_a_notification_that_was_sent_keeps_no_event_out(self):
         for more in [[], ["--db", "db"]]:
             server = self.serve(
