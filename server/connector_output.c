@@ -20,6 +20,7 @@
 #define IDLE_TIME (5 * WEIR_SECOND)
 
 enum { FILE_STEP_BYTES = 64 << 10 }; /* lines that share one sync of a file */
+enum { LINES_BYTES_KEPT = 256 << 10 };
 
 static bool can_resume(const Connector *connector) {
   return connector->server->options->database.folder;
@@ -232,6 +233,8 @@ static WeirStatus deliver(Sender *sender, WeirError *error) {
 
 /* A broker drops a client that it does not hear from. */
 static void idle(Sender *sender) {
+  if (sender->lines.capacity > LINES_BYTES_KEPT)
+    buffer_free(&sender->lines);
   if (sender->broker && steady_time() - sender->idle_since >= IDLE_TIME) {
     sender->idle_since = steady_time();
     if (broker_turn(sender->broker, NULL) != WEIR_OK)

@@ -464,6 +464,14 @@ void hub_settle(Hub *hub) {
 }
 
 void hub_sweep(Hub *hub) {
+  const Holds *holds = &hub->server->holds;
+  for (size_t i = 0; i < holds->count; i++) {
+    Trail *trail = find_trail(hub, holds->items[i].topic);
+    if (!trail)
+      continue;
+    trail_trim(trail, holds);
+    drop_spent_text(trail);
+  }
   LINK_EACH (link, &hub->idle)
     check_idle(hub, CONTAINER_OF(link, Trail, idle), false);
 }

@@ -242,6 +242,8 @@ static bool keeps_more(CommandKind kind) {
  * memory before it starts, or not at all. */
 void state_apply_alone(State *state, Command *command, Prepared *prepared, const char *warnings,
                        Outcome *outcome) {
+  if (UNLIKELY(memory_admit(NULL) != WEIR_OK))
+    topics_forget_spooled(state);
   if (keeps_more(command->kind) &&
       engine_admit(state->engine, &outcome->problem.error) != WEIR_OK) {
     outcome->problem.status = HTTP_UNAVAILABLE;

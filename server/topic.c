@@ -113,16 +113,28 @@ static void forget_history(Topic *topic) {
   VEC_FREE(topic->history);
 }
 
-void topic_remember(Topic *topic, Note *note) {
-  VEC_PUSH(topic->history, note);
-  topic->history_bytes += sizeof *note + note->length;
-  topic->state->history_bytes += sizeof *note + note->length;
+static void trim_history(Topic *topic) {
   size_t bytes_max = notes_are_crowded(topic->state->history_bytes) ? 0 : HISTORY_BYTES_MAX;
   while ((topic->history.count - topic->forgotten > HISTORY_NOTES_MAX ||
           topic->history_bytes > bytes_max) &&
          !holds_need(&topic->state->holds, topic->id,
                      topic->history.items[topic->forgotten]->position, topic->history_bytes))
     forget_note(topic);
+}
+
+void topic_remember(Topic *topic, Note *note) {
+  VEC_PUSH(topic->history, note);
+  topic->history_bytes += sizeof *note + note->length;
+  topic->state->history_bytes += sizeof *note + note->length;
+  trim_history(topic);
+}
+
+void topics_forget_spooled(State *state) {
+  for (size_t i = 0; i < state->holds.count; i++) {
+    Topic *topic = topic_find(state, state->holds.items[i].topic);
+    if (topic)
+      trim_history(topic);
+  }
 }
 
 static void announce(Topic *topic, TaskList *list) {

@@ -86,6 +86,9 @@ void topic_add_first_spuid(const Topic *topic, Buffer *json);
 /* Takes the note, as the next of its history. */
 void topic_remember(Topic *topic, Note *note);
 
+/* Forgets the notes that were kept past the limits for outputs, which now have them. */
+void topics_forget_spooled(State *state);
+
 /* If it has had a subscriber: offers its history to the hub, and has that keep what follows. */
 void topic_announce(Topic *topic);
 

@@ -34,6 +34,11 @@ void trail_append(Trail *trail, Note *note, const Holds *holds) {
   *trail->total_bytes += note_size(note);
   trail->newest->next = note;
   trail->newest = note;
+  trail_trim(trail, holds);
+}
+
+void trail_trim(Trail *trail, const Holds *holds) {
+  const Note *note = trail->newest;
   uint64_t bytes_max = trail_is_crowded(trail) ? 0 : HISTORY_BYTES_MAX;
   while ((note->position - trail->oldest->position > HISTORY_NOTES_MAX ||
           note->offset - trail->oldest->offset > bytes_max) &&

@@ -23,8 +23,11 @@ typedef struct {
 Trail *trail_new(uint64_t topic, uint64_t position, uint64_t *total_bytes);
 void trail_free(Trail *trail);
 
-/* Takes the note, and forgets the oldest ones past the limits of history, unless they are held. */
+/* Takes the note, and trims. */
 void trail_append(Trail *trail, Note *note, const Holds *holds);
+
+/* Forgets the oldest notes past the limits of history, unless they are held. */
+void trail_trim(Trail *trail, const Holds *holds);
 
 /* True when all trails together hold so much that history is not kept. */
 bool trail_is_crowded(const Trail *trail);

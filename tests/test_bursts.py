@@ -83,6 +83,17 @@ class Serve(ServerTest):
                     note = client.notification()
                     self.assertEqual((note["sequence"], len(added(note))), (sequence, ROWS))
 
+    def test_a_notification_that_was_spooled_keeps_no_event_out(self):
+        self.write("wide.rq", PREFIXES + f"SELECT ?n ?t {WIDE}")
+        server = self.serve(
+            *("--data", self.write("data.ttl", STATIC), "--limit=memory=8M", "--query=wide.rq"),
+            *("--db=db", "--spool=spool", "--send=wide=out.jsonl"),
+        )
+        server.publish(":a :wide 1 .")
+        out = self.folder / "out.jsonl"
+        wait_for(lambda: out.exists() and out.stat().st_size > ROWS * len(LONG))
+        wait_for(lambda: server.request("POST", "/streams", PREFIXES + ":a :v 1 .").status == 200)
+
     def test_what_is_kept_for_resuming_keeps_no_event_out(self):
         for more in [[], ["--db", "db"]]:
             server = self.serve(
