@@ -224,7 +224,12 @@ static void hold_early_metadata(Framer *framer) {
 static void send_loose(Framer *framer, Term next) {
   Loose *loose = &framer->loose;
   Term suspect = framer->suspect.subject;
-  /* Metadata that comes after its event has gone is still no data. */
+  /* Metadata that comes after its event has gone is still no data. If a time is among it, the next
+   * event waits for its own. */
+  VEC_EACH (triple, loose->triples)
+    if (triple->s == framer->last_name &&
+        event_clock_source(&framer->clock, triple->p) != TIME_SOURCES)
+      framer->expects_trailer = true;
   move_about(&loose->triples, framer->last_name, NULL);
   move_about(&loose->triples, suspect, NULL);
   if (next)

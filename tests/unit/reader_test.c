@@ -40,6 +40,12 @@ TEST(reader, time_before_inside_or_after) {
                                             "e5 {}\n");
 }
 
+TEST(reader, a_time_that_came_too_late_makes_the_next_event_wait) {
+#define OBSERVED(name, second) name " { :a sosa:resultTime " TIME(1) " }" AT(name, second)
+  CHECK(AT(":e1", 1) ":e1 {}" OBSERVED(":e2", 2) OBSERVED(":e3", 3),
+        "e1@1 {}" META("e1") "e2@1 {a resultTime T}\ne3@3 {a resultTime T}" META("e3"));
+}
+
 TEST(reader, one_name_for_every_event) {
   const char *expected = "g@1 {a v 1}" META("g") "g@2 {a v 2}" META("g");
   CHECK(AT(":g", 1) ":g { :a :v 1 }" AT(":g", 2) ":g { :a :v 2 }", expected);
