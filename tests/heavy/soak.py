@@ -67,7 +67,7 @@ class Soak:
         self.server = Server(
             f"--db db --rules load.rq --live --linger 5s --checkpoint-every 1M --archive {IN} "
             f"--archive-age 60s --spool spool --send load/alarm=alarms --send {EX}high=highs "
-            "--follow hut.csv --into urn:hut".split(),
+            "--follow hut.csv --into urn:hut --limit ended-statements=1000".split(),
             folder,
         )
         self.process = Path(f"/proc/{self.server.process.pid}")

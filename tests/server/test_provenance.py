@@ -62,6 +62,13 @@ class Process(ServerTest):
             server.select("SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"), []
         )
 
+    def test_ended_named_statements_all_stay_on_record(self):
+        server = self.serve()
+        server.put("many", ";".join(["ASK { ?s ?p ?o }"] * 1200))
+        server.succeed("DELETE", "/queries/many")
+        ended = "SELECT (COUNT(*) AS ?n) { ?a a weir:Execution ; prov:endedAtTime ?t }"
+        self.assertEqual(select(server, ended), [("1200",)])
+
     def test_only_the_latest_of_ended_statements_stay_on_record(self):
         for first in (0, 3):
             server = self.serve("--db", "db", "--limit", "ended-statements=2")
