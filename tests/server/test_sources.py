@@ -3,10 +3,10 @@
 import itertools
 import os
 import ssl
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 
+from tests.loopback import QuietHandler, serving
 from tests.server.support import wait_for
 from tests.server.test_connectors import ConnectorTest, table
 from tests.support import weir
@@ -87,7 +87,7 @@ class Records(ConnectorTest):
         self.assertFalse(record.exists())
 
 
-class Page(BaseHTTPRequestHandler):
+class Page(QuietHandler):
     def do_GET(self):
         body = ("time,v\n" + table(21)).encode()
         self.send_response(200)
@@ -95,9 +95,6 @@ class Page(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
 
 
 class Polling(ConnectorTest):
@@ -108,10 +105,9 @@ class Polling(ConnectorTest):
         context.load_cert_chain(self.folder / "site.crt", self.folder / "site.key")
         context.load_verify_locations(self.folder / "client.crt")
         context.verify_mode = ssl.CERT_REQUIRED
-        site = self.enterContext(HTTPServer(("127.0.0.1", 0), Page))
+        site = HTTPServer(("127.0.0.1", 0), Page)
         site.socket = context.wrap_socket(site.socket, server_side=True)
-        threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
-        self.addCleanup(site.shutdown)
+        self.enterContext(serving(site))
 
         poll = ["--send", "hot=out.jsonl", "--poll", f"https://127.0.0.1:{site.server_port}/"]
         shown = ["--client-cert", "client.crt", "--client-key", "client.key"]
